@@ -1,0 +1,1 @@
+//! Benchmarks of tstate against other checkers.

@@ -1,0 +1,1 @@
+//! The tstate command line, as a binary and as a library for your own model.

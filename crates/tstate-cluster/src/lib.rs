@@ -1,0 +1,1 @@
+//! One tstate exploration across several machines.

@@ -1,0 +1,138 @@
+//! Packed states, which are all that the engine knows of a model.
+//!
+//! A state of at most the model's `word_bits` is a word, and any other is a byte string. Which of the two depends on
+//! the state alone, so equal states have equal keys.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A packed state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Key<'a> {
+    /// A short state.
+    Word(u64),
+    /// A long state. Never empty.
+    Wide(&'a [u8]),
+}
+
+/// A [`Key`] that owns its bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum OwnedKey {
+    /// A short state.
+    Word(u64),
+    /// A long state.
+    Wide(Box<[u8]>),
+}
+
+impl Key<'_> {
+    /// A copy that outlives the buffer.
+    pub fn owned(self) -> OwnedKey {
+        match self {
+            Self::Word(word) => OwnedKey::Word(word),
+            Self::Wide(bytes) => OwnedKey::Wide(bytes.into()),
+        }
+    }
+
+    /// The word itself, or the hash of the bytes. It is the same in every build and process.
+    #[inline]
+    pub fn head(self) -> u64 {
+        match self {
+            Self::Word(word) => word,
+            Self::Wide(bytes) => xxh3_64(bytes),
+        }
+    }
+}
+
+impl OwnedKey {
+    /// The key, borrowed.
+    pub fn key(&self) -> Key<'_> {
+        match self {
+            Self::Word(word) => Key::Word(*word),
+            Self::Wide(bytes) => Key::Wide(bytes),
+        }
+    }
+}
+
+/// A list of keys, which for words is no more than a `Vec<u64>`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Keys {
+    heads: Vec<u64>,
+    /// Where each key's bytes end, up to the last wide key. A word has no bytes.
+    ends: Vec<usize>,
+    bytes: Vec<u8>,
+}
+
+impl Keys {
+    /// The number of keys.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.heads.len()
+    }
+
+    /// Whether there is no key.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.heads.is_empty()
+    }
+
+    /// Removes every key, keeping the memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.heads.clear();
+        self.ends.clear();
+        self.bytes.clear();
+    }
+
+    /// Appends a key.
+    #[inline(always)]
+    pub fn push(&mut self, key: Key) {
+        match key {
+            Key::Word(word) => self.heads.push(word),
+            Key::Wide(bytes) => self.push_wide(key.head(), bytes),
+        }
+    }
+
+    /// Appends a wide key whose [head](Key::head) is known.
+    #[inline]
+    pub(crate) fn push_wide(&mut self, head: u64, bytes: &[u8]) {
+        self.ends.resize(self.heads.len(), self.bytes.len());
+        self.heads.push(head);
+        self.bytes.extend_from_slice(bytes);
+        self.ends.push(self.bytes.len());
+    }
+
+    /// The key at `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> Key<'_> {
+        if let Some(&end) = self.ends.get(index) {
+            let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+            if start < end {
+                return Key::Wide(&self.bytes[start..end]);
+            }
+        }
+        Key::Word(self.heads[index])
+    }
+
+    /// The keys in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Key<'_>> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// The [head](Key::head) of each key.
+    #[inline]
+    pub fn heads(&self) -> &[u64] {
+        &self.heads
+    }
+
+    /// Whether every key is a word.
+    #[inline]
+    pub fn all_words(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The memory that the keys fill.
+    #[inline]
+    pub fn size_bytes(&self) -> usize {
+        8 * (self.heads.len() + self.ends.len()) + self.bytes.len()
+    }
+}

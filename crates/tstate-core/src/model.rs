@@ -1,0 +1,152 @@
+//! A system with its state type erased. Everything above this line is compiled once, whatever the model.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use crate::action::{ActionId, Names};
+use crate::error::{Error, ErrorKind};
+use crate::key::{Key, Keys};
+use crate::pack::{Shape, Value};
+use crate::spec::Declared;
+
+/// A system, seen through its packed states. Any method may run the user's code, and so may panic: see [`guard`].
+pub trait Model: Sync {
+    /// The most bits of a [`Key::Word`].
+    fn word_bits(&self) -> u32;
+
+    /// The fields of a state: always a [`Shape::Struct`], whose one field is `state` if the type names none.
+    fn shape(&self) -> Shape;
+
+    /// What the system says about itself.
+    fn declared(&self) -> &Declared;
+
+    /// The names behind [`ActionId`]s.
+    fn names(&self) -> &Names;
+
+    /// Hands the initial states to `receive` in order, a batch at a time, until it returns false.
+    fn initial(&self, receive: &mut dyn FnMut(&Keys) -> bool) -> Result<(), Error>;
+
+    /// One thread's means to look at states. Labels cost time, so they are recorded only on request.
+    fn cursor(&self, labels: bool) -> Box<dyn Cursor + '_>;
+}
+
+/// Holds one unpacked state at a time.
+pub trait Cursor {
+    /// Makes `key` the current state.
+    fn load(&mut self, key: Key);
+
+    /// Replaces `out` with the successors of the current state.
+    fn expand(&mut self, out: &mut Successors);
+
+    /// The user's function number `observer`, on the current state.
+    fn observe(&self, observer: usize) -> i128;
+
+    /// The number at `path` of [`Model::shape`] in the current state, if it has one there.
+    fn field(&self, path: &[usize]) -> Option<i128>;
+
+    /// The current state for people: always a [`Value::Struct`].
+    fn value(&self) -> Value;
+
+    /// Whether the current state may have no successor.
+    fn is_proper_end(&self) -> bool;
+}
+
+/// What one call of `succ` gave.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Successors {
+    /// The successors that the constraint keeps, in order.
+    pub keys: Keys,
+    /// How many the constraint dropped.
+    pub dropped: usize,
+    /// The label of each of `keys`, then of each dropped successor. Empty unless the cursor records labels.
+    pub actions: Vec<Option<ActionId>>,
+    /// The message of an assertion that failed.
+    pub failure: Option<String>,
+    /// Why a successor could not be stored. If this is set, the rest means nothing.
+    pub fault: Option<Error>,
+}
+
+impl Successors {
+    /// Whether `succ` gave nothing. A constraint makes no dead end.
+    #[inline]
+    pub fn is_dead_end(&self) -> bool {
+        self.keys.is_empty() && self.dropped == 0
+    }
+}
+
+/// A function of a state and its successors. Truth is 1 and falsehood 0.
+#[derive(Clone)]
+pub struct Probe<'a> {
+    /// The function.
+    pub eval: Arc<ProbeFn<'a>>,
+    /// What it reads.
+    pub needs: Needs,
+}
+
+/// The function of a [`Probe`].
+pub type ProbeFn<'a> = dyn Fn(&dyn Cursor, &Successors) -> i128 + Send + Sync + 'a;
+
+/// What a [`Probe`] reads, each more than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    /// The state alone.
+    State,
+    /// Whether it has successors.
+    Successors,
+    /// Their labels.
+    Labels,
+}
+
+impl<'a> Probe<'a> {
+    /// A probe that computes `eval`.
+    pub fn new(needs: Needs, eval: impl Fn(&dyn Cursor, &Successors) -> i128 + Send + Sync + 'a) -> Self {
+        Self { eval: Arc::new(eval), needs }
+    }
+
+    /// The user's function number `observer`.
+    pub fn observer(observer: usize) -> Self {
+        Self::new(Needs::State, move |cursor, _| cursor.observe(observer))
+    }
+
+    /// True unless the state is a deadlock.
+    pub fn no_deadlock() -> Self {
+        Self::new(Needs::Successors, |cursor, successors| (!successors.is_dead_end() || cursor.is_proper_end()).into())
+    }
+}
+
+/// Runs the user's code, turning a panic into an error.
+#[inline]
+pub fn guard<T>(run: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|payload| {
+        let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+        Error::new(ErrorKind::Panic, format!("the model panicked: {}", message.unwrap_or("(no message)")))
+    })
+}
+
+/// The state `key` for people.
+pub fn describe(cursor: &mut dyn Cursor, key: Key) -> Result<Value, Error> {
+    guard(|| {
+        cursor.load(key);
+        cursor.value()
+    })
+}
+
+/// Replaces `out` with the successors of `key`, which stays the cursor's current state. An error names the state.
+#[inline]
+pub fn expand(cursor: &mut dyn Cursor, key: Key, out: &mut Successors) -> Result<(), Error> {
+    let expanded = guard(|| {
+        cursor.load(key);
+        cursor.expand(out);
+    });
+    match expanded.err().or_else(|| out.fault.take()) {
+        None => Ok(()),
+        Some(error) => Err(blame(error, cursor, key)),
+    }
+}
+
+/// Adds the state `key` to `error`.
+#[cold]
+pub fn blame(mut error: Error, cursor: &mut dyn Cursor, key: Key) -> Error {
+    error.0.state = describe(cursor, key).ok();
+    error
+}

@@ -1,0 +1,152 @@
+//! The result of a run, as plain data. The library wraps it, and the command line prints it.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use crate::action::Action;
+use crate::budget::Stop;
+use crate::key::OwnedKey;
+use crate::levels::Levels;
+use crate::pack::Value;
+use crate::trace::Trace;
+
+/// What is known of a property. It displays as the name that JSON uses, such as `probably-holds`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Proved, by a witness or by a complete search with exact storage.
+    Holds,
+    /// Never broken in a complete search that stored fingerprints.
+    ProbablyHolds,
+    /// Disproved, by a counterexample or by a complete search with exact storage.
+    Violated,
+    /// A goal that a complete search with fingerprints never reached.
+    ProbablyViolated,
+    /// The run ended first.
+    Unknown,
+}
+
+impl Display for Verdict {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Holds => "holds",
+            Self::ProbablyHolds => "probably-holds",
+            Self::Violated => "violated",
+            Self::ProbablyViolated => "probably-violated",
+            Self::Unknown => "unknown",
+        })
+    }
+}
+
+/// The answer for one property.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The property's name.
+    pub name: String,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The counterexample or witness.
+    pub trace: Option<Trace<OwnedKey>>,
+    /// The state that decides it, when there is no trace to it.
+    pub state: Option<Value>,
+    /// For a maximum, the greatest value seen.
+    pub value: Option<i128>,
+    /// What a reader must know beside the verdict: an assertion's message, or why there is no trace.
+    pub note: Option<String>,
+}
+
+impl Finding {
+    /// A verdict with no evidence.
+    pub fn new(name: impl Into<String>, verdict: Verdict) -> Self {
+        Self { name: name.into(), verdict, trace: None, state: None, value: None, note: None }
+    }
+}
+
+/// The figures and findings of a run.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The number of states at each distance from the initial states.
+    pub levels: Levels,
+    /// Every successor of an expanded state.
+    pub edges: u64,
+    /// Expanded states with no successor.
+    pub dead_ends: u64,
+    /// Successors that a constraint dropped.
+    pub dropped: u64,
+    /// With fingerprints, a bound on the chance that a state was missed. `None` with exact storage.
+    pub collision_probability: Option<f64>,
+    /// What ended the run early. `None` if it is complete.
+    pub stopped_by: Option<Stop>,
+    /// One for each property, in the order given, then one named `assertions` if an assertion failed.
+    pub findings: Vec<Finding>,
+    /// How often each action was taken, declared ones that never were included. Empty unless asked for.
+    pub coverage: BTreeMap<Action, u64>,
+    /// What a reader should know about the run as a whole.
+    pub warnings: Vec<String>,
+    /// The time that this process spent.
+    pub elapsed: Duration,
+    /// The most memory that the engine held.
+    pub peak_memory_bytes: u64,
+    /// How often the visited states moved to disk.
+    pub spills: u64,
+    /// Where the threads' time went.
+    pub timing: Timing,
+}
+
+/// What would limit a search on many cores.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timing {
+    /// Time in which only one thread could work.
+    pub serial: Duration,
+    /// Time waiting for a shard's lock, summed over the threads.
+    pub lock_wait: Duration,
+    /// Time waiting for the slowest thread to end a round, summed over the threads.
+    pub idle: Duration,
+    /// The size of one thread's buffers.
+    pub buffer_bytes: u64,
+}
+
+impl Outcome {
+    /// Whether something is violated, probably or for certain.
+    pub fn any_violated(&self) -> bool {
+        self.findings.iter().any(|finding| matches!(finding.verdict, Verdict::Violated | Verdict::ProbablyViolated))
+    }
+
+    /// Whether a limit cut the run short, or a verdict is unknown.
+    pub fn is_open(&self) -> bool {
+        self.stopped_by.is_some_and(Stop::is_limit) || self.findings.iter().any(|f| f.verdict == Verdict::Unknown)
+    }
+}
+
+/// The figures of a run that is under way.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// States found so far.
+    pub states: u64,
+    /// Edges followed so far.
+    pub edges: u64,
+    /// The depth of the level being expanded.
+    pub depth: u64,
+    /// The states in that level.
+    pub level_states: u64,
+    /// How many of them have been expanded.
+    pub level_expanded: u64,
+    /// The memory that holds states now.
+    pub memory_bytes: u64,
+    /// The time since the search began.
+    pub elapsed: Duration,
+    /// What the engine is doing.
+    pub phase: Phase,
+}
+
+/// The stage of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// The search itself.
+    Exploring,
+    /// A second search, which finds the way to a state that the first one reported.
+    Tracing,
+}

@@ -1,0 +1,165 @@
+//! What a user writes: a system, and the sink that receives its states.
+
+use crate::action::{Action, ActionId, Label, NameCache, Names};
+use crate::pack::{Layout, Pack};
+use crate::spec::Spec;
+
+/// A model: its initial states and its successor function.
+///
+/// Both must be pure. The engine calls them from many threads, and again when it rebuilds a trace.
+pub trait System: Sync {
+    /// The type of a state.
+    type State: Pack;
+
+    /// Gives the initial states.
+    fn init(&self, out: &mut Sink<Self::State>);
+
+    /// Gives the successors of `state`. Their order decides which of several shortest traces is reported.
+    fn succ(&self, state: &Self::State, out: &mut Sink<Self::State>);
+
+    /// Whether it is fine for `state` to have no successor. Any other dead end is a deadlock.
+    fn is_proper_end(&self, _state: &Self::State) -> bool {
+        false
+    }
+
+    /// Declares the system's own propositions, properties and fairness.
+    fn declare<'a>(&'a self, _spec: &mut Spec<'a, Self::State>) {}
+
+    /// The packed form of states, if it is known only at run time.
+    #[inline(always)]
+    fn layout(&self) -> Option<&dyn Layout<Self::State>> {
+        None
+    }
+}
+
+/// Receives the states that [`System::init`] and [`System::succ`] give.
+pub struct Sink<'a, S> {
+    pub(crate) states: Vec<S>,
+    pub(crate) labels: Option<Box<Labels>>,
+    pub(crate) failure: Option<String>,
+    drain: Option<Drain<'a, S>>,
+    closed: bool,
+}
+
+/// Empties a full sink, and says whether more states are wanted. There can be more initial states than fit in memory.
+type Drain<'a, S> = &'a mut dyn FnMut(&mut Vec<S>) -> bool;
+
+const DRAIN_STATES: usize = 1024;
+
+pub(crate) struct Labels {
+    cache: NameCache,
+    /// By position in the sink. Unlabelled states at the end have no entry.
+    pub(crate) actions: Vec<Option<ActionId>>,
+}
+
+impl<'a, S> Sink<'a, S> {
+    /// Labels are recorded only if `names` is given.
+    pub(crate) fn new(names: Option<&Names>) -> Self {
+        let labels = names.map(|names| Box::new(Labels { cache: NameCache::new(names), actions: Vec::new() }));
+        Self { states: Vec::new(), labels, failure: None, drain: None, closed: false }
+    }
+
+    pub(crate) fn draining(drain: Drain<'a, S>) -> Self {
+        Self { drain: Some(drain), ..Self::new(None) }
+    }
+
+    pub(crate) fn drain(&mut self) {
+        if let Some(drain) = &mut self.drain {
+            self.closed = self.closed || !drain(&mut self.states);
+            self.states.clear();
+        }
+    }
+
+    /// Adds a state without a label.
+    #[inline(always)]
+    pub fn push(&mut self, state: S) {
+        if self.states.len() < self.states.capacity() {
+            self.states.push(state);
+        } else {
+            self.push_when_full(state);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_when_full(&mut self, state: S) {
+        if self.states.len() >= DRAIN_STATES {
+            self.drain();
+        }
+        self.states.push(state);
+    }
+
+    /// Adds a state that the action `label` leads to: `"tick"`, or `("prepare", i)` for a step of process `i`.
+    ///
+    /// The label is read only when something needs it, so prefer a borrowed name to one formatted for each step.
+    #[inline(always)]
+    pub fn step(&mut self, label: impl Label, state: S) {
+        if let Some(labels) = &mut self.labels {
+            let (name, process) = label.parts();
+            labels.record(self.states.len(), name, process);
+        }
+        self.push(state);
+    }
+
+    /// Adds states without labels. Unlike a loop of [`push`](Self::push), it stops once a limit has ended the run.
+    pub fn extend(&mut self, states: impl IntoIterator<Item = S>) {
+        for state in states {
+            if self.closed {
+                break;
+            }
+            self.push(state);
+        }
+    }
+
+    /// Reports that an assertion fails in the state being expanded. That is a violation with a trace, not an error.
+    #[cold]
+    pub fn fail(&mut self, message: impl Into<String>) {
+        self.failure.get_or_insert(message.into());
+    }
+
+    /// Calls [`fail`](Self::fail) unless `condition` is true.
+    #[inline(always)]
+    pub fn assert(&mut self, condition: bool, message: &str) {
+        if !condition {
+            self.fail(message);
+        }
+    }
+
+    /// Runs a part of the system that has a state type of its own, and adds its steps, with their labels and failed
+    /// assertions, after `embed` has made whole states of them.
+    pub fn nest<T>(&mut self, part: impl FnOnce(&mut Sink<T>), mut embed: impl FnMut(T) -> S) {
+        let mut inner = Sink { labels: self.labels.take(), failure: self.failure.take(), ..Sink::new(None) };
+        let earlier = inner.labels.as_mut().map(|labels| std::mem::take(&mut labels.actions));
+        part(&mut inner);
+        if let (Some(labels), Some(mut earlier)) = (&mut inner.labels, earlier) {
+            earlier.resize(self.states.len(), None);
+            labels.actions.splice(0..0, earlier);
+        }
+        (self.labels, self.failure) = (inner.labels, inner.failure);
+        self.extend(inner.states.into_iter().map(&mut embed));
+    }
+}
+
+impl Labels {
+    #[inline(never)]
+    fn record(&mut self, position: usize, name: &str, process: Option<usize>) {
+        self.actions.resize(position, None);
+        self.actions.push(Some(ActionId { name: self.cache.id(name), process }));
+    }
+}
+
+/// The initial states of `system`, in the order given.
+pub fn initial_states<S: System + ?Sized>(system: &S) -> Vec<S::State> {
+    let mut sink = Sink::new(None);
+    system.init(&mut sink);
+    sink.states
+}
+
+/// The steps that `system` can take from `state`, in the order given.
+pub fn successors<S: System + ?Sized>(system: &S, state: &S::State) -> Vec<(Option<Action>, S::State)> {
+    let names = Names::default();
+    let mut sink = Sink::new(Some(&names));
+    system.succ(state, &mut sink);
+    let ids = sink.labels.into_iter().flat_map(|labels| labels.actions).chain(std::iter::repeat(None));
+    ids.map(|id| id.map(|id| names.action(id))).zip(sink.states).collect()
+}

@@ -1,0 +1,169 @@
+//! `#[derive(Pack)]`. A value is its variant's position, in as few bits as will do, then its fields in order.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Expr, Result, parse_quote};
+
+use crate::fields::{Field, Variant, variants};
+
+pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let variants = variants(input)?;
+    let is_enum = matches!(input.data, Data::Enum(_));
+    let tag_bits = usize::BITS - (variants.len() - 1).leading_zeros();
+    let tags: Vec<u64> = (0..variants.len() as u64).collect();
+    let patterns: Vec<_> = variants.iter().map(Variant::pattern).collect();
+    let paths: Vec<_> = variants.iter().map(|variant| &variant.path).collect();
+    let tag = quote!(match self { #(#paths { .. } => #tags,)* });
+
+    let packs = variants.iter().map(|variant| variant.fields.iter().map(pack).collect::<TokenStream>());
+    let mut unpacks: Vec<_> = variants.iter().map(|variant| variant.build(unpack)).collect();
+    let (last_unpack, other_tags) = (unpacks.pop(), &tags[..tags.len() - 1]);
+    let shapes = variants.iter().map(|variant| contents(variant, quote!(::tstate::Shape), shape));
+    let values = variants.iter().map(|variant| variant_value(variant, is_enum));
+    let fields = variants.iter().map(variant_field);
+
+    let (shape, field) = if is_enum {
+        let (names, positions) = (variants.iter().map(|variant| &variant.name), 0..variants.len());
+        let field = quote! {
+            match (self, __path) {
+                (_, []) => ::core::option::Option::Some(#tag as i128),
+                #((#patterns, [#positions, __path @ ..]) => #fields,)*
+                _ => ::core::option::Option::None,
+            }
+        };
+        (quote!(::tstate::Shape::Enum(::std::vec![#((#names.into(), #shapes)),*])), field)
+    } else {
+        (quote!(#(#shapes)*), quote!(match self { #(#patterns => #fields,)* }))
+    };
+    let code = (tag_bits <= 8 && variants.iter().all(|variant| variant.fields.is_empty())).then(|| {
+        quote! {
+            const CODE_BITS: ::core::option::Option<u32> = ::core::option::Option::Some(#tag_bits);
+
+            #[inline(always)]
+            fn code(&self) -> u8 {
+                (#tag) as u8
+            }
+        }
+    });
+
+    let name = &input.ident;
+    let mut generics = input.generics.clone();
+    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::tstate::Pack)));
+    // A field such as `BTreeSet<T>` asks more of `T` than `Pack`. One that holds the type itself is left out, since
+    // the compiler would go round in circles on it.
+    for ty in variants.iter().flat_map(|variant| &variant.fields).map(|field| field.ty) {
+        let generic = input.generics.type_params().any(|parameter| mentions(quote!(#ty), &parameter.ident.to_string()));
+        if generic && !mentions(quote!(#ty), &name.to_string()) && !mentions(quote!(#ty), "Self") {
+            generics.make_where_clause().predicates.push(parse_quote!(#ty: ::tstate::Pack));
+        }
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        impl #impl_generics ::tstate::Pack for #name #type_generics #where_clause {
+            #code
+
+            #[inline(always)]
+            fn pack(&self, __out: &mut ::tstate::Writer<'_>) {
+                __out.write(#tag, #tag_bits);
+                match self { #(#patterns => { #packs })* }
+            }
+
+            #[inline(always)]
+            fn unpack(__input: &mut ::tstate::Reader<'_>) -> Self {
+                match __input.read(#tag_bits) { #(#other_tags => #unpacks,)* _ => #last_unpack }
+            }
+
+            fn shape() -> ::tstate::Shape {
+                ::tstate::internal::guard_recursion::<Self>(|| #shape)
+            }
+
+            fn value(&self) -> ::tstate::Value {
+                match self { #(#patterns => #values,)* }
+            }
+
+            fn field(&self, __path: &[usize]) -> ::core::option::Option<i128> {
+                #field
+            }
+        }
+    })
+}
+
+fn mentions(tokens: TokenStream, name: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        proc_macro2::TokenTree::Group(group) => mentions(group.stream(), name),
+        proc_macro2::TokenTree::Ident(ident) => ident == name,
+        _ => false,
+    })
+}
+
+/// The field's range as a constant, if it has one.
+fn bounds(field: &Field) -> Option<TokenStream> {
+    let Field { name, ty, min, max, .. } = field;
+    let bound = |bound: &Option<Expr>| match bound {
+        Some(bound) => quote!(::core::option::Option::Some((#bound) as i128)),
+        None => quote!(::core::option::Option::None),
+    };
+    let (low, high) = (bound(min), bound(max));
+    (min.is_some() || max.is_some())
+        .then(|| quote_spanned!(ty.span()=> &const { ::tstate::internal::Bounds::of::<#ty>(#name, #low, #high) }))
+}
+
+fn pack(field: &Field) -> TokenStream {
+    let Field { ty, binding, .. } = field;
+    match bounds(field) {
+        Some(bounds) => quote!(<#ty as ::tstate::internal::Bounded>::pack_within(#binding, #bounds, __out);),
+        None => quote!(<#ty as ::tstate::Pack>::pack(#binding, __out);),
+    }
+}
+
+fn unpack(field: &Field) -> TokenStream {
+    let ty = field.ty;
+    match bounds(field) {
+        Some(bounds) => quote!(<#ty as ::tstate::internal::Bounded>::unpack_within(#bounds, __input)),
+        None => quote!(<#ty as ::tstate::Pack>::unpack(__input)),
+    }
+}
+
+fn shape(field: &Field) -> TokenStream {
+    let ty = field.ty;
+    match bounds(field) {
+        Some(bounds) => quote!(<#ty as ::tstate::internal::Bounded>::shape_within(#bounds)),
+        None => quote!(<#ty as ::tstate::Pack>::shape()),
+    }
+}
+
+/// A variant's fields as a `Shape` or a `Value`, which `kind` names. A lone unnamed field stands for the whole.
+fn contents(variant: &Variant, kind: TokenStream, part: impl Fn(&Field) -> TokenStream) -> TokenStream {
+    let (names, parts) = (variant.fields.iter().map(|field| &field.name), variant.fields.iter().map(part));
+    match variant.fields.len() {
+        _ if variant.named => quote!(#kind::Struct(::std::vec![#((#names.into(), #parts)),*])),
+        1 => quote!(#(#parts)*),
+        _ => quote!(#kind::Tuple(::std::vec![#(#parts),*])),
+    }
+}
+
+fn variant_value(variant: &Variant, is_enum: bool) -> TokenStream {
+    let name = &variant.name;
+    let contents = contents(
+        variant,
+        quote!(::tstate::Value),
+        |Field { ty, binding, .. }| quote!(<#ty as ::tstate::Pack>::value(#binding)),
+    );
+    match (is_enum, variant.fields.is_empty()) {
+        (_, true) => quote!(::tstate::Value::Name(#name.into())),
+        (true, false) => quote!(::tstate::Value::Variant(#name.into(), ::std::boxed::Box::new(#contents))),
+        (false, false) => contents,
+    }
+}
+
+fn variant_field(variant: &Variant) -> TokenStream {
+    let lookups =
+        variant.fields.iter().map(|Field { ty, binding, .. }| quote!(<#ty as ::tstate::Pack>::field(#binding, __path)));
+    if !variant.named && variant.fields.len() == 1 {
+        return quote!(#(#lookups)*);
+    }
+    let positions = 0..variant.fields.len();
+    quote!(match __path { #([#positions, __path @ ..] => #lookups,)* _ => ::core::option::Option::None })
+}

@@ -1,0 +1,1 @@
+//! Petri nets, Boolean networks and transition systems as tstate models.

@@ -1,0 +1,1 @@
+//! Benchmark and textbook models for tstate.

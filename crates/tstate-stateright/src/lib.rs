@@ -1,0 +1,1 @@
+//! Runs Stateright models on tstate.

@@ -1,0 +1,21 @@
+//! A parallel explicit-state exploration engine and model checker.
+
+// The derives name this crate, and are used inside it too.
+extern crate self as tstate;
+
+pub use tstate_core::action::{Action, Label};
+pub use tstate_core::budget::{Cancel, Stop};
+pub use tstate_core::error::{Error, ErrorKind};
+pub use tstate_core::options::Store;
+pub use tstate_core::outcome::{Phase, Progress, Verdict};
+pub use tstate_core::pack::{Change, Layout, Pack, Reader, Shape, Value, Writer};
+pub use tstate_core::spec::Spec;
+pub use tstate_core::system::{Sink, System, initial_states, successors};
+pub use tstate_core::trace::{Step, Trace};
+pub use tstate_derive::Pack;
+
+/// What the derives and the other tstate crates need. It is not public API, and may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
+}
