@@ -3,4 +3,5 @@
 //! Depend on `tstate`, which wraps what is stable. This crate serves the other tstate crates, and may change in any
 //! release.
 
+pub mod components;
 pub mod digraph;

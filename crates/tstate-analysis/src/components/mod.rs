@@ -1,0 +1,166 @@
+//! Strongly connected components, in parallel and without the reversed graph.
+//!
+//! Breadth-first numbering makes most edges point to a higher vertex. Where no edge leads back across a position, no
+//! component spans it, so the graph falls into parts that threads solve alone. That settles graphs of many small
+//! components. A part too large for one thread is trimmed and has its giant component found by parallel [`sweeps`].
+//! A depth-first search ([`tarjan`]) takes what is left, which keeps the whole linear for any numbering.
+
+mod sweeps;
+mod tarjan;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use tstate_core::{Budget, Reservation, Stop};
+
+use crate::digraph::{BLOCK, Digraph, NO_VERTEX, Vertex, blocks, reserve, split_mut};
+
+/// The strongly connected components of a graph, numbered in the order of their least vertices.
+#[derive(Debug)]
+pub struct Components {
+    of: Vec<u32>,
+    count: usize,
+    _memory: Reservation,
+}
+
+impl Components {
+    /// The number of components.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The component that holds `vertex`.
+    #[inline]
+    pub fn of(&self, vertex: Vertex) -> u32 {
+        self.of[vertex as usize]
+    }
+
+    /// The vertices of every component.
+    pub fn members(&self, budget: &Budget) -> Result<Groups, Stop> {
+        Groups::new(self.count, self.of.iter().copied().zip(0..self.of.len() as Vertex), budget)
+    }
+}
+
+/// Numbered sets of vertices.
+#[derive(Debug)]
+pub struct Groups {
+    offsets: Vec<u32>,
+    vertices: Vec<Vertex>,
+    _memory: Reservation,
+}
+
+impl Groups {
+    /// Sorts pairs of a group and a vertex, given in ascending order of vertex, into `count` groups.
+    pub(crate) fn new(
+        count: usize,
+        pairs: impl Iterator<Item = (u32, Vertex)> + Clone,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        let mut memory = reserve::<u32>(budget, count + 1)?;
+        let mut offsets = vec![0; count + 1];
+        pairs.clone().for_each(|(group, _)| offsets[group as usize + 1] += 1);
+        let total = offsets.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+        budget.check()?;
+        memory.grow(u64::from(total) * size_of::<Vertex>() as u64)?;
+        let mut vertices = vec![0; total as usize];
+        pairs.for_each(|(group, vertex)| {
+            let end = &mut offsets[group as usize + 1];
+            vertices[*end as usize] = vertex;
+            *end += 1;
+        });
+        Ok(Self { offsets, vertices, _memory: memory })
+    }
+
+    /// The number of groups.
+    pub fn count(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// The vertices of `group`, in ascending order.
+    pub fn of(&self, group: u32) -> &[Vertex] {
+        &self.vertices[self.offsets[group as usize] as usize..self.offsets[group as usize + 1] as usize]
+    }
+
+    /// Every group, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Vertex]> + Clone {
+        (0..self.count() as u32).map(|group| self.of(group))
+    }
+}
+
+/// The strongly connected components of `graph`, in linear time. The result takes four bytes a vertex.
+pub fn components(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> {
+    let memory = reserve::<u32>(budget, graph.vertex_count())?;
+    let _marks = reserve::<u8>(budget, graph.vertex_count() / 2)?;
+    let parts = parts(graph, budget)?;
+    let mut of = vec![0; graph.vertex_count()];
+    let mut pieces = split_mut(&mut of, parts.iter().map(|part| part.vertices.len()));
+    let solve = |(part, labels): (&Part, &mut &mut [u32])| part.solve(labels, budget);
+    let mut firsts: Vec<u32> = parts.par_iter().zip(&mut pieces).map(solve).collect::<Result<_, _>>()?;
+    let count = firsts.iter_mut().fold(0, |first, slot| first + std::mem::replace(slot, first));
+    pieces.into_par_iter().zip(firsts).filter(|&(_, first)| first > 0).for_each(|(labels, first)| {
+        labels.iter_mut().for_each(|label| *label += first);
+    });
+    Ok(Components { of, count: count as usize, _memory: memory })
+}
+
+/// A run of vertices that is a union of components. Its methods number the vertices from zero.
+struct Part<'a> {
+    graph: &'a Digraph,
+    vertices: Range<Vertex>,
+}
+
+/// Cuts the graph, at most once a block, at positions that no edge leads back across.
+fn parts<'a>(graph: &'a Digraph, budget: &Budget) -> Result<Vec<Part<'a>>, Stop> {
+    let least = |targets: &[Vertex]| targets.iter().copied().fold(NO_VERTEX, Vertex::min);
+    let least_in = |block| budget.check().map(|()| least(graph.successors_of_all(block)));
+    let mut least_after: Vec<Vertex> = blocks(graph.vertices()).map(least_in).collect::<Result<_, _>>()?;
+    least_after.iter_mut().rfold(NO_VERTEX, |later, slot| later.min(std::mem::replace(slot, later)));
+    let last_cut = |(block, mut lowest): (Range<Vertex>, Vertex)| {
+        for vertex in block.clone().rev() {
+            if lowest > vertex {
+                return Some(vertex + 1);
+            } else if lowest <= block.start {
+                break;
+            }
+            lowest = lowest.min(least(graph.successors(vertex)));
+        }
+        None
+    };
+    let ends: Vec<Vertex> = blocks(graph.vertices()).zip(least_after).filter_map(last_cut).collect();
+    let starts = [0].into_iter().chain(ends.iter().copied());
+    Ok(starts.zip(&ends).map(|(start, &end)| Part { graph, vertices: start..end }).collect())
+}
+
+impl Part<'_> {
+    fn len(&self) -> usize {
+        self.vertices.len()
+    }
+
+    /// The successors of `vertex` that lie in the part.
+    #[inline]
+    fn successors(&self, vertex: usize) -> impl Iterator<Item = usize> {
+        let Range { start, end } = self.vertices;
+        let all = self.graph.successors(start + vertex as Vertex).iter();
+        all.filter(move |&&to| to < end).map(move |&to| (to - start) as usize)
+    }
+
+    /// Labels each vertex with its component, counting from zero, and returns their number.
+    fn solve(&self, labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
+        let settled = sweeps::Marks::new(self.len());
+        let mut giant = None;
+        if self.len() > 8 * BLOCK {
+            sweeps::trim(self, &settled, labels, budget)?;
+            giant = sweeps::giant(self, &settled, budget)?;
+        }
+        tarjan::finish(self, &settled, giant, labels, budget)?;
+
+        // Each label is now the least vertex of its component, which this pass reaches before the others.
+        let mut count = 0;
+        for vertex in 0..labels.len() {
+            let least = labels[vertex] as usize;
+            labels[vertex] = if least == vertex { count } else { labels[least] };
+            count += u32::from(least == vertex);
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,4 @@
+//! The graph algorithms against petgraph and brute force.
+
+mod components;
+mod samples;
