@@ -163,3 +163,13 @@ pub fn successors<S: System + ?Sized>(system: &S, state: &S::State) -> Vec<(Opti
     let ids = sink.labels.into_iter().flat_map(|labels| labels.actions).chain(std::iter::repeat(None));
     ids.map(|id| id.map(|id| names.action(id))).zip(sink.states).collect()
 }
+
+/// Replaces `buffer` with the successors of `state`, without labels, so that another search can run the same model
+/// code at no extra cost.
+#[inline(always)]
+pub fn successors_into<S: System + ?Sized>(system: &S, state: &S::State, buffer: &mut Vec<S::State>) {
+    buffer.clear();
+    let mut sink = Sink { states: std::mem::take(buffer), labels: None, failure: None, drain: None, closed: false };
+    system.succ(state, &mut sink);
+    *buffer = sink.states;
+}

@@ -1,1 +1,15 @@
-//! Benchmark and textbook models for tstate.
+//! Benchmark and textbook models for [tstate](https://docs.rs/tstate), each written as a user would write it.
+//!
+//! ```
+//! use tstate_models::two_phase::TwoPhase;
+//!
+//! let start = tstate::initial_states(&TwoPhase::<3>).remove(0);
+//! assert_eq!(tstate::successors(&TwoPhase::<3>, &start).len(), 7);
+//! ```
+
+#[doc(hidden)]
+pub mod catalogue;
+pub mod chain;
+pub mod filter;
+pub mod paxos;
+pub mod two_phase;

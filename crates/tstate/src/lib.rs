@@ -18,4 +18,5 @@ pub use tstate_derive::Pack;
 #[doc(hidden)]
 pub mod internal {
     pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
+    pub use tstate_core::system::successors_into;
 }

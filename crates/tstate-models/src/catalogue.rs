@@ -1,0 +1,163 @@
+//! The built-in models by name, for the command line. It is not public API.
+
+use std::ops::RangeInclusive;
+
+use tstate::{Error, ErrorKind, System};
+use tstate_core::model::Model;
+use tstate_core::typed::Typed;
+
+use crate::chain::Chain;
+use crate::filter::Filter;
+use crate::paxos::{MAX_CHOICES, Paxos};
+use crate::two_phase::TwoPhase;
+
+/// What a model is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Measuring speed.
+    Benchmark,
+    /// Showing one idea.
+    Textbook,
+}
+
+/// A number in a model's name.
+#[derive(Debug)]
+pub struct Parameter {
+    /// Its letter in the pattern.
+    pub name: &'static str,
+    /// The values that it may take.
+    pub range: RangeInclusive<u32>,
+    /// A value that gives a quick run.
+    pub sample: u32,
+}
+
+/// A family of models.
+#[derive(Debug)]
+pub struct Entry {
+    /// The name before the colon.
+    pub name: &'static str,
+    /// The numbers after the colon.
+    pub parameters: &'static [Parameter],
+    /// One line about it.
+    pub description: &'static str,
+    /// What it is for.
+    pub kind: Kind,
+    build: fn(&[u32], Receiver),
+}
+
+type Receiver<'a> = &'a mut dyn FnMut(&dyn Model);
+
+fn lend(system: impl System, receive: Receiver) {
+    receive(&Typed::new(&system));
+}
+
+/// Builds a model whose one parameter is a const generic. Each size listed is compiled separately.
+macro_rules! sized {
+    ($system:ident: $($size:literal)*) => {
+        |numbers, receive| match numbers[0] {
+            $($size => lend($system::<$size>, receive),)*
+            size => unreachable!("{size} is outside the parameter's range"),
+        }
+    };
+}
+
+const fn parameter(name: &'static str, range: RangeInclusive<u32>, sample: u32) -> Parameter {
+    Parameter { name, range, sample }
+}
+
+/// Every built-in model.
+pub static ENTRIES: &[Entry] = &[
+    Entry {
+        name: "two-phase",
+        parameters: &[parameter("N", 1..=20, 3)],
+        description: "two-phase commit with N resource managers",
+        kind: Kind::Benchmark,
+        build: sized!(TwoPhase: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20),
+    },
+    Entry {
+        name: "filter",
+        parameters: &[parameter("N", 2..=7, 3)],
+        description: "Peterson's filter lock for N processes",
+        kind: Kind::Benchmark,
+        build: sized!(Filter: 2 3 4 5 6 7),
+    },
+    Entry {
+        name: "paxos",
+        parameters: &[parameter("B", 1..=MAX_CHOICES as u32, 2), parameter("V", 1..=MAX_CHOICES as u32, 2)],
+        description: "single-decree Paxos with three acceptors, B ballots and V values",
+        kind: Kind::Benchmark,
+        build: |numbers, receive| lend(Paxos::new(numbers[0] as u8, numbers[1] as u8), receive),
+    },
+    Entry {
+        name: "chain",
+        parameters: &[parameter("N", 1..=u32::MAX, 100)],
+        description: "N states in a line, one a level",
+        kind: Kind::Benchmark,
+        build: |numbers, receive| lend(Chain::new(numbers[0]), receive),
+    },
+];
+
+impl Entry {
+    /// The name with its parameters' letters, such as `paxos:B,V`.
+    pub fn pattern(&self) -> String {
+        self.spell(|parameter| parameter.name.into())
+    }
+
+    /// The name of a small member, such as `paxos:2,2`.
+    pub fn sample(&self) -> String {
+        self.spell(|parameter| parameter.sample.to_string())
+    }
+
+    fn spell(&self, word: impl Fn(&Parameter) -> String) -> String {
+        let words: Vec<_> = self.parameters.iter().map(word).collect();
+        if words.is_empty() { self.name.into() } else { format!("{}:{}", self.name, words.join(",")) }
+    }
+
+    fn numbers(&self, arguments: Option<&str>) -> Result<Vec<u32>, String> {
+        let words: Vec<_> = arguments.into_iter().flat_map(|arguments| arguments.split(',')).map(str::trim).collect();
+        if words.len() != self.parameters.len() {
+            return Err(match self.parameters {
+                [] => format!("it takes no parameter; write `{}`", self.name),
+                _ => format!("write it as `{}`, such as `{}`", self.pattern(), self.sample()),
+            });
+        }
+        let read = |(word, Parameter { name, range, .. }): (&str, &Parameter)| {
+            word.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+                format!("{name} must be a whole number from {} to {}, not `{word}`", range.start(), range.end())
+            })
+        };
+        words.into_iter().zip(self.parameters).map(read).collect()
+    }
+}
+
+/// The family that `text` names, whatever its parameters are.
+pub fn find(text: &str) -> Option<&'static Entry> {
+    ENTRIES.iter().find(|entry| entry.name.eq_ignore_ascii_case(split(text).0))
+}
+
+/// Calls `run` with the model that `text` names, such as `two-phase:9`.
+///
+/// An unknown name, or a missing or bad parameter, is an [`ErrorKind::Input`].
+pub fn with_model<R>(text: &str, run: impl FnOnce(&dyn Model) -> R) -> Result<R, Error> {
+    let (name, arguments) = split(text);
+    let entry = find(text).ok_or_else(|| unknown(name))?;
+    let numbers =
+        entry.numbers(arguments).map_err(|cause| Error::new(ErrorKind::Input, format!("model `{text}`: {cause}")))?;
+    let (mut run, mut result) = (Some(run), None);
+    (entry.build)(&numbers, &mut |model| result = run.take().map(|run| run(model)));
+    Ok(result.expect("an entry builds one model"))
+}
+
+fn split(text: &str) -> (&str, Option<&str>) {
+    text.split_once(':').map_or((text.trim(), None), |(name, arguments)| (name.trim(), Some(arguments)))
+}
+
+fn unknown(name: &str) -> Error {
+    const MOST_TYPOS: usize = 2;
+    let typos = |entry: &&Entry| strsim::damerau_levenshtein(entry.name, &name.to_lowercase());
+    let advice = match ENTRIES.iter().min_by_key(typos).filter(|entry| typos(entry) <= MOST_TYPOS) {
+        Some(entry) => format!("did you mean `{}`?", entry.pattern()),
+        None => format!("the models are {}", ENTRIES.iter().map(Entry::pattern).collect::<Vec<_>>().join(", ")),
+    };
+    Error::new(ErrorKind::Input, format!("no built-in model is named `{name}`; {advice}"))
+}

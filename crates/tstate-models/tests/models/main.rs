@@ -1,0 +1,5 @@
+//! Every built-in model gives its known answers.
+
+mod benchmarks;
+mod catalogue;
+mod naive;
