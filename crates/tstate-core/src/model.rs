@@ -114,10 +114,13 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// Runs the user's code, turning a panic into an error.
+/// Runs the user's code, turning a panic into an error. An expression with no value unwinds with an error of its own.
 #[inline]
 pub fn guard<T>(run: impl FnOnce() -> T) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(run)).map_err(|payload| {
+        if let Some(error) = payload.downcast_ref::<Error>() {
+            return error.clone();
+        }
         let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         Error::new(ErrorKind::Panic, format!("the model panicked: {}", message.unwrap_or("(no message)")))
     })
