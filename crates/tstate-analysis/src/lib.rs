@@ -5,3 +5,4 @@
 
 pub mod components;
 pub mod digraph;
+pub mod expression;

@@ -1,0 +1,168 @@
+//! ACTION, the way to name a set of steps in `enabled(..)` and in fairness.
+//!
+//! Labels are free text, such as `fill small` or `r1(d1, d2)`, so an ACTION is read as text and not as tokens.
+
+use ahash::AHashMap;
+use tstate_core::Error;
+use tstate_core::action::{Action, ActionId, NameId};
+use tstate_core::model::Model;
+
+use super::lexer::{quoted, skip_blanks};
+use super::source::{Source, excerpt, suggestion};
+
+/// Which processes' steps an [`ActionPattern`] takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Process {
+    /// `prepare`: every step of that name, whether or not it has a process.
+    Group,
+    /// `prepare(2)`.
+    One(usize),
+    /// `prepare(*)`: every step of that name that has a process. Fairness treats each process separately.
+    Each,
+}
+
+/// One ACTION as it was written.
+#[derive(Clone, Debug)]
+pub(crate) struct Written {
+    at: usize,
+    text: String,
+    /// `None` for `*`.
+    name: Option<String>,
+    process: Process,
+}
+
+/// One ACTION, bound to a model's names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ActionPattern {
+    /// What the user wrote.
+    pub text: String,
+    /// The name, or `None` for any.
+    pub name: Option<NameId>,
+    /// The processes.
+    pub process: Process,
+    /// `a(2)` also takes a step whose whole name is `a(2)`, as a label from a file may be.
+    pub whole_name: Option<NameId>,
+    /// Whether the model says that such a step exists, which rules out a misspelling.
+    pub declared: bool,
+}
+
+impl ActionPattern {
+    /// Whether a step with this label belongs. Only a bare `*` takes the steps that have no label.
+    #[inline]
+    pub fn matches(&self, label: Option<ActionId>) -> bool {
+        let Some(ActionId { name, process }) = label else {
+            return self.name.is_none() && self.process == Process::Group;
+        };
+        let by_process = match self.process {
+            Process::Group => true,
+            Process::One(wanted) => process == Some(wanted),
+            Process::Each => process.is_some(),
+        };
+        by_process && self.name.is_none_or(|wanted| wanted == name) || self.whole_name == Some(name)
+    }
+}
+
+/// Reads ACTIONs with commas between them from byte `at`, up to the end or an unmatched `)`. Gives where it stopped.
+pub(super) fn parse_list(source: Source, mut at: usize) -> Result<(Vec<Written>, usize), Error> {
+    let mut list = Vec::new();
+    loop {
+        let (written, end) = parse_one(source, skip_blanks(source.0, at))?;
+        list.push(written);
+        if !source.0[end..].starts_with(',') {
+            return Ok((list, end));
+        }
+        at = end + 1;
+    }
+}
+
+fn parse_one(source: Source, at: usize) -> Result<(Written, usize), Error> {
+    let in_quotes = source.0[at..].starts_with('"').then(|| quoted(source, at)).transpose()?;
+    let bare_start = in_quotes.as_ref().map_or(at, |(_, end)| *end);
+    let end = end_of_item(source, bare_start)?;
+    let (bare, process) = split_process(source.0[bare_start..end].trim());
+    let name = match in_quotes {
+        Some((name, _)) if bare.is_empty() => Some(name),
+        Some(_) => return Err(source.error(bare_start, "only `(*)` or a process, as in `(2)`, can follow this name")),
+        None if bare.is_empty() => return Err(source.error(at, "expected the name of an action")),
+        None => (bare != "*").then(|| bare.into()),
+    };
+    Ok((Written { at, text: source.0[at..end].trim_end().into(), name, process }, end))
+}
+
+fn end_of_item(source: Source, start: usize) -> Result<usize, Error> {
+    let mut open = Vec::new();
+    for (offset, c) in source.0[start..].char_indices() {
+        match c {
+            ',' | ')' if open.is_empty() => return Ok(start + offset),
+            '(' => open.push(start + offset),
+            ')' => _ = open.pop(),
+            _ => {}
+        }
+    }
+    open.pop().map_or(Ok(source.0.len()), |at| Err(source.error(at, "this `(` is never closed")))
+}
+
+fn split_process(text: &str) -> (&str, Process) {
+    let Some((name, inside)) = text.strip_suffix(')').and_then(|text| text.rsplit_once('(')) else {
+        return (text, Process::Group);
+    };
+    match inside.trim() {
+        "*" => (name.trim_end(), Process::Each),
+        index => index.parse().map_or((text, Process::Group), |index| (name.trim_end(), Process::One(index))),
+    }
+}
+
+/// Binds ACTIONs to one model.
+pub(super) struct ActionBinder<'m> {
+    model: &'m dyn Model,
+    declared: AHashMap<&'m str, Vec<Option<usize>>>,
+}
+
+impl<'m> ActionBinder<'m> {
+    pub fn new(model: &'m dyn Model) -> Self {
+        let mut declared = AHashMap::<_, Vec<_>>::new();
+        for action in &model.declared().actions {
+            declared.entry(action.name()).or_default().push(action.process());
+        }
+        Self { model, declared }
+    }
+
+    pub fn bind(&self, source: Source, list: &[Written]) -> Result<Vec<ActionPattern>, Error> {
+        list.iter().map(|written| self.bind_one(source, written)).collect()
+    }
+
+    fn bind_one(&self, source: Source, Written { at, text, name, process }: &Written) -> Result<ActionPattern, Error> {
+        let whole_name = (*process != Process::Group && name.is_some()).then_some(text.as_str());
+        let whole_is_declared = whole_name.is_some_and(|name| self.declared.contains_key(name));
+        let processes = name.as_deref().and_then(|name| self.declared.get(name));
+        if let (Some(name), None, false, false) = (name, processes, whole_is_declared, self.declared.is_empty()) {
+            let advice = suggestion(name, self.model.declared().actions.iter().map(Action::name));
+            return Err(source.error(*at, format!("the model has no action `{}`{advice}", excerpt(text))));
+        }
+        let process_is_declared = processes.into_iter().flatten().any(|declared| match *process {
+            Process::Group => true,
+            Process::One(index) => *declared == Some(index),
+            Process::Each => declared.is_some(),
+        });
+        let intern = |name: &str| self.model.names().intern(name);
+        Ok(ActionPattern {
+            text: text.clone(),
+            name: name.as_deref().map(intern),
+            process: *process,
+            whole_name: whole_name.map(intern),
+            declared: whole_is_declared || process_is_declared,
+        })
+    }
+}
+
+/// The ACTIONs in `text`, which has commas between them.
+///
+/// # Errors
+/// If the text is malformed, or the model declares its actions and a name is not among them.
+pub fn actions(model: &dyn Model, text: &str) -> Result<Vec<ActionPattern>, Error> {
+    let source = Source(text);
+    match parse_list(source, 0)? {
+        (list, end) if end == text.len() => ActionBinder::new(model).bind(source, &list),
+        (_, end) => Err(source.error(end, "this `)` closes nothing; put such a name in double quotes")),
+    }
+}

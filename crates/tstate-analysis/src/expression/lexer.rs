@@ -1,0 +1,154 @@
+//! Cuts an expression into tokens, one at a time, because action names follow rules of their own.
+
+use std::borrow::Cow;
+
+use tstate_core::Error;
+
+use super::source::{Source, excerpt};
+
+/// Longer symbols come before their prefixes.
+const SYMBOLS: [&str; 22] = [
+    "<->", "->", "<>", "[]", "&&", "||", "==", "!=", "<=", ">=", "<", ">", "!", "+", "-", "*", "(", ")", "[", "]", ".",
+    ",",
+];
+
+/// Words that are a name only when quoted.
+const RESERVED: [&str; 15] =
+    ["X", "F", "G", "U", "R", "W", "EX", "AX", "EF", "AF", "EG", "AG", "true", "false", "dead"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Token<'a> {
+    Integer(i128),
+    Word(&'a str),
+    Quoted(String),
+    Symbol(&'static str),
+    End,
+}
+
+#[derive(Clone)]
+pub(super) struct Lexer<'a> {
+    pub source: Source<'a>,
+    pub token: Token<'a>,
+    /// The byte at which `token` starts.
+    pub start: usize,
+    /// The byte after `token`.
+    pub end: usize,
+    /// The byte after the token before it.
+    pub previous_end: usize,
+}
+
+fn in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+pub(super) fn is_reserved(word: &str) -> bool {
+    RESERVED.contains(&word)
+}
+
+/// `name` as an expression must spell it: in quotes, unless it is a plain word.
+pub fn quote(name: &str) -> Cow<'_, str> {
+    if name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(in_word) && !is_reserved(name) {
+        return name.into();
+    }
+    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")).into()
+}
+
+/// The first byte from `at` on that is not blank. A byte order mark counts as blank.
+pub(super) fn skip_blanks(text: &str, at: usize) -> usize {
+    text.len() - text[at..].trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').len()
+}
+
+/// The name in the quotes that open at byte `start`, and the byte after they close.
+pub(super) fn quoted(source: Source, start: usize) -> Result<(String, usize), Error> {
+    let mut name = String::new();
+    let mut chars = source.0[start..].char_indices().skip(1);
+    while let Some((offset, c)) = chars.next() {
+        match c {
+            '"' => return Ok((name, start + offset + 1)),
+            '\\' => match chars.next() {
+                Some((_, escaped @ ('"' | '\\'))) => name.push(escaped),
+                _ => return Err(source.error(start + offset, r#"the only escapes in a name are `\"` and `\\`"#)),
+            },
+            _ => name.push(c),
+        }
+    }
+    Err(source.error(start, "this quote is never closed"))
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(source: Source<'a>) -> Result<Self, Error> {
+        let mut lexer = Self { source, token: Token::End, start: 0, end: 0, previous_end: 0 };
+        lexer.advance()?;
+        Ok(lexer)
+    }
+
+    /// The text after the current token, without leading blanks.
+    pub fn rest(&self) -> &'a str {
+        &self.source.0[skip_blanks(self.source.0, self.end)..]
+    }
+
+    pub fn advance(&mut self) -> Result<(), Error> {
+        let rest = self.rest();
+        (self.previous_end, self.start) = (self.end, self.source.0.len() - rest.len());
+        let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
+        let (token, len) = match rest.chars().next() {
+            None => (Token::End, 0),
+            Some('"') => quoted(self.source, self.start).map(|(name, end)| (Token::Quoted(name), end - self.start))?,
+            Some('0'..='9') => (Token::Integer(self.integer(word)?), word.len()),
+            Some(_) if !word.is_empty() => (Token::Word(word), word.len()),
+            Some(c) => {
+                let symbol =
+                    SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol)).ok_or_else(|| self.stray(c))?;
+                (Token::Symbol(symbol), symbol.len())
+            }
+        };
+        (self.token, self.end) = (token, self.start + len);
+        Ok(())
+    }
+
+    fn integer(&self, word: &str) -> Result<i128, Error> {
+        word.parse().map_err(|_| {
+            let problem = match word.bytes().all(|byte| byte.is_ascii_digit()) {
+                true => "does not fit a signed 128-bit integer",
+                false => "is no decimal integer; put a name that starts with a digit in double quotes",
+            };
+            self.source.error(self.start, format!("`{}` {problem}", excerpt(word)))
+        })
+    }
+
+    fn stray(&self, c: char) -> Error {
+        let advice = match c {
+            '=' => "write `==` to compare and `->` to imply",
+            '&' | '∧' => "write `&&`",
+            '|' | '∨' => "write `||`",
+            '~' | '¬' => "write `!`",
+            '→' => "write `->`",
+            '/' | '%' => "the arithmetic operators are `+`, `-` and `*`",
+            _ => "put a name that has such characters in double quotes",
+        };
+        self.source.error(self.start, format!("unexpected `{c}`; {advice}"))
+    }
+
+    /// Moves past `symbol`, if it is the current token.
+    pub fn take(&mut self, symbol: &'static str) -> Result<bool, Error> {
+        let found = self.token == Token::Symbol(symbol);
+        if found {
+            self.advance()?;
+        }
+        Ok(found)
+    }
+
+    pub fn expect(&mut self, symbol: &'static str) -> Result<(), Error> {
+        if self.take(symbol)? { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
+    }
+
+    #[cold]
+    pub fn expected(&self, wanted: &str) -> Error {
+        let found = match self.token {
+            Token::End => "the end".into(),
+            Token::Word(word) if is_reserved(word) => format!("`{word}` (as a name, it is written `\"{word}\"`)"),
+            _ => format!("`{}`", excerpt(&self.source.0[self.start..self.end])),
+        };
+        self.source.error(self.start, format!("expected {wanted}, found {found}"))
+    }
+}

@@ -1,0 +1,3 @@
+//! Expressions, LTL, CTL and fairness.
+
+mod expressions;
