@@ -3,6 +3,8 @@
 // The derives name this crate, and are used inside it too.
 extern crate self as tstate;
 
+mod intern;
+
 pub use tstate_core::action::{Action, Label};
 pub use tstate_core::budget::{Cancel, Stop};
 pub use tstate_core::error::{Error, ErrorKind};
@@ -17,6 +19,7 @@ pub use tstate_derive::Pack;
 /// What the derives and the other tstate crates need. It is not public API, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::intern::Interner;
     pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
     pub use tstate_core::system::successors_into;
 }
