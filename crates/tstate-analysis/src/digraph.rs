@@ -159,3 +159,37 @@ pub(crate) fn split_mut<T>(mut slice: &mut [T], lengths: impl Iterator<Item = us
 pub(crate) fn reserve<T>(budget: &Budget, count: usize) -> Result<Reservation, Stop> {
     budget.reserve((count as u64).saturating_mul(size_of::<T>() as u64))
 }
+
+/// Spaces out the checks of a [`Budget`] in a sequential loop.
+#[derive(Debug)]
+pub(crate) struct Meter {
+    budget: Budget,
+    work: usize,
+    next_check: usize,
+}
+
+impl Meter {
+    pub(crate) fn new(budget: &Budget) -> Self {
+        Self { budget: budget.clone(), work: 0, next_check: 0 }
+    }
+
+    pub(crate) fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    /// The steps counted so far.
+    pub(crate) fn work(&self) -> usize {
+        self.work
+    }
+
+    /// Counts a step that looks at `items` edges or vertices.
+    #[inline]
+    pub(crate) fn step(&mut self, items: usize) -> Result<(), Stop> {
+        self.work += 1 + items;
+        if self.work > self.next_check {
+            self.budget.check()?;
+            self.next_check = self.work + BLOCK;
+        }
+        Ok(())
+    }
+}

@@ -3,6 +3,9 @@
 //! Depend on `tstate`, which wraps what is stable. This crate serves the other tstate crates, and may change in any
 //! release.
 
+pub mod attractors;
+pub mod automorphisms;
 pub mod components;
+pub mod cycles;
 pub mod digraph;
 pub mod expression;

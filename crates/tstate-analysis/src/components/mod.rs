@@ -103,6 +103,25 @@ pub fn components(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> 
     Ok(Components { of, count: count as usize, _memory: memory })
 }
 
+/// The same as [`components`] on the calling thread alone, for lazy iterators, which run outside any pool.
+pub(crate) fn components_in_sequence(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> {
+    let memory = reserve::<u32>(budget, graph.vertex_count())?;
+    let (whole, mut of) = (Part { graph, vertices: graph.vertices() }, vec![0; graph.vertex_count()]);
+    tarjan::finish(&whole, &sweeps::Marks::new(whole.len()), None, &mut of, budget)?;
+    Ok(Components { count: renumber(&mut of) as usize, of, _memory: memory })
+}
+
+/// Replaces labels that are the least vertex of each class by numbers from zero, and returns how many there are.
+pub(crate) fn renumber(labels: &mut [u32]) -> u32 {
+    let mut count = 0;
+    for vertex in 0..labels.len() {
+        let least = labels[vertex] as usize;
+        labels[vertex] = if least == vertex { count } else { labels[least] };
+        count += u32::from(least == vertex);
+    }
+    count
+}
+
 /// A run of vertices that is a union of components. Its methods number the vertices from zero.
 struct Part<'a> {
     graph: &'a Digraph,
@@ -153,14 +172,6 @@ impl Part<'_> {
             giant = sweeps::giant(self, &settled, budget)?;
         }
         tarjan::finish(self, &settled, giant, labels, budget)?;
-
-        // Each label is now the least vertex of its component, which this pass reaches before the others.
-        let mut count = 0;
-        for vertex in 0..labels.len() {
-            let least = labels[vertex] as usize;
-            labels[vertex] = if least == vertex { count } else { labels[least] };
-            count += u32::from(least == vertex);
-        }
-        Ok(count)
+        Ok(renumber(labels))
     }
 }

@@ -41,3 +41,9 @@ pub fn to_petgraph(graph: &Digraph) -> petgraph::Graph<(), ()> {
 pub fn pool(threads: usize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
 }
+
+pub fn from_edges(count: u32, edges: impl IntoIterator<Item = (Vertex, Vertex)>) -> Digraph {
+    let mut lists = vec![Vec::new(); count as usize];
+    edges.into_iter().for_each(|(from, to)| lists[from as usize].push(to));
+    Digraph::from_lists(lists)
+}
