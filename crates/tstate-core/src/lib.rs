@@ -5,6 +5,7 @@
 
 pub mod action;
 pub mod budget;
+mod checkpoint;
 pub mod error;
 pub mod key;
 pub mod levels;
@@ -13,7 +14,9 @@ pub mod options;
 pub mod outcome;
 pub mod pack;
 pub mod record;
+pub mod search;
 pub mod spec;
+pub mod store;
 pub mod system;
 pub mod threads;
 pub mod trace;

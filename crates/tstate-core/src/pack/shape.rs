@@ -49,6 +49,29 @@ impl Shape {
         Self::Enum(vec![("None".into(), Self::Tuple(Vec::new())), ("Some".into(), inner)])
     }
 
+    /// Text that differs whenever the shape does. Checkpoints hold it, so its form never changes.
+    pub(crate) fn signature(&self) -> String {
+        let named = |parts: &[(String, Self)], separator| {
+            let part =
+                |(name, shape): &(String, Self)| format!("{}:{}", serde_json::Value::from(&**name), shape.signature());
+            parts.iter().map(part).collect::<Vec<_>>().join(separator)
+        };
+        match self {
+            Self::Bool => "bool".into(),
+            Self::Int { min, max } => format!("{min}..={max}"),
+            Self::Char => "char".into(),
+            Self::Text => "text".into(),
+            Self::Struct(fields) => format!("{{{}}}", named(fields, ",")),
+            Self::Tuple(fields) => format!("({})", fields.iter().map(Self::signature).collect::<Vec<_>>().join(",")),
+            Self::Enum(variants) => format!("<{}>", named(variants, "|")),
+            Self::Array(item, len) => format!("[{};{len}]", item.signature()),
+            Self::List(item) => format!("[{}]", item.signature()),
+            Self::Set(item) => format!("set[{}]", item.signature()),
+            Self::Map(key, value) => format!("map[{},{}]", key.signature(), value.signature()),
+            Self::Opaque => "?".into(),
+        }
+    }
+
     /// The most bits that a derived `Pack` writes for this shape, or `u32::MAX` if there is no bound.
     pub(crate) fn max_bits(&self) -> u32 {
         match self {

@@ -1,0 +1,90 @@
+//! The small file that says which part files make the checkpoint. Replacing it is what commits one.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::frames::{FrameReader, FrameWriter, Kind, damaged};
+use crate::error::{Error, ErrorKind};
+use crate::levels::Levels;
+use crate::record::{read_number, write_number};
+use crate::search::tally::Tally;
+
+const FRAME_BYTES: usize = 1 << 20;
+
+pub struct Manifest {
+    /// Part of each part file's name, so that a new checkpoint never writes over the last.
+    pub generation: u64,
+    /// The checksum of each part, by the rank that wrote it.
+    pub parts: Vec<u64>,
+    pub levels: Levels,
+    pub tally: Tally,
+}
+
+impl Manifest {
+    pub fn write(&self, path: &Path, identity: &[(&str, String)]) -> Result<(), Error> {
+        let mut file = FrameWriter::create(path)?;
+        let header = json!({"generation": self.generation, "parts": self.parts, "identity": identity});
+        file.write(Kind::Header, header.to_string().as_bytes())?;
+        let mut bytes = Vec::new();
+        for states in self.levels.iter() {
+            write_number(&mut bytes, states);
+            if bytes.len() >= FRAME_BYTES {
+                file.write(Kind::Levels, &std::mem::take(&mut bytes))?;
+            }
+        }
+        file.write(Kind::Levels, &std::mem::take(&mut bytes))?;
+        self.tally.encode(&mut bytes);
+        file.write(Kind::Tally, &bytes)?;
+        file.finish().map(drop)
+    }
+
+    /// Reads the manifest, if it belongs to a search with this `identity` and this many `checks`.
+    pub fn read(path: &Path, identity: &[(&str, String)], checks: usize) -> Result<Self, Error> {
+        let malformed = || damaged(path, "its contents are not those of a manifest");
+        let (mut file, mut header, mut levels, mut tally) =
+            (FrameReader::open(path)?, Value::Null, Levels::default(), None);
+        while let Some((kind, mut payload)) = file.next()? {
+            match kind {
+                Kind::Header => {
+                    header = serde_json::from_slice(payload).map_err(|_| malformed())?;
+                    let saved: Vec<(String, String)> =
+                        serde_json::from_value(header["identity"].take()).map_err(|_| malformed())?;
+                    compare(path, &saved, identity)?;
+                }
+                Kind::Levels => std::iter::from_fn(|| read_number(&mut payload)).for_each(|states| levels.push(states)),
+                Kind::Tally => tally = Tally::decode(checks, &mut payload),
+                _ => return Err(malformed()),
+            }
+        }
+        let parts = serde_json::from_value(header["parts"].take()).map_err(|_| malformed())?;
+        Ok(Self {
+            generation: header["generation"].as_u64().ok_or_else(malformed)?,
+            parts,
+            levels,
+            tally: tally.ok_or_else(malformed)?,
+        })
+    }
+}
+
+/// An entry that one side lacks counts as empty, so that a later release can add settings that are off by default.
+fn compare(path: &Path, saved: &[(String, String)], identity: &[(&str, String)]) -> Result<(), Error> {
+    for what in identity.iter().map(|entry| entry.0).chain(saved.iter().map(|entry| &*entry.0)) {
+        let then = saved.iter().find(|entry| entry.0 == what).map_or("", |entry| &entry.1);
+        let now = identity.iter().find(|entry| entry.0 == what).map_or("", |entry| &entry.1);
+        if then != now {
+            let show = |text: &str| match text.char_indices().nth(200) {
+                Some((cut, _)) => format!("`{}…`", &text[..cut]),
+                None if text.is_empty() => "none".into(),
+                None => format!("`{text}`"),
+            };
+            let (path, then, now) = (path.display(), show(then), show(now));
+            let message = format!(
+                "the checkpoint {path} is for another {what}: it has {then}, and this run has {now}; \
+                 run as before, or use another directory"
+            );
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Saves a search between two rounds, and takes it up again. `docs/checkpoint-format.md` describes the files.
+//!
+//! Each process writes and syncs a part under a new name. Then rank 0 renames a new manifest into place, and only
+//! after that are the old parts removed. Wherever a kill falls, the manifest names parts that are whole.
+
+mod frames;
+mod manifest;
+mod parts;
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use self::frames::write_failure;
+use self::manifest::Manifest;
+use crate::error::{Error, ErrorKind};
+use crate::search::engine::Engine;
+use crate::search::{Plan, Run, garbled};
+
+const MANIFEST: &str = "tstate-checkpoint";
+const DRAFT: &str = "tstate-checkpoint.draft";
+const LOCK: &str = "tstate-checkpoint.lock";
+const PART: &str = "tstate-checkpoint.part-";
+
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
+
+/// By default the search runs for at least this many times as long as the last checkpoint took.
+const WORK_TO_SAVING: u32 = 25;
+
+pub(crate) struct Checkpoints {
+    directory: PathBuf,
+    identity: Vec<(&'static str, String)>,
+    every: Option<Duration>,
+    /// What the directory held at the start, until it is loaded.
+    found: Option<Manifest>,
+    generation: u64,
+    last_saved: Instant,
+    last_cost: Duration,
+    remark: Option<String>,
+    /// Held by rank 0 for as long as the run lasts. The system lets go of it however the process ends.
+    _lock: Option<File>,
+}
+
+impl Checkpoints {
+    /// Claims the directory, if the run has one, and reads what it holds.
+    pub fn open(run: &Run, plan: &Plan) -> Result<Option<Self>, Error> {
+        let options = &run.options.checkpoint;
+        let Some(directory) = options.directory.clone() else { return Ok(None) };
+        let refuse = |why: &str| {
+            Error::new(ErrorKind::Input, format!("cannot keep checkpoints in {}: {why}", directory.display()))
+        };
+        let claim = || {
+            fs::create_dir_all(&directory).map_err(TryLockError::Error)?;
+            let file =
+                File::options().create(true).append(true).open(directory.join(LOCK)).map_err(TryLockError::Error)?;
+            file.try_lock().map(|()| file)
+        };
+        let lock = (run.peers.rank() == 0).then(claim).transpose().map_err(|cause| match cause {
+            TryLockError::WouldBlock => refuse("a run that is still alive is using it"),
+            TryLockError::Error(cause) => refuse(&cause.to_string()),
+        })?;
+        run.peers.reduce([0], u64::max)?;
+        if !directory.join(LOCK).exists() {
+            return Err(refuse("it is not the directory that rank 0 uses; every process must see the same one"));
+        }
+
+        let (identity, path) = (run.identity(plan), directory.join(MANIFEST));
+        let exists = path.try_exists().map_err(|cause| refuse(&cause.to_string()))?;
+        if exists && !options.resume {
+            return Err(refuse("it already holds one; resume from it (--resume), or remove it to start afresh"));
+        }
+        let found = exists.then(|| Manifest::read(&path, &identity, plan.checks.len())).transpose()?;
+        let remark = options.resume.then(|| match &found {
+            Some(found) => {
+                format!("resumed from the checkpoint in {}, at depth {}", directory.display(), found.levels.depth())
+            }
+            None => format!("there is no checkpoint in {} yet, so the run started afresh", directory.display()),
+        });
+        if let Some(Manifest { levels, tally, .. }) = &found {
+            let passed =
+                [("depth", run.options.max_depth, levels.depth()), ("states", run.options.max_states, levels.states())];
+            if let Some((what, Some(limit), had)) =
+                passed.into_iter().find(|(_, limit, had)| limit.is_some_and(|limit| limit < *had))
+            {
+                return Err(refuse(&format!(
+                    "the one there has passed this run's limit on {what}: {had} against {limit}"
+                )));
+            }
+            if tally.excused_fault.is_some() && run.options.keep_going {
+                return Err(refuse("the one there was about to stop at a violation, so it cannot keep going"));
+            }
+        }
+        let generation = found.as_ref().map_or(0, |found| found.generation);
+        let (every, last_saved, last_cost) = (options.every, Instant::now(), Duration::ZERO);
+        Ok(Some(Self { directory, identity, every, found, generation, last_saved, last_cost, remark, _lock: lock }))
+    }
+
+    pub fn remarks(&self) -> Option<String> {
+        self.remark.clone()
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.last_saved.elapsed() >= self.every.unwrap_or(DEFAULT_INTERVAL.max(self.last_cost * WORK_TO_SAVING))
+    }
+
+    fn part(&self, generation: u64, rank: usize) -> PathBuf {
+        self.directory.join(format!("{PART}{generation}-{rank}"))
+    }
+
+    /// Loads the checkpoint into `engine`, and says whether there was one. If a limit cuts that short, the engine is
+    /// left stopped.
+    pub fn restore(&mut self, engine: &mut Engine) -> Result<bool, Error> {
+        let Some(found) = self.found.take() else { return Ok(false) };
+        engine.levels = found.levels;
+        if engine.run.peers.rank() == 0 {
+            engine.tally = found.tally.clone();
+        }
+        engine.total = found.tally;
+        for (rank, &checksum) in found.parts.iter().enumerate() {
+            if !parts::read(&self.part(found.generation, rank), checksum, engine)? {
+                break;
+            }
+        }
+        self.last_saved = Instant::now();
+        Ok(true)
+    }
+
+    pub fn save(&mut self, engine: &mut Engine) -> Result<(), Error> {
+        let (start, peers, generation) = (Instant::now(), engine.run.peers, self.generation + 1);
+        let path = self.part(generation, peers.rank());
+        // The disk may be full, so a part that failed gives its room back.
+        let checksum = parts::write(&path, engine).inspect_err(|_| _ = fs::remove_file(&path))?;
+        let checksums = peers.gather(checksum.to_le_bytes().into())?;
+        if peers.rank() == 0 {
+            let parts =
+                checksums.into_iter().map(|bytes| bytes.try_into().map(u64::from_le_bytes).map_err(|_| garbled()));
+            let (levels, tally) = (engine.levels.clone(), engine.total.clone());
+            let manifest = Manifest { generation, parts: parts.collect::<Result<_, _>>()?, levels, tally };
+            manifest.write(&self.directory.join(DRAFT), &self.identity)?;
+            self.commit(generation).map_err(|cause| write_failure(&self.directory.join(MANIFEST), &cause))?;
+        }
+        // No process may start on the next generation, or end, before this one is committed.
+        peers.reduce([0], u64::max)?;
+        (self.generation, self.last_saved, self.last_cost) = (generation, Instant::now(), start.elapsed());
+        Ok(())
+    }
+
+    fn commit(&self, generation: u64) -> io::Result<()> {
+        let sync_directory = || if cfg!(unix) { File::open(&self.directory)?.sync_all() } else { Ok(()) };
+        sync_directory()?;
+        fs::rename(self.directory.join(DRAFT), self.directory.join(MANIFEST))?;
+        sync_directory()?;
+        for entry in fs::read_dir(&self.directory)? {
+            let path = entry?.path();
+            let numbers = path.file_name().and_then(|name| name.to_str()?.strip_prefix(PART)?.split_once('-'));
+            if let Some((Ok(other), Ok(rank))) = numbers.map(|(generation, rank)| (generation.parse(), rank.parse()))
+                && other != generation
+                && path == self.part(other, rank)
+            {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! What happens to each state: it is expanded, checked and counted.
+
+use ahash::AHashMap;
+
+use super::tally::{Hit, Tally};
+use super::{CheckKind, Plan};
+use crate::action::ActionId;
+use crate::error::{Error, ErrorKind};
+use crate::key::{Key, Keys, OwnedKey};
+use crate::model::{Cursor, Model, Needs, Successors, guard};
+
+/// After this many panics in one thread, a level is abandoned. Each prints a message, and one is enough to end the
+/// run; the others only serve to report the same one every time.
+const MAX_PANICS: u32 = 8;
+
+/// What is the same for every state of a level.
+#[derive(Clone)]
+pub struct Agenda<'a> {
+    pub model: &'a dyn Model,
+    pub plan: &'a Plan<'a>,
+    /// The checks that no earlier level decided.
+    pub open: Vec<usize>,
+    pub depth: u64,
+    pub keep_going: bool,
+    pub coverage: bool,
+    pub visit: bool,
+    /// How many more expansions to remember for [`Notes::answers`].
+    pub answers_wanted: usize,
+}
+
+/// What an examiner learnt beside its tally, which stays in this process.
+#[derive(Default)]
+pub struct Notes {
+    /// The error behind the tally's fault.
+    pub fault: Option<(OwnedKey, Error)>,
+    /// A digest of the successors of the first states, by which to name the state where a model changes its mind.
+    pub answers: Vec<(OwnedKey, u64)>,
+}
+
+impl Notes {
+    pub fn merge(&mut self, other: Self) {
+        self.fault = self.fault.take().into_iter().chain(other.fault).min_by(|a, b| a.0.cmp(&b.0));
+        self.answers.extend(other.answers);
+    }
+}
+
+pub fn digest(successors: &Keys) -> u64 {
+    successors.heads().iter().fold(0, |digest, head| xxhash_rust::xxh3::xxh3_64_with_seed(&head.to_le_bytes(), digest))
+}
+
+pub struct Examiner<'a> {
+    pub agenda: Agenda<'a>,
+    pub cursor: Box<dyn Cursor + 'a>,
+    pub successors: Successors,
+    pub tally: Tally,
+    pub notes: Notes,
+    /// Whether any state has been a hit.
+    pub has_hit: bool,
+    panics: u32,
+    coverage: AHashMap<ActionId, u64>,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(agenda: Agenda<'a>) -> Self {
+        let probes = agenda.open.iter().map(|&index| &agenda.plan.checks[index].probe).chain(&agenda.plan.visitor);
+        let labels = agenda.coverage || probes.into_iter().any(|probe| probe.needs == Needs::Labels);
+        let (cursor, tally) = (agenda.model.cursor(labels), Tally::new(agenda.plan.checks.len()));
+        let (successors, notes, coverage) = Default::default();
+        Self { agenda, cursor, successors, tally, notes, has_hit: false, panics: 0, coverage }
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.panics >= MAX_PANICS
+    }
+
+    /// Leaves the successors of `key` in `self.successors`: none, if the model failed.
+    #[inline]
+    pub fn examine(&mut self, key: Key) {
+        if let Err(fault) = guard(|| self.expand_and_check(key)).flatten() {
+            self.fail(key, fault);
+        }
+    }
+
+    #[inline(always)]
+    fn expand_and_check(&mut self, key: Key) -> Result<(), Error> {
+        self.cursor.load(key);
+        self.cursor.expand(&mut self.successors);
+        if let Some(fault) = self.successors.fault.take() {
+            return Err(fault);
+        }
+        let Agenda { plan, visit, coverage, answers_wanted, .. } = self.agenda;
+        for position in 0..self.agenda.open.len() {
+            let index = self.agenda.open[position];
+            let value = (plan.checks[index].probe.eval)(&*self.cursor, &self.successors);
+            match plan.checks[index].kind {
+                CheckKind::Maximum => self.tally.maxima[index] = self.tally.maxima[index].max(Some(value)),
+                kind if (value != 0) == (kind == CheckKind::Reachable) => self.hit(index, key),
+                _ => {}
+            }
+        }
+        if self.successors.failure.is_some() && plan.assertions {
+            self.hit(plan.assertion_index(), key);
+        }
+        if visit && let Some(visitor) = &plan.visitor {
+            (visitor.eval)(&*self.cursor, &self.successors);
+        }
+        self.tally.edges += (self.successors.keys.len() + self.successors.dropped) as u64;
+        self.tally.dropped += self.successors.dropped as u64;
+        self.tally.dead_ends += u64::from(self.successors.is_dead_end());
+        if coverage {
+            self.successors.actions.iter().flatten().for_each(|&action| *self.coverage.entry(action).or_default() += 1);
+        }
+        if self.notes.answers.len() < answers_wanted {
+            self.notes.answers.push((key.owned(), digest(&self.successors.keys)));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn hit(&mut self, index: usize, key: Key) {
+        let (depth, least) = (self.agenda.depth, &mut self.tally.hits[index]);
+        if least.as_ref().is_none_or(|least| (depth, key) < (least.depth, least.key.key())) {
+            *least = Some(Hit { depth, key: key.owned() });
+        }
+        self.has_hit = true;
+    }
+
+    /// A model often has nothing sensible to do once its invariant is broken, and a search that checked each state
+    /// before expanding it would never have asked. So there the violation is the result, not the fault.
+    #[cold]
+    fn fail(&mut self, key: Key, fault: Error) {
+        self.successors = Successors::default();
+        self.panics += u32::from(fault.kind() == ErrorKind::Panic);
+        let (plan, mut excused) = (self.agenda.plan, false);
+        for index in if self.agenda.keep_going { Vec::new() } else { self.agenda.open.clone() } {
+            let check = &plan.checks[index];
+            if check.kind == CheckKind::Invariant
+                && check.probe.needs == Needs::State
+                && guard(|| {
+                    self.cursor.load(key);
+                    (check.probe.eval)(&*self.cursor, &self.successors)
+                }) == Ok(0)
+            {
+                self.hit(index, key);
+                excused = true;
+            }
+        }
+        if excused {
+            let excuse = Some(fault.message().to_owned());
+            self.tally.excused_fault = self.tally.excused_fault.take().into_iter().chain(excuse).min();
+        } else {
+            self.hit(plan.fault_index(), key);
+            self.notes.merge(Notes { fault: Some((key.owned(), fault)), answers: Vec::new() });
+        }
+    }
+
+    pub fn finish(mut self) -> (Tally, Notes) {
+        let names = self.agenda.model.names();
+        self.tally.coverage.extend(self.coverage.into_iter().map(|(id, count)| (names.action(id), count)));
+        (self.tally, self.notes)
+    }
+}

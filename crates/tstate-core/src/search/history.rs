@@ -1,0 +1,55 @@
+//! Lists of keys, one for each level, end to end so that a million tiny levels cost no more than one large one.
+
+use crate::error::Error;
+use crate::key::{Key, Keys};
+use crate::store::Shards;
+use crate::store::list::{Chunk, KeyList, Position, Span};
+
+#[derive(Default)]
+pub struct History {
+    pub keys: KeyList,
+    ends: Vec<Position>,
+}
+
+impl History {
+    pub fn index_bytes(&self) -> u64 {
+        (self.ends.capacity() * size_of::<Position>()) as u64
+    }
+
+    pub fn level(&self, index: usize) -> impl Iterator<Item = Span<'_>> {
+        let start = index.checked_sub(1).map_or_else(Position::default, |previous| self.ends[previous]);
+        self.keys.spans(start, self.ends[index])
+    }
+
+    /// Adds to the level being written, and says whether it fitted in memory or on disk.
+    pub fn extend<'k>(&mut self, keys: impl Iterator<Item = Key<'k>>, shards: &Shards) -> Result<bool, Error> {
+        keys.for_each(|key| drop(self.keys.push(key, &shards.pool)));
+        match &shards.disk {
+            _ if !shards.pool.is_full() => Ok(true),
+            Some(disk) => self.keys.evict(disk).map(|()| true),
+            None => Ok(false),
+        }
+    }
+
+    pub fn end_level(&mut self) {
+        self.ends.push(self.keys.end());
+    }
+
+    /// Adds a level, and says whether it fitted.
+    pub fn add_chunks(&mut self, chunks: &[Chunk], shards: &Shards) -> Result<bool, Error> {
+        let mut buffer = Vec::new();
+        for chunk in chunks {
+            if !self.extend(chunk.read(&mut buffer)?, shards)? {
+                return Ok(false);
+            }
+        }
+        self.end_level();
+        Ok(true)
+    }
+
+    /// Adds a level that is too small to matter to memory.
+    pub fn add_keys(&mut self, keys: &Keys, shards: &Shards) {
+        keys.iter().for_each(|key| drop(self.keys.push(key, &shards.pool)));
+        self.end_level();
+    }
+}

@@ -1,0 +1,61 @@
+//! Reads the clock about once a millisecond, whether a state takes nanoseconds or seconds.
+
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(1);
+const MAX_STRIDE: u32 = 4096;
+
+#[derive(Clone)]
+pub struct Pacer {
+    /// Roughly the number of states in a tick.
+    stride: u32,
+    left: u32,
+    last_tick: Instant,
+    deadline: Instant,
+}
+
+impl Pacer {
+    pub fn new() -> Self {
+        Self { stride: 1, left: 1, last_tick: Instant::now(), deadline: Instant::now() }
+    }
+
+    /// A pacer for a round of this `length`, which remembers how fast states are.
+    pub fn for_round(&self, length: Duration) -> Self {
+        let (now, stride) = (Instant::now(), if length < TICK { 1 } else { self.stride });
+        Self { stride, left: stride, last_tick: now, deadline: now + length }
+    }
+
+    /// Counts a state, and says whether the round is over.
+    #[inline(always)]
+    pub fn step(&mut self) -> bool {
+        self.left -= 1;
+        self.left == 0 && self.tick()
+    }
+
+    #[cold]
+    fn tick(&mut self) -> bool {
+        let now = Instant::now();
+        self.adapt(self.stride, now);
+        now >= self.deadline
+    }
+
+    /// Learns from the states since the last tick, since a short round may have had none.
+    pub fn finish(mut self) -> Self {
+        if self.left < self.stride && self.last_tick.elapsed() > TICK {
+            self.adapt(self.stride - self.left, Instant::now());
+        }
+        self
+    }
+
+    fn adapt(&mut self, states: u32, now: Instant) {
+        let in_a_tick = u128::from(states) * TICK.as_nanos() / (now - self.last_tick).as_nanos().max(1);
+        self.stride = in_a_tick.clamp(1, (4 * self.stride).min(MAX_STRIDE).into()) as u32;
+        (self.left, self.last_tick) = (self.stride, now);
+    }
+
+    /// Whether one thread expands `states` in less time than it takes to share them out.
+    #[inline]
+    pub fn is_narrow(&self, states: u64) -> bool {
+        states <= u64::from(self.stride / 8).max(2)
+    }
+}

@@ -1,0 +1,193 @@
+//! The work of a level, in rounds. A round is short, and ends with every successor in its shard and every thread at
+//! rest, so whatever needs the whole search (limits, spilling, peers, checkpoints) happens between two of them.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::engine::Engine;
+use super::examiner::{Agenda, Examiner, Notes};
+use super::outbox::{Delivery, Outbox, frames};
+use super::pacer::Pacer;
+use super::tally::Tally;
+use crate::error::Error;
+use crate::key::Keys;
+use crate::store::list::{Chunk, KeyList};
+use crate::store::lock;
+
+/// What a thread brings back from a round.
+struct Shift {
+    tally: Tally,
+    notes: Notes,
+    pacer: Pacer,
+    gave_up: bool,
+}
+
+impl Engine<'_> {
+    /// Expands some or all of the current level; on narrow levels, perhaps many.
+    pub(super) fn advance(&mut self, allowance: Option<u64>) -> Result<(), Error> {
+        let pacer = self.pacer.for_round(self.round_length());
+        let narrow = pacer.is_narrow(self.unexpanded());
+        let shifts = if narrow && self.run.peers.count() == 1 && self.shards.spills == 0 {
+            vec![self.advance_narrow(pacer, allowance)?]
+        } else {
+            self.advance_wide(&pacer, allowance, narrow)?
+        };
+        for shift in shifts {
+            self.tally.merge(shift.tally);
+            self.notes.merge(shift.notes);
+            self.pacer = shift.pacer;
+            if shift.gave_up {
+                self.current.clear();
+            }
+        }
+        Ok(())
+    }
+
+    fn advance_wide(&mut self, pacer: &Pacer, allowance: Option<u64>, narrow: bool) -> Result<Vec<Shift>, Error> {
+        let (peers, agenda) = (self.run.peers, self.agenda());
+        let queue = Mutex::new(std::mem::take(&mut self.current));
+        let to = Delivery::new(&self.shards, peers.rank(), peers.count(), allowance);
+        let mut crew = Crew { engine: self, alone: narrow, busy: Duration::ZERO, idle: Duration::ZERO };
+        let shifts = crew.each(&to, |outbox| expand_chunks(&queue, agenda.clone(), pacer.clone(), outbox, &to))?;
+        if peers.count() > 1 {
+            let incoming = peers.exchange(to.take_outgoing())?;
+            let frames = Mutex::new(incoming.iter().flat_map(|bytes| frames(bytes)));
+            crew.alone = incoming.iter().all(|bytes| bytes.len() < 4096);
+            crew.each(&to, |outbox| {
+                while let Some(records) = { lock(&frames).next() } {
+                    records.for_each(|key| outbox.post(key, key.head(), &to));
+                }
+            })?;
+        }
+        let Crew { busy, idle, .. } = crew;
+        self.current = std::mem::take(&mut lock(&queue));
+        self.parallel_time += busy;
+        self.idle_time += idle;
+        shifts.into_iter().collect()
+    }
+
+    /// Goes from level to level on this thread, with no lock, buffer or page, for as long as they are narrow and
+    /// nothing else needs attention.
+    fn advance_narrow(&mut self, mut pacer: Pacer, mut allowance: Option<u64>) -> Result<Shift, Error> {
+        const MOST_FOUND: u64 = 256;
+        let mut examiner = Examiner::new(self.agenda());
+        let (mut now, mut next, mut buffer) = (Keys::default(), Keys::default(), Vec::new());
+        for chunk in std::mem::take(&mut self.current) {
+            chunk.read(&mut buffer)?.for_each(|key| now.push(key));
+        }
+        let whole_level = self.shards.found() == 0;
+        let mut done = 0;
+        while done < now.len() {
+            let source = now.get(done);
+            examiner.examine(source);
+            let keys = &examiner.successors.keys;
+            for (key, &head) in keys.iter().zip(keys.heads()) {
+                if key != source && self.shards.get_mut(self.shards.index_of(key, head)).set.insert(key, head) {
+                    next.push(key);
+                }
+            }
+            done += 1;
+            let found = next.len() as u64;
+            let too_many = found > allowance.unwrap_or(u64::MAX).min(MOST_FOUND);
+            if pacer.step() || too_many || self.shards.pool.is_full() || examiner.has_given_up() {
+                break;
+            }
+            if done == now.len()
+                && whole_level
+                && !examiner.has_hit
+                && self.may_pass_to(found)
+                && pacer.is_narrow(found)
+            {
+                self.open_narrow_level(&next);
+                examiner.agenda.depth += 1;
+                allowance = self.allowance(0);
+                std::mem::swap(&mut now, &mut next);
+                next.clear();
+                done = 0;
+            }
+        }
+        let (pool, mut rest) = (self.shards.pool.clone(), KeyList::default());
+        now.iter().skip(done).for_each(|key| drop(rest.push(key, &pool)));
+        self.current = rest.take_chunks();
+        for (key, &head) in next.iter().zip(next.heads()) {
+            self.shards.get_mut(self.shards.index_of(key, head)).fresh.push(key, &pool);
+        }
+        Ok(Shift::of(examiner, pacer))
+    }
+}
+
+impl Shift {
+    fn of(examiner: Examiner, pacer: Pacer) -> Self {
+        let gave_up = examiner.has_given_up();
+        let (tally, notes) = examiner.finish();
+        Self { tally, notes, pacer: pacer.finish(), gave_up }
+    }
+}
+
+/// The threads of a round, and where their time went.
+struct Crew<'e, 'a> {
+    engine: &'e Engine<'a>,
+    /// The work is too little to wake the pool for.
+    alone: bool,
+    busy: Duration,
+    idle: Duration,
+}
+
+impl Crew<'_, '_> {
+    /// Runs `work` once on each thread, and flushes its outbox.
+    fn each<T: Send>(&mut self, to: &Delivery, work: impl Fn(&mut Outbox) -> T + Sync) -> Result<Vec<T>, Error> {
+        let Engine { outboxes, shards, run, .. } = self.engine;
+        let start = Instant::now();
+        let shift = |thread: usize| {
+            let mut outbox = lock(&outboxes[thread]);
+            outbox.open(shards);
+            let result = work(&mut outbox);
+            outbox.flush(to);
+            (result, start.elapsed())
+        };
+        let shifts = if self.alone || run.threads.count() == 1 {
+            vec![shift(0)]
+        } else {
+            run.threads.pool()?.broadcast(|thread| shift(thread.index()))
+        };
+        if !self.alone {
+            let elapsed = start.elapsed();
+            self.busy += elapsed;
+            self.idle += shifts.iter().map(|(_, worked)| elapsed - *worked).sum();
+        }
+        Ok(shifts.into_iter().map(|(result, _)| result).collect())
+    }
+}
+
+fn expand_chunks(
+    queue: &Mutex<Vec<Chunk>>,
+    agenda: Agenda,
+    mut pacer: Pacer,
+    outbox: &mut Outbox,
+    to: &Delivery,
+) -> Result<Shift, Error> {
+    let (mut examiner, mut buffer) = (Examiner::new(agenda), Vec::new());
+    while !to.is_paused()
+        && let Some(mut chunk) = { lock(queue).pop() }
+    {
+        let mut records = chunk.read(&mut buffer)?;
+        let mut done = 0;
+        for key in records.by_ref() {
+            examiner.examine(key);
+            outbox.post_all(&examiner.successors.keys, Some(key), to);
+            done += 1;
+            if pacer.step() || examiner.has_given_up() {
+                to.pause();
+            }
+            if to.is_paused() {
+                break;
+            }
+        }
+        let bytes_left = records.0.len();
+        if bytes_left > 0 {
+            chunk.skip(done, bytes_left);
+            lock(queue).push(chunk);
+        }
+    }
+    Ok(Shift::of(examiner, pacer))
+}

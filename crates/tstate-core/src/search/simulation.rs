@@ -1,0 +1,236 @@
+//! Seeded random walks, for spaces that will never fit. They can find a violation, and can never show that there is none.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use ahash::AHashMap;
+
+use super::examiner::{Agenda, Examiner};
+use super::tally::Tally;
+use super::{CheckKind, Plan, Run, changed_its_mind};
+use crate::budget::Stop;
+use crate::error::{Error, with_trace};
+use crate::key::{Keys, OwnedKey};
+use crate::model::{Successors, describe, expand};
+use crate::outcome::{Finding, Outcome, Verdict};
+use crate::store::lock;
+use crate::trace::{Trace, trace};
+
+/// Walks start from a sample of this many initial states, if there are more.
+const SAMPLED_STARTS: usize = 1 << 16;
+
+/// How many states around a walk are searched for a shorter way.
+const SHORTENING_STATES: usize = 1 << 17;
+
+/// How much to simulate.
+#[derive(Clone, Copy, Debug)]
+pub struct Walks {
+    /// Which walks are taken. One seed gives one result, at any thread count.
+    pub seed: u64,
+    /// The number of walks.
+    pub count: u64,
+    /// The most steps in each.
+    pub length: u64,
+}
+
+struct Simulation<'a> {
+    run: &'a Run<'a>,
+    agenda: Agenda<'a>,
+    walks: Walks,
+    starts: Vec<OwnedKey>,
+}
+
+impl Run<'_> {
+    /// Takes random walks until one breaks an invariant, or every goal has been met. The outcome has no levels, and its
+    /// edges are the steps taken. Whatever no walk decided is unknown.
+    pub fn simulate(&self, plan: &Plan, walks: Walks) -> Result<Outcome, Error> {
+        let open = (0..plan.checks.len()).collect();
+        let Run { model, options, .. } = *self;
+        let (keep_going, coverage) = (options.keep_going, options.coverage);
+        let agenda = Agenda { model, plan, open, depth: 0, keep_going, coverage, visit: false, answers_wanted: 0 };
+        let simulation = Simulation { run: self, agenda, walks, starts: self.sample_starts(walks.seed)? };
+        let (tally, first_walks, stop) = simulation.take_walks()?;
+
+        let mut outcome = Outcome { stopped_by: Some(stop), ..self.outcome_of(&tally) };
+        if let Some(walk) = first_walks[plan.fault_index()] {
+            let (trace, examiner) = simulation.evidence(walk, plan.fault_index())?;
+            return Err(with_trace(examiner.notes.fault.map_or_else(changed_its_mind, |(_, fault)| fault), trace));
+        }
+        for (target, walk) in first_walks.iter().enumerate().take(plan.fault_index()) {
+            let check = plan.checks.get(target);
+            let mut finding =
+                Finding::new(check.map_or(super::findings::ASSERTIONS, |check| &check.name), Verdict::Unknown);
+            if let &Some(walk) = walk {
+                let (trace, examiner) = simulation.evidence(walk, target)?;
+                let is_goal = check.is_some_and(|check| check.kind == CheckKind::Reachable);
+                finding.verdict = if is_goal { Verdict::Holds } else { Verdict::Violated };
+                (finding.trace, finding.note) = (Some(trace), examiner.successors.failure.filter(|_| check.is_none()));
+            }
+            finding.value = tally.maxima.get(target).copied().flatten();
+            outcome.findings.extend((check.is_some() || walk.is_some()).then_some(finding));
+        }
+        self.stamp(&mut outcome);
+        Ok(outcome)
+    }
+
+    /// Reservoir sampling, which stops early if there seems to be no end to them.
+    fn sample_starts(&self, seed: u64) -> Result<Vec<OwnedKey>, Error> {
+        let (mut starts, mut seen, mut random) = (Vec::new(), 0, fastrand::Rng::with_seed(seed));
+        self.model.initial(&mut |keys| {
+            for key in keys.iter() {
+                seen += 1;
+                if starts.len() < SAMPLED_STARTS {
+                    starts.push(key.owned());
+                } else if let Some(start) = starts.get_mut(random.u64(..seen) as usize) {
+                    *start = key.owned();
+                }
+            }
+            seen < 1 << 28 && self.budget.check().is_ok()
+        })?;
+        Ok(starts)
+    }
+}
+
+impl<'a> Simulation<'a> {
+    /// The tally, the first walk that hit each target, and why the walks ended.
+    ///
+    /// Walks are taken in batches of a fixed size, and a batch is finished before its hits are looked at, so the result
+    /// does not depend on the threads.
+    fn take_walks(&self) -> Result<(Tally, Vec<Option<u64>>, Stop), Error> {
+        let (plan, budget) = (self.agenda.plan, &self.run.budget);
+        let results = Mutex::new((Tally::new(plan.checks.len()), vec![None; plan.fault_index() + 1]));
+        let mut done = 0;
+        let stop = loop {
+            let first_walks = lock(&results).1.clone();
+            let violates =
+                |target: usize| plan.checks.get(target).is_none_or(|check| check.kind == CheckKind::Invariant);
+            let ends_run = |target| violates(target) && (!self.agenda.keep_going || target == plan.fault_index());
+            if first_walks.iter().enumerate().any(|(target, walk)| walk.is_some() && ends_run(target)) {
+                break Stop::Violation;
+            } else if !plan.checks.is_empty() && first_walks[..plan.checks.len()].iter().all(Option::is_some) {
+                break Stop::Decided;
+            } else if let Err(stop) = budget.check() {
+                break stop;
+            } else if done == self.walks.count || self.starts.is_empty() {
+                break Stop::MaxStates;
+            }
+            // Only a ticket counter, which publishes nothing.
+            let (next, end) = (AtomicU64::new(done), self.walks.count.min(done + done.clamp(16, 4096)));
+            let (agenda, walks, starts) = (&self.agenda, self.walks, &self.starts);
+            self.run.threads.pool()?.broadcast(|_| {
+                let (mut examiner, mut steps) = (Examiner::new(agenda.clone()), 0);
+                while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < end) {
+                    steps += walk(&mut examiner, starts, walks, index, |examiner, _, step| {
+                        let failed = examiner.tally.hits[plan.fault_index()].is_some();
+                        !failed && (step % 1024 != 0 || budget.check().is_ok())
+                    });
+                    if std::mem::take(&mut examiner.has_hit) {
+                        for (hit, first) in examiner.tally.hits.iter_mut().zip(&mut lock(&results).1) {
+                            *first = hit.take().map(|_| index).into_iter().chain(*first).min();
+                        }
+                    }
+                }
+                lock(&results).0.merge(Tally { edges: steps, ..examiner.finish().0 });
+            });
+            done = end;
+        };
+        let (tally, first_walks) = lock(&results).clone();
+        Ok((tally, first_walks, stop))
+    }
+
+    /// The shortened trace of a walk that hit `target`, and an examiner that has just seen its last state.
+    fn evidence(&self, index: u64, target: usize) -> Result<(Trace<OwnedKey>, Examiner<'a>), Error> {
+        let (mut examiner, mut path) = (Examiner::new(self.agenda.clone()), Vec::new());
+        walk(&mut examiner, &self.starts, self.walks, index, |examiner, key, _| {
+            path.push(key.clone());
+            examiner.tally.hits[target].is_none()
+        });
+        if examiner.tally.hits[target].is_none() {
+            return Err(changed_its_mind());
+        }
+        loop {
+            let shorter = self.shorten(&path, target)?;
+            if shorter.len() >= path.len() {
+                break;
+            }
+            path = shorter;
+        }
+
+        let model = self.agenda.model;
+        let (mut cursor, mut successors, mut steps) = (model.cursor(true), Successors::default(), Vec::new());
+        for (position, key) in path.iter().enumerate() {
+            let mut action = None;
+            if let Some(previous) = position.checked_sub(1) {
+                expand(&mut *cursor, path[previous].key(), &mut successors)?;
+                let taken = successors.keys.iter().position(|successor| successor == key.key());
+                action = successors.actions[taken.ok_or_else(changed_its_mind)?].map(|id| model.names().action(id));
+            }
+            steps.push((action, key.clone(), describe(&mut *cursor, key.key())?));
+        }
+        let mut examiner = Examiner::new(self.agenda.clone());
+        path.last().into_iter().for_each(|last| examiner.examine(last.key()));
+        Ok((trace(steps, None), examiner))
+    }
+
+    /// A shortest path to `target` within a bounded neighbourhood of `path`, which it contains.
+    fn shorten(&self, path: &[OwnedKey], target: usize) -> Result<Vec<OwnedKey>, Error> {
+        let mut examiner = Examiner::new(self.agenda.clone());
+        let (mut keys, mut ids) = (Keys::default(), AHashMap::new());
+        let mut id_of = |key: crate::key::Key, keys: &mut Keys| {
+            *ids.entry(key.owned()).or_insert_with(|| {
+                keys.push(key);
+                keys.len() - 1
+            })
+        };
+        path.iter().for_each(|key| _ = id_of(key.key(), &mut keys));
+        let on_path = keys.len();
+        let most = on_path + SHORTENING_STATES.min((self.run.budget.available_bytes() / 1024) as usize);
+        let (mut edges, mut is_hit) = (Vec::<Vec<usize>>::new(), Vec::new());
+        while edges.len() < keys.len() && (edges.len() < on_path || keys.len() < most && !examiner.has_given_up()) {
+            examiner.examine(keys.get(edges.len()));
+            is_hit.push(examiner.tally.hits[target].take().is_some());
+            edges.push(examiner.successors.keys.iter().map(|key| id_of(key, &mut keys)).collect());
+        }
+
+        let (mut parents, mut queue, mut head) = (vec![None; keys.len()], vec![0], 0);
+        while let Some(&id) = queue.get(head) {
+            if is_hit.get(id) == Some(&true) {
+                let way_back = std::iter::successors(Some(id), |&id| parents[id]).map(|id| keys.get(id).owned());
+                return Ok(Vec::from_iter(way_back).into_iter().rev().collect());
+            }
+            for &next in edges.get(id).into_iter().flatten() {
+                if next != 0 && parents[next].is_none() {
+                    parents[next] = Some(id);
+                    queue.push(next);
+                }
+            }
+            head += 1;
+        }
+        Err(changed_its_mind())
+    }
+}
+
+/// Takes walk number `index`, for as long as `go_on` says so after examining each state, and counts its steps.
+fn walk(
+    examiner: &mut Examiner,
+    starts: &[OwnedKey],
+    walks: Walks,
+    index: u64,
+    mut go_on: impl FnMut(&Examiner, &OwnedKey, u64) -> bool,
+) -> u64 {
+    let mut random = fastrand::Rng::with_seed(xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), walks.seed));
+    let mut key = starts[random.u64(..starts.len() as u64) as usize].clone();
+    for step in 0.. {
+        examiner.examine(key.key());
+        let successors = &examiner.successors.keys;
+        // A self-loop leads nowhere new, so it is never chosen.
+        let mut moves = successors.iter().filter(|successor| *successor != key.key());
+        let count = moves.clone().count() as u64;
+        if !go_on(examiner, &key, step) || count == 0 || step == walks.length {
+            return step;
+        }
+        let next = moves.nth(random.u64(..count) as usize).expect("the choice is below the count").owned();
+        key = next;
+    }
+    unreachable!("a walk has a length")
+}

@@ -1,0 +1,255 @@
+//! Finds the trace that a sequential breadth-first search would, without the search ever storing a parent.
+//!
+//! That trace is the shortest one that takes the earliest possible successor at each step. So: search again, keeping
+//! the levels; going backwards, mark the states of each level that lead to a marked state of the next; then walk
+//! forwards, always to the first marked successor. None of it depends on which thread found what.
+
+use rayon::prelude::*;
+
+use super::engine::Engine;
+use super::examiner::{Agenda, Examiner, digest};
+use super::history::History;
+use super::tally::Hit;
+use super::{Plan, Run};
+use crate::budget::{Budget, Stop};
+use crate::error::{Error, ErrorKind};
+use crate::key::{Key, Keys, OwnedKey};
+use crate::levels::Levels;
+use crate::model::{Cursor, Model, Successors, blame, describe, expand};
+use crate::options::{Options, Store};
+use crate::record::{self, Records};
+use crate::store::Shards;
+use crate::store::list::Span;
+use crate::store::router::Router;
+use crate::store::set::KeySet;
+use crate::trace::{Trace, trace};
+
+/// A level of at most this many bytes is marked without waking the pool.
+const NARROW_BYTES: usize = 1024;
+
+pub struct Tracer<'a> {
+    run: &'a Run<'a>,
+    budget: Budget,
+    levels: History,
+    /// Emptied, and kept for its pages and its disk.
+    shards: Shards,
+    marked: KeySet,
+}
+
+/// Expands again the states whose first answers were remembered, and fails at one that now answers differently.
+pub fn check_answers(model: &dyn Model, answers: &[(OwnedKey, u64)]) -> Result<(), Error> {
+    let (mut cursor, mut successors) = (model.cursor(false), Successors::default());
+    for (key, first_answer) in answers {
+        expand(&mut *cursor, key.key(), &mut successors)?;
+        if digest(&successors.keys) != *first_answer {
+            return Err(blame(changed_its_mind(), &mut *cursor, key.key()));
+        }
+    }
+    Ok(())
+}
+
+/// The error for a state whose successors are not what they were.
+pub fn changed_its_mind() -> Error {
+    impure("`succ` gave other successors when it was called again")
+}
+
+fn impure(symptom: &str) -> Error {
+    let advice = "a model must be a pure function of the state: look for counters, randomness, clocks, and iteration \
+                  over a hash map";
+    Error::new(ErrorKind::Nondeterministic, format!("{symptom}; {advice}"))
+}
+
+impl<'a> Tracer<'a> {
+    /// Searches again as far as `depth`. Fails as [`ErrorKind::Incomplete`] if memory runs out or the run is cancelled.
+    pub fn new(run: &'a Run, depth: u64, first_levels: &Levels, hit: &Hit) -> Result<Self, Error> {
+        // Having found the violation in time, a user would not thank us for withholding the way to it.
+        let budget = run.budget.without_deadline();
+        let Options { store, spill, .. } = run.options.clone();
+        let (plan, options) = (Plan::default(), Options { store, spill, max_depth: Some(depth), ..Options::default() });
+        let mut engine = Engine::new(run, &plan, &options, budget.clone())?;
+        engine.history = Some(History::default());
+        if let Some(stop) = engine.search(None)?.filter(|stop| stop.is_limit()) {
+            return Err(stop.into());
+        }
+        let Engine { history, mut shards, levels, .. } = engine;
+        shards.iter_mut().for_each(|shard| shard.clear());
+        let marked = KeySet::new(Router::new(run.model.word_bits(), 0), 0, Store::Exact, &shards.pool);
+        let tracer = Self { run, budget, levels: history.unwrap_or_default(), shards, marked };
+        let same_sizes = store != Store::Exact || levels.iter().zip(first_levels.iter()).all(|(now, then)| now == then);
+        if levels.states() == 0 || levels.depth() != depth || !same_sizes {
+            return Err(tracer.not_found_again(hit));
+        }
+        Ok(tracer)
+    }
+
+    fn not_found_again(&self, hit: &Hit) -> Error {
+        let symptom = "a second search, for the way to this state, did not go as the first had";
+        blame(impure(symptom), &mut *self.run.model.cursor(false), hit.key.key())
+    }
+
+    /// The trace to the first state of the hit's level that is a hit for `target` under `agenda`.
+    pub fn trace(&mut self, agenda: &Agenda, target: usize, hit: &Hit) -> Result<Trace<OwnedKey>, Error> {
+        let depth = hit.depth as usize;
+        let mut marks = History::default();
+
+        let is_fault = target == agenda.plan.fault_index();
+        let mut flags = Flags::new(self.levels.level(depth).collect());
+        self.flag(
+            &mut flags,
+            &mut Examiner::new(agenda.clone()),
+            &|| Examiner::new(agenda.clone()),
+            &|examiner, key| {
+                examiner.tally.hits[target] = None;
+                if !examiner.has_given_up() {
+                    examiner.examine(key);
+                }
+                // A fault may not happen twice, and the way to it is still worth having.
+                Ok(examiner.tally.hits[target].is_some() || is_fault && key == hit.key.key())
+            },
+        )?;
+        self.share(&flags, &mut marks)?;
+
+        let model = self.run.model;
+        let new_expander = || (model.cursor(false), Successors::default());
+        let mut expander = new_expander();
+        for level in (0..depth).rev() {
+            let mut flags = Flags::new(self.levels.level(level).collect());
+            let mut targets = marks.level(depth - level - 1).peekable();
+            while targets.peek().is_some() {
+                load(&mut self.marked, &mut targets, &self.shards)?;
+                let marked = &self.marked;
+                self.flag(&mut flags, &mut expander, &new_expander, &|(cursor, successors), key| {
+                    expand(&mut **cursor, key, successors)?;
+                    Ok(first_member(&successors.keys, marked).is_some())
+                })?;
+            }
+            drop(targets);
+            self.marked.clear();
+            self.share(&flags, &mut marks)?;
+        }
+        self.walk(&marks, hit)
+    }
+
+    /// Flags the states that pass `test`, using `scratch` on this thread or `new_scratch` on the pool's.
+    fn flag<T>(
+        &self,
+        flags: &mut Flags,
+        scratch: &mut T,
+        new_scratch: &(dyn Fn() -> T + Sync),
+        test: &(dyn Fn(&mut T, Key) -> Result<bool, Error> + Sync),
+    ) -> Result<(), Error> {
+        let budget = &self.budget;
+        let flag_span = |scratch: &mut T, (span, bits): &mut (Span, Vec<u64>)| {
+            for (index, key) in span.read(&mut Vec::new())?.enumerate() {
+                if index % 64 == 0 {
+                    if budget.check().is_err() {
+                        break;
+                    }
+                    bits.resize(bits.len().max(index / 64 + 1), 0);
+                }
+                if bits[index / 64] >> (index % 64) & 1 == 0 && test(scratch, key)? {
+                    bits[index / 64] |= 1 << (index % 64);
+                }
+            }
+            Ok::<(), Error>(())
+        };
+        if flags.0.iter().map(|(span, _)| span.size_bytes()).sum::<usize>() <= NARROW_BYTES {
+            flags.0.iter_mut().try_for_each(|span| flag_span(scratch, span))
+        } else {
+            self.run.threads.pool()?.install(|| flags.0.par_iter_mut().try_for_each_init(new_scratch, flag_span))
+        }
+    }
+
+    /// Adds the states that any process flagged to `marks`, as one level.
+    fn share(&self, flags: &Flags, marks: &mut History) -> Result<(), Error> {
+        let (peers, mut spans, mut buffer, mut fitted) = (self.run.peers, flags.0.iter(), Vec::new(), true);
+        loop {
+            let mut records = Vec::new();
+            if let Some((span, bits)) = spans.next() {
+                let is_set = |index: usize| bits.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1);
+                let flagged = span.read(&mut buffer)?.enumerate().filter(|(index, _)| is_set(*index));
+                flagged.for_each(|(_, key)| record::append(&mut records, key));
+            }
+            for records in peers.gather(records)? {
+                fitted = fitted && marks.extend(Records(&records), &self.shards)?;
+            }
+            let state = [spans.len() as u64, (!fitted).into(), self.budget.check().is_err().into()];
+            match peers.reduce(state, u64::max)? {
+                [_, 1, _] => return Err(Stop::Memory.into()),
+                [_, _, 1] => return Err(Stop::Cancelled.into()),
+                [0, ..] => break,
+                _ => {}
+            }
+        }
+        marks.end_level();
+        Ok(())
+    }
+
+    /// `marks` holds the deepest level first.
+    fn walk(&mut self, marks: &History, hit: &Hit) -> Result<Trace<OwnedKey>, Error> {
+        let (model, depth) = (self.run.model, hit.depth as usize);
+        let mut start: Option<(u64, OwnedKey)> = None;
+        let mut targets = marks.level(depth).peekable();
+        while targets.peek().is_some() {
+            load(&mut self.marked, &mut targets, &self.shards)?;
+            let (mut passed, mut first) = (0, None);
+            model.initial(&mut |keys| {
+                first = first_member(keys, &self.marked).map(|index| (passed + index as u64, keys.get(index).owned()));
+                passed += keys.len() as u64;
+                first.is_none()
+            })?;
+            start = start.into_iter().chain(first).min();
+        }
+        let (_, mut key) = start.ok_or_else(|| self.not_found_again(hit))?;
+
+        let (mut cursor, mut successors, mut again) =
+            (model.cursor(true), Successors::default(), Successors::default());
+        let cursor: &mut dyn Cursor = &mut *cursor;
+        let mut steps = vec![(None, key.clone(), describe(cursor, key.key())?)];
+        for level in (0..depth).rev() {
+            expand(cursor, key.key(), &mut successors)?;
+            expand(cursor, key.key(), &mut again)?;
+            let (mut targets, mut first) = (marks.level(level).peekable(), None);
+            while targets.peek().is_some() {
+                load(&mut self.marked, &mut targets, &self.shards)?;
+                first = first.into_iter().chain(first_member(&successors.keys, &self.marked)).min();
+            }
+            let Some(index) = first.filter(|_| successors == again) else {
+                return Err(crate::error::with_trace(changed_its_mind(), trace(steps, None)));
+            };
+            key = successors.keys.get(index).owned();
+            let action = successors.actions[index].map(|id| model.names().action(id));
+            steps.push((action, key.clone(), describe(cursor, key.key())?));
+        }
+        self.marked.clear();
+        Ok(trace(steps, None))
+    }
+}
+
+/// A bit for each state of a level.
+struct Flags<'a>(Vec<(Span<'a>, Vec<u64>)>);
+
+impl<'a> Flags<'a> {
+    fn new(spans: Vec<Span<'a>>) -> Self {
+        Self(spans.into_iter().map(|span| (span, Vec::new())).collect())
+    }
+}
+
+/// Replaces `set` with as many of `spans` as memory allows, and at least one.
+fn load<'a>(set: &mut KeySet, spans: &mut impl Iterator<Item = Span<'a>>, shards: &Shards) -> Result<(), Error> {
+    set.clear();
+    // A table that grows is in memory twice for a moment.
+    let room = shards.pool.soft_limit_bytes().saturating_sub(shards.pool.used_bytes()) / 3;
+    let mut buffer = Vec::new();
+    for span in spans {
+        span.read(&mut buffer)?.for_each(|key| _ = set.insert(key, key.head()));
+        if set.size_bytes() > room {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn first_member(keys: &Keys, set: &KeySet) -> Option<usize> {
+    keys.iter().zip(keys.heads()).position(|(key, &head)| set.place_of(key, head).is_some())
+}

@@ -1,0 +1,120 @@
+//! The spill file, handed out in blocks.
+//!
+//! There is one, whatever the number of shards, and it has no name: it cannot be mistaken for anyone's file, and the
+//! system removes it however the process ends.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::lock;
+use super::pages::Pool;
+use crate::error::{Error, ErrorKind};
+
+const MIN_BLOCK_BYTES: usize = 4096;
+
+/// The memory that it takes to keep track of a block, with the slack of the lists that do so.
+const INDEX_BYTES: usize = 96;
+
+pub struct Disk {
+    file: File,
+    directory: PathBuf,
+    block_bytes: usize,
+    space: Mutex<Space>,
+    pool: Arc<Pool>,
+}
+
+#[derive(Default)]
+struct Space {
+    free: Vec<u64>,
+    end: u64,
+}
+
+/// Bytes in the spill file, whose room is reused once this is dropped.
+pub struct Block {
+    offset: u64,
+    len: usize,
+    disk: Arc<Disk>,
+}
+
+impl Disk {
+    pub fn create(directory: &Path, pool: &Arc<Pool>) -> Result<Arc<Self>, Error> {
+        let file = std::fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory));
+        let file = file.map_err(|cause| {
+            Error::new(ErrorKind::Input, format!("cannot spill to {}: {cause}", directory.display()))
+        })?;
+        let block_bytes = pool.page_bytes().max(MIN_BLOCK_BYTES);
+        Ok(Arc::new(Self {
+            file,
+            directory: directory.into(),
+            block_bytes,
+            space: Mutex::default(),
+            pool: pool.clone(),
+        }))
+    }
+
+    pub fn block_bytes(&self) -> usize {
+        self.block_bytes
+    }
+
+    pub fn write(self: &Arc<Self>, bytes: &[u8]) -> Result<Block, Error> {
+        let mut space = lock(&self.space);
+        let reused = if (1..=self.block_bytes).contains(&bytes.len()) { space.free.pop() } else { None };
+        let offset = reused.unwrap_or_else(|| {
+            let start = space.end;
+            space.end += bytes.len().next_multiple_of(self.block_bytes) as u64;
+            start
+        });
+        drop(space);
+        self.pool.add_overhead(INDEX_BYTES);
+        let block = Block { offset, len: bytes.len(), disk: self.clone() };
+        write_at(&self.file, bytes, offset).map_err(|cause| self.failure("write", &cause))?;
+        Ok(block)
+    }
+
+    fn failure(&self, verb: &str, cause: &io::Error) -> Error {
+        Error::new(ErrorKind::Machine, format!("cannot {verb} the spill file in {}: {cause}", self.directory.display()))
+    }
+}
+
+impl Block {
+    pub fn read_all(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        self.read(0..self.len, buffer)
+    }
+
+    /// Replaces `buffer` with part of the block.
+    pub fn read(&self, bytes: Range<usize>, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        buffer.resize(bytes.len(), 0);
+        let offset = self.offset + bytes.start as u64;
+        read_at(&self.disk.file, buffer, offset).map_err(|cause| self.disk.failure("read", &cause))
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        lock(&self.disk.space).free.extend((self.offset..self.offset + self.len as u64).step_by(self.disk.block_bytes));
+        self.disk.pool.remove_overhead(INDEX_BYTES);
+    }
+}
+
+#[cfg(unix)]
+fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::write_all_at(file, bytes, offset)
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+#[cfg(not(unix))]
+fn write_at(_: &File, _: &[u8], _: u64) -> io::Result<()> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "spilling needs a Unix system"))
+}
+
+#[cfg(not(unix))]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    write_at(file, bytes, offset)
+}

@@ -1,0 +1,124 @@
+//! The visited set: shards that each grow, spill and find new states alone.
+
+mod disk;
+mod frozen;
+pub(crate) mod list;
+pub(crate) mod pages;
+pub(crate) mod router;
+mod runs;
+pub(crate) mod set;
+pub(crate) mod shard;
+pub(crate) mod sizing;
+mod table;
+mod vector;
+mod wide;
+mod words;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crossbeam_utils::CachePadded;
+use rayon::prelude::*;
+
+pub(crate) use self::disk::Disk;
+pub use self::frozen::Visited;
+use self::pages::Pool;
+use self::router::Router;
+use self::set::KeySet;
+use self::shard::Shard;
+use self::sizing::Sizing;
+pub use self::vector::prefetch;
+use crate::budget::Budget;
+use crate::error::Error;
+use crate::key::Key;
+use crate::options::Options;
+use crate::threads::Threads;
+
+/// No user code runs under the engine's locks, so one is poisoned only by a panic that is already ending the run.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[inline(always)]
+fn shard_of(router: Router, key: Key, head: u64) -> usize {
+    match key {
+        Key::Word(word) => router.route_word(word).0,
+        Key::Wide(_) => router.route_head(head).0,
+    }
+}
+
+pub(crate) struct Shards {
+    pub router: Router,
+    pub sizing: Sizing,
+    pub pool: Arc<Pool>,
+    pub disk: Option<Arc<Disk>>,
+    /// How often the sets moved to disk.
+    pub spills: u64,
+    shards: Vec<CachePadded<Mutex<Shard>>>,
+}
+
+impl Shards {
+    pub fn new(word_bits: u32, sizing: Sizing, options: &Options, budget: &Budget) -> Result<Self, Error> {
+        let router = Router::new(word_bits, sizing.shard_bits);
+        let pool = Pool::new(sizing.page_bytes, sizing.soft_limit_bytes, sizing.huge_pages, budget);
+        let disk = options.spill.as_ref().map(|directory| Disk::create(directory, &pool)).transpose()?;
+        let shard = |index| Mutex::new(Shard::new(KeySet::new(router, index, options.store, &pool), &pool)).into();
+        Ok(Self { router, sizing, shards: (0..router.shards()).map(shard).collect(), pool, disk, spills: 0 })
+    }
+
+    /// The shard of a key with this [head](Key::head).
+    #[inline(always)]
+    pub fn index_of(&self, key: Key, head: u64) -> usize {
+        shard_of(self.router, key, head)
+    }
+
+    #[inline]
+    pub fn shared(&self, index: usize) -> &Mutex<Shard> {
+        &self.shards[index]
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, index: usize) -> &mut Shard {
+        self.shards[index].get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Shard> {
+        self.shards.iter_mut().map(|shard| shard.get_mut().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// The states found for the next level. Until they are sifted, some may be old ones from disk.
+    pub fn found(&mut self) -> u64 {
+        self.iter_mut().map(|shard| shard.fresh.len() + shard.next.len()).sum()
+    }
+
+    fn each(&mut self, threads: &Threads, work: impl Fn(&mut Shard) -> Result<(), Error> + Sync) -> Result<(), Error> {
+        threads.pool()?.install(|| self.shards.par_iter().with_max_len(1).try_for_each(|shard| work(&mut lock(shard))))
+    }
+
+    /// Makes [`Shards::found`] exact.
+    pub fn sift(&mut self, threads: &Threads) -> Result<(), Error> {
+        const WORTH_THE_POOL: u64 = 16;
+        if self.spills > 0 && self.found() > WORTH_THE_POOL {
+            self.each(threads, Shard::sift)
+        } else {
+            self.iter_mut().try_for_each(Shard::sift)
+        }
+    }
+
+    /// Moves what it must to `disk`, and says whether that left enough memory to go on.
+    pub fn relieve(&mut self, disk: &Arc<Disk>, threads: &Threads) -> Result<bool, Error> {
+        self.each(threads, |shard| shard.sift().and_then(|()| shard.next.evict(disk)))?;
+        let quarter = self.pool.soft_limit_bytes() / 4;
+        if self.pool.used_bytes() > 3 * quarter || self.pool.is_full() {
+            self.spills += 1;
+            self.each(threads, |shard| shard.spill(disk))?;
+        }
+        Ok(self.pool.used_bytes() <= 3 * quarter && !self.pool.is_full())
+    }
+
+    /// The set of a search that never spilled.
+    pub fn freeze(self) -> Visited {
+        let unwrap = |shard: CachePadded<Mutex<Shard>>| shard.into_inner().into_inner();
+        let sets = self.shards.into_iter().map(|shard| unwrap(shard).unwrap_or_else(PoisonError::into_inner).set);
+        Visited::new(self.router, sets)
+    }
+}

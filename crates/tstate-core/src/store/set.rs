@@ -1,0 +1,122 @@
+//! The keys of one shard that are in memory.
+
+use std::sync::Arc;
+
+use super::pages::Pool;
+use super::router::Router;
+use super::wide::WideSet;
+use super::words::WordSet;
+use crate::key::{Key, Keys};
+use crate::options::Store;
+
+pub struct KeySet {
+    router: Router,
+    shard: usize,
+    store: Store,
+    words: WordSet,
+    /// Wide keys, in the exact store.
+    wide: WideSet,
+    /// Their hashes, in the fingerprint store. A word is no longer than a hash, so it is always kept whole.
+    fingerprints: WordSet,
+}
+
+impl KeySet {
+    pub fn new(router: Router, shard: usize, store: Store, pool: &Arc<Pool>) -> Self {
+        let stagger = shard as f64 / router.shards() as f64;
+        let words = WordSet::new(router.value_bits, stagger, pool);
+        let wide = WideSet::new(router.shard_bits, stagger, pool);
+        Self { router, shard, store, words, wide, fingerprints: WordSet::new(64 - router.shard_bits, stagger, pool) }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.store == Store::Exact
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.words.size_bytes() + self.wide.size_bytes() + self.fingerprints.size_bytes()
+    }
+
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.wide.clear();
+        self.fingerprints.clear();
+    }
+
+    /// Inserts words, given as the values that [`Router::route_word`] made of them.
+    #[inline]
+    pub fn insert_words(&mut self, values: &[u64], mut on_new: impl FnMut(Key)) {
+        let (router, shard) = (self.router, self.shard);
+        self.words.insert_all(values, |index| on_new(Key::Word(router.word(shard, values[index]))));
+    }
+
+    /// Inserts keys that are all wide.
+    pub fn insert_wide(&mut self, keys: &Keys, mut on_new: impl FnMut(Key)) {
+        if self.is_exact() {
+            self.wide.insert_all(keys, |index| on_new(keys.get(index)));
+        } else {
+            let values: Vec<u64> = keys.heads().iter().map(|&head| self.router.route_head(head).1).collect();
+            self.fingerprints.insert_all(&values, |index| on_new(keys.get(index)));
+        }
+    }
+
+    /// Inserts one key with its [head](Key::head), and says whether it was absent.
+    #[inline]
+    pub fn insert(&mut self, key: Key, head: u64) -> bool {
+        match key {
+            Key::Word(word) => insert_one(&mut self.words, self.router.route_word(word).1),
+            Key::Wide(_) if self.is_exact() => self.wide.insert(head, key),
+            Key::Wide(_) => self.insert_fingerprint(head),
+        }
+    }
+
+    pub fn insert_fingerprint(&mut self, head: u64) -> bool {
+        insert_one(&mut self.fingerprints, self.router.route_head(head).1)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, key: Key, head: u64) {
+        match key {
+            Key::Word(word) => self.words.prefetch(self.router.route_word(word).1),
+            Key::Wide(_) => self.wide.prefetch(head),
+        }
+    }
+
+    /// In an exact set, a number that no other member has, until the set changes.
+    #[inline]
+    pub fn place_of(&self, key: Key, head: u64) -> Option<usize> {
+        match key {
+            Key::Word(word) => self.words.place_of(self.router.route_word(word).1),
+            Key::Wide(_) => Some(self.words.places() + self.wide.place_of(head, key)?),
+        }
+    }
+
+    /// One more than the greatest place.
+    pub fn places(&self) -> usize {
+        self.words.places() + self.wide.places()
+    }
+
+    pub fn words(&self) -> Vec<u64> {
+        collect(&self.words, |value| self.router.word(self.shard, value))
+    }
+
+    pub fn fingerprints(&self) -> Vec<u64> {
+        collect(&self.fingerprints, |value| self.router.head(self.shard, value))
+    }
+
+    pub fn wide(&self) -> impl Iterator<Item = Key<'_>> {
+        self.wide.iter()
+    }
+}
+
+#[inline]
+fn insert_one(set: &mut WordSet, value: u64) -> bool {
+    let mut absent = false;
+    set.insert_all(&[value], |_| absent = true);
+    absent
+}
+
+fn collect(set: &WordSet, restore: impl Fn(u64) -> u64) -> Vec<u64> {
+    let mut members = Vec::with_capacity(set.len());
+    set.each(|value| members.push(restore(value)));
+    members
+}

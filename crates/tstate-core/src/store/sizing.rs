@@ -1,0 +1,52 @@
+//! How a memory budget is divided, from kilobytes on one thread to terabytes on hundreds.
+
+use super::pages::HUGE_PAGE_BYTES;
+
+/// The fewest bits of a word, less a few for the table.
+const MAX_SHARD_BITS: u32 = 12;
+
+/// An outbox may hold this many times its usual load: wide keys, and a backlog for a shard that is busy growing.
+const OUTBOX_SLACK: u64 = 6;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sizing {
+    pub shard_bits: u32,
+    pub page_bytes: usize,
+    /// How many keys a thread gathers for a shard before it takes the lock. A power of two.
+    pub batch_keys: usize,
+    /// The most that one thread's buffers take.
+    pub thread_bytes: u64,
+    /// How much a round may gather for other processes.
+    pub round_bytes: u64,
+    /// The search pauses when its pages pass this.
+    pub soft_limit_bytes: usize,
+    pub huge_pages: bool,
+}
+
+impl Sizing {
+    /// Enough shards that threads seldom meet at a lock, and that the few being grown or sorted are a small part.
+    pub fn shard_bits(threads: usize, processes: usize, memory_bytes: u64) -> u32 {
+        let wanted = (16 * threads).next_power_of_two().ilog2().clamp(6, 11);
+        let affordable = (memory_bytes / (16 << 10)).max(1).ilog2().max(4);
+        (wanted.min(affordable) + processes.next_power_of_two().ilog2()).min(MAX_SHARD_BITS)
+    }
+
+    pub fn new(shard_bits: u32, threads: usize, processes: usize, memory_bytes: u64, spills: bool) -> Self {
+        let (threads, shards) = (threads as u64, 1u64 << shard_bits);
+        let own_shards = (shards / processes as u64).max(1);
+        let power_of_two = |most: u64, least: u64, greatest: u64| 1 << most.clamp(least, greatest).ilog2();
+        let page_bytes = power_of_two(memory_bytes / own_shards / 32, 512, 32 << 10);
+        let batch_keys = power_of_two(memory_bytes / 32 / threads / shards / (8 * OUTBOX_SLACK), 4, 256);
+        let thread_bytes = shards * batch_keys as u64 * 8 * OUTBOX_SLACK;
+        let round_bytes = if processes > 1 { (memory_bytes / 128).min(threads << 22) } else { 0 };
+        let huge_pages = memory_bytes >= 32 << 20;
+
+        // What is sent and received, each in the search's hands and in the transport's.
+        let fixed = threads * thread_bytes + 6 * round_bytes + if huge_pages { HUGE_PAGE_BYTES as u64 } else { 0 };
+        // Each thread may hold a second copy of one shard while it grows it, or a larger one while it sorts it.
+        let copies = threads as f64 / own_shards as f64 * if spills { 3.0 } else { 1.4 };
+        let share = 1.0 / (1.04 + copies.min(3.0));
+        let soft_limit_bytes = (memory_bytes.saturating_sub(fixed) as f64 * share) as usize;
+        Self { shard_bits, page_bytes, batch_keys, thread_bytes, round_bytes, soft_limit_bytes, huge_pages }
+    }
+}

@@ -1,0 +1,200 @@
+//! An exact set of evenly spread numbers that stores only the bits that an entry's position does not imply.
+//!
+//! Homes rise with values, and an entry lies within `MAX_PROBES` buckets of its home. So whatever is in one bucket, or
+//! is looked for there, comes from one short interval of values, and any low bits that span that interval tell them
+//! apart. The larger the table, the shorter the interval, and the narrower the slots.
+
+use std::sync::Arc;
+
+use super::pages::Pool;
+use super::table::{Lookup, MAX_PROBES, Table, slots};
+
+/// How many values ahead of the one being inserted a bucket is asked for.
+pub const PREFETCH_DISTANCE: usize = 16;
+
+/// Runs `$body` with the constant `$name` equal to `$width`.
+macro_rules! with_width {
+    ($width:expr, $name:ident => $body:expr) => {
+        with_width!($width, $name => $body, 4 5 6 7)
+    };
+    ($width:expr, $name:ident => $body:expr, $($case:literal)*) => {
+        match $width {
+            $($case => {
+                const $name: usize = $case;
+                $body
+            })*
+            _ => {
+                const $name: usize = 8;
+                $body
+            }
+        }
+    };
+}
+
+pub struct WordSet {
+    table: Table,
+    /// Values are below 2 to this power.
+    bits: u32,
+    width: usize,
+    len: usize,
+    capacity: usize,
+    stagger: f64,
+    pool: Arc<Pool>,
+}
+
+impl WordSet {
+    pub fn new(bits: u32, stagger: f64, pool: &Arc<Pool>) -> Self {
+        Self { table: Table::default(), bits, width: 8, len: 0, capacity: 0, stagger, pool: pool.clone() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.table.size_bytes()
+    }
+
+    /// One more than the greatest place that [`WordSet::place_of`] can give.
+    pub fn places(&self) -> usize {
+        self.table.buckets() * slots(self.width)
+    }
+
+    pub fn clear(&mut self) {
+        (self.table, self.len, self.capacity) = (Table::default(), 0, 0);
+    }
+
+    #[inline(always)]
+    fn home(&self, value: u64) -> usize {
+        self.table.home(value << (64 - self.bits))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, value: u64) {
+        self.table.prefetch(self.home(value));
+    }
+
+    #[inline(always)]
+    fn find<const W: usize>(&self, value: u64) -> Lookup {
+        let rest = (value & (u64::MAX >> (64 - 8 * W))) >> 8;
+        self.table.find::<W>(self.home(value), value as u8, |stored| stored == rest)
+    }
+
+    /// A number that no other member has, until the set changes.
+    #[inline]
+    pub fn place_of(&self, value: u64) -> Option<usize> {
+        match with_width!(self.width, W => self.find::<W>(value)) {
+            Lookup::Found(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// Inserts `values`, and calls `on_new` with the index of each that was absent.
+    #[inline]
+    pub fn insert_all(&mut self, values: &[u64], mut on_new: impl FnMut(usize)) {
+        let mut done = 0;
+        loop {
+            done = with_width!(self.width, W => self.insert_while_roomy::<W>(values, done, &mut on_new));
+            if done == values.len() {
+                return;
+            }
+            self.grow();
+        }
+    }
+
+    /// Returns the index of the first value that there was no room for.
+    #[inline]
+    fn insert_while_roomy<const W: usize>(
+        &mut self,
+        values: &[u64],
+        from: usize,
+        on_new: &mut impl FnMut(usize),
+    ) -> usize {
+        values[from..].iter().take(PREFETCH_DISTANCE).for_each(|&value| self.prefetch(value));
+        for (index, &value) in values.iter().enumerate().skip(from) {
+            if let Some(&ahead) = values.get(index + PREFETCH_DISTANCE) {
+                self.prefetch(ahead);
+            }
+            match self.find::<W>(value) {
+                Lookup::Found(_) => {}
+                Lookup::Vacant(bucket) if self.len < self.capacity => {
+                    self.table.place::<W>(bucket, value);
+                    self.len += 1;
+                    on_new(index);
+                }
+                _ => return index,
+            }
+        }
+        values.len()
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let stretched = self.table.capacity(self.width, &self.pool);
+        if self.len == self.capacity && self.len < stretched {
+            self.capacity = stretched;
+            return;
+        }
+        let mut buckets = self.table.buckets();
+        loop {
+            buckets = Table::next_size(buckets, self.stagger, &self.pool);
+            let mut table = Table::new(buckets, &self.pool);
+            // Two more than the interval, for the rounding in `each`.
+            let interval = MAX_PROBES as u128 * (1u128 << self.bits).div_ceil(table.homes() as u128) + 2;
+            let width = (interval.ilog2() as usize + 1).div_ceil(8).clamp(4, 8);
+            let (shift, mut fits) = (64 - self.bits, true);
+            with_width!(width, W => self.each(|value| fits &= table.place::<W>(table.home(value << shift), value)));
+            if fits {
+                self.capacity = table.capacity(width, &self.pool);
+                (self.table, self.width) = (table, width);
+                return;
+            }
+        }
+    }
+
+    /// Calls `visit` with every member.
+    #[inline]
+    pub fn each(&self, mut visit: impl FnMut(u64)) {
+        const FRACTION_BITS: u32 = 40;
+        let values_a_bucket = (1u128 << (self.bits + FRACTION_BITS)).div_ceil(self.table.homes().max(1) as u128);
+        let stored_bits = u64::MAX >> (64 - 8 * self.width);
+        for bucket in 0..self.table.buckets() {
+            // The member is the greatest value up to the end of this bucket's interval that has the stored low bits.
+            let end = ((values_a_bucket * (bucket as u128 + 1)) >> FRACTION_BITS) as u64;
+            let restore = |stored: u64| visit(end.wrapping_sub(end.wrapping_sub(stored) & stored_bits));
+            with_width!(self.width, W => self.table.entries::<W>(bucket).for_each(restore));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::budget::Budget;
+
+    #[test]
+    fn equals_a_btree_set_at_every_key_width() {
+        let pool = Pool::new(512, usize::MAX, false, &Budget::unlimited());
+        for bits in [4, 17, 31, 32, 33, 36, 37, 38, 44, 45, 52, 53, 60, 64] {
+            let mut random = fastrand::Rng::with_seed(bits.into());
+            let (mut set, mut expected) = (WordSet::new(bits, 0.5, &pool), BTreeSet::new());
+            let mut values = vec![0, u64::MAX >> (64 - bits)];
+            for _ in 0..200 {
+                // Values one bit apart are what a slot that is too narrow would confuse.
+                let near: Vec<_> = values.iter().take(50).map(|value| value ^ 1 << random.u32(..bits)).collect();
+                values = (0..200).map(|_| random.u64(..) >> (64 - bits)).chain(near).chain(values).take(300).collect();
+                let mut new = Vec::new();
+                set.insert_all(&values, |index| new.push(values[index]));
+                assert!(new.into_iter().eq(values.iter().copied().filter(|&value| expected.insert(value))), "{bits}");
+            }
+            let mut members = Vec::new();
+            set.each(|value| members.push(value));
+            members.sort_unstable();
+            assert!(members.iter().eq(&expected), "{bits} bits");
+            let places: BTreeSet<_> = members.iter().map(|&value| set.place_of(value).unwrap()).collect();
+            assert!(places.len() == set.len() && places.last() < Some(&set.places()), "{bits} bits");
+        }
+    }
+}
