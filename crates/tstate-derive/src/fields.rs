@@ -5,6 +5,8 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, Data, DeriveInput, Error, Expr, Ident, Member, Result, Type};
 
+const USAGE: &str = "write `#[pack(min = …, max = …)]`";
+
 /// A variant of an enum, or the whole of a struct.
 pub struct Variant<'a> {
     pub name: String,
@@ -70,13 +72,15 @@ fn variant<'a>(name: &Ident, path: TokenStream, fields: &'a syn::Fields) -> Resu
     let read = |(index, field): (usize, &'a syn::Field)| {
         let (mut min, mut max) = (None, None);
         for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("pack")) {
+            attribute.meta.require_list().map_err(|_| Error::new_spanned(attribute, format!("no range; {USAGE}")))?;
             attribute.parse_nested_meta(|option| {
                 let bound = match option.path.get_ident() {
                     Some(name) if name == "min" => &mut min,
                     Some(name) if name == "max" => &mut max,
-                    _ => return Err(option.error("unknown option; write `#[pack(min = …, max = …)]`")),
+                    _ => return Err(option.error(format!("unknown option; {USAGE}"))),
                 };
-                match bound.replace(option.value()?.parse::<Expr>()?) {
+                let value = option.value().map_err(|_| option.error(format!("this bound has no value; {USAGE}")))?;
+                match bound.replace(value.parse::<Expr>()?) {
                     Some(_) => Err(option.error("this bound is given twice; remove one")),
                     None => Ok(()),
                 }
@@ -91,7 +95,7 @@ fn variant<'a>(name: &Ident, path: TokenStream, fields: &'a syn::Fields) -> Resu
             max,
         })
     };
-    let named = matches!(fields, syn::Fields::Named(_));
+    let named = matches!(fields, syn::Fields::Named(_)) && !fields.is_empty();
     let fields = fields.iter().enumerate().map(read).collect::<Result<_>>()?;
     Ok(Variant { name, path, named, fields })
 }

@@ -1,6 +1,7 @@
 //! The derive macros of [tstate](https://docs.rs/tstate). Use them through that crate.
 
 mod fields;
+mod generics;
 mod pack;
 
 use proc_macro::TokenStream;

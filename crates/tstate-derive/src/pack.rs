@@ -3,9 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Expr, Result, parse_quote};
+use syn::{Data, DeriveInput, Expr, Result};
 
 use crate::fields::{Field, Variant, variants};
+use crate::generics::{bounded, mentions};
 
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let variants = variants(input)?;
@@ -48,18 +49,15 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     });
 
     let name = &input.ident;
-    let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::tstate::Pack)));
-    // A field such as `BTreeSet<T>` asks more of `T` than `Pack`. One that holds the type itself is left out, since
-    // the compiler would go round in circles on it.
-    for ty in variants.iter().flat_map(|variant| &variant.fields).map(|field| field.ty) {
-        let generic = input.generics.type_params().any(|parameter| mentions(quote!(#ty), &parameter.ident.to_string()));
-        if generic && !mentions(quote!(#ty), &name.to_string()) && !mentions(quote!(#ty), "Self") {
-            generics.make_where_clause().predicates.push(parse_quote!(#ty: ::tstate::Pack));
-        }
-    }
+    let generics = bounded(&input.generics, variants.iter().flat_map(|variant| &variant.fields).map(|field| field.ty));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    // The constants inside the methods are evaluated only by a full build. These let `cargo check` refuse a range too.
+    let ranges = variants.iter().flat_map(|variant| &variant.fields).filter_map(bounds);
+    let ranges =
+        ranges.filter(|range| input.generics.params.is_empty() && !mentions(range.clone(), &|name| name == "Self"));
     Ok(quote! {
+        #(const _: &::tstate::internal::Bounds = #ranges;)*
+
         #[automatically_derived]
         impl #impl_generics ::tstate::Pack for #name #type_generics #where_clause {
             #code
@@ -90,14 +88,6 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-fn mentions(tokens: TokenStream, name: &str) -> bool {
-    tokens.into_iter().any(|token| match token {
-        proc_macro2::TokenTree::Group(group) => mentions(group.stream(), name),
-        proc_macro2::TokenTree::Ident(ident) => ident == name,
-        _ => false,
-    })
-}
-
 /// The field's range as a constant, if it has one.
 fn bounds(field: &Field) -> Option<TokenStream> {
     let Field { name, ty, min, max, .. } = field;
@@ -106,8 +96,16 @@ fn bounds(field: &Field) -> Option<TokenStream> {
         None => quote!(::core::option::Option::None),
     };
     let (low, high) = (bound(min), bound(max));
-    (min.is_some() || max.is_some())
-        .then(|| quote_spanned!(ty.span()=> &const { ::tstate::internal::Bounds::of::<#ty>(#name, #low, #high) }))
+    (min.is_some() || max.is_some()).then(|| {
+        quote_spanned! {ty.span()=>
+            &const {
+                match ::tstate::internal::Bounds::of::<#ty>(#name, #low, #high) {
+                    ::core::result::Result::Ok(__bounds) => __bounds,
+                    ::core::result::Result::Err(__advice) => ::core::panic!("{}", __advice),
+                }
+            }
+        }
+    })
 }
 
 fn pack(field: &Field) -> TokenStream {

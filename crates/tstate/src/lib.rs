@@ -5,6 +5,11 @@ extern crate self as tstate;
 
 mod intern;
 
+#[cfg(feature = "serde")]
+mod serde_state;
+
+#[cfg(feature = "serde")]
+pub use serde_state::Serde;
 pub use tstate_core::action::{Action, Label};
 pub use tstate_core::budget::{Cancel, Stop};
 pub use tstate_core::error::{Error, ErrorKind};

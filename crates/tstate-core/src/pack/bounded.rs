@@ -14,13 +14,21 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// The derive evaluates this at compile time, so its panics are compile errors.
-    pub const fn of<T: Bounded>(field: &'static str, min: Option<i128>, max: Option<i128>) -> Self {
+    /// The derive evaluates this at compile time, and makes a compile error of an error.
+    pub const fn of<T: Bounded>(
+        field: &'static str,
+        min: Option<i128>,
+        max: Option<i128>,
+    ) -> Result<Self, &'static str> {
         let min = if let Some(min) = min { min } else { T::MIN };
         let max = if let Some(max) = max { max } else { T::MAX };
-        assert!(min <= max, "#[pack]: `min` is greater than `max`; swap or correct them");
-        assert!(T::MIN <= min && max <= T::MAX, "#[pack]: the range does not fit the field's type; widen the type");
-        Self { field, min, max }
+        if min < T::MIN || max < T::MIN || min > T::MAX || max > T::MAX {
+            Err("#[pack]: the range does not fit the field's type; widen the type")
+        } else if min > max {
+            Err("#[pack]: `min` is greater than `max`; swap or correct them")
+        } else {
+            Ok(Self { field, min, max })
+        }
     }
 
     #[inline(always)]

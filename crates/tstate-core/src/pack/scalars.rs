@@ -165,12 +165,7 @@ impl<T: Pack> Pack for Option<T> {
         Shape::optional(T::shape())
     }
     fn value(&self) -> Value {
-        match self.as_ref().map(T::value) {
-            None => Value::Null,
-            // Shown bare, `Some(None)` would read as `None`.
-            Some(inner) if inner.is_wrapped_null() => Value::Variant("Some".into(), Box::new(inner)),
-            Some(inner) => inner,
-        }
+        self.as_ref().map_or(Value::Null, |inner| inner.value().in_some())
     }
     fn field(&self, path: &[usize]) -> Option<i128> {
         match path {

@@ -69,7 +69,13 @@ impl Value {
         }
     }
 
-    pub(super) fn is_wrapped_null(&self) -> bool {
+    /// The value of an `Option` that holds this. It is shown bare, unless it would then read as `None`.
+    #[doc(hidden)]
+    pub fn in_some(self) -> Self {
+        if self.is_wrapped_null() { Self::Variant("Some".into(), Box::new(self)) } else { self }
+    }
+
+    fn is_wrapped_null(&self) -> bool {
         match self {
             Self::Variant(name, inner) => name == "Some" && inner.is_wrapped_null(),
             other => *other == Self::Null,
