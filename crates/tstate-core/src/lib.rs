@@ -6,6 +6,7 @@
 pub mod action;
 pub mod budget;
 mod checkpoint;
+pub mod composition;
 pub mod error;
 pub mod key;
 pub mod levels;

@@ -48,6 +48,8 @@ const DRAIN_STATES: usize = 1024;
 
 pub(crate) struct Labels {
     cache: NameCache,
+    /// What goes before each name, inside a part of a composition.
+    prefix: String,
     /// By position in the sink. Unlabelled states at the end have no entry.
     pub(crate) actions: Vec<Option<ActionId>>,
 }
@@ -55,7 +57,8 @@ pub(crate) struct Labels {
 impl<'a, S> Sink<'a, S> {
     /// Labels are recorded only if `names` is given.
     pub(crate) fn new(names: Option<&Names>) -> Self {
-        let labels = names.map(|names| Box::new(Labels { cache: NameCache::new(names), actions: Vec::new() }));
+        let labels = names
+            .map(|names| Box::new(Labels { cache: NameCache::new(names), prefix: String::new(), actions: Vec::new() }));
         Self { states: Vec::new(), labels, failure: None, drain: None, closed: false }
     }
 
@@ -138,13 +141,33 @@ impl<'a, S> Sink<'a, S> {
         (self.labels, self.failure) = (inner.labels, inner.failure);
         self.extend(inner.states.into_iter().map(&mut embed));
     }
+
+    /// Puts `prefix` before the name of every step that `part` adds.
+    pub(crate) fn prefixing(&mut self, prefix: &str, part: impl FnOnce(&mut Self)) {
+        let Some(labels) = &mut self.labels else { return part(self) };
+        let outer = labels.prefix.len();
+        labels.prefix.push_str(prefix);
+        part(self);
+        if let Some(labels) = &mut self.labels {
+            labels.prefix.truncate(outer);
+        }
+    }
 }
 
 impl Labels {
     #[inline(never)]
     fn record(&mut self, position: usize, name: &str, process: Option<usize>) {
         self.actions.resize(position, None);
-        self.actions.push(Some(ActionId { name: self.cache.id(name), process }));
+        let name = match self.prefix.len() {
+            0 => self.cache.id(name),
+            length => {
+                self.prefix.push_str(name);
+                let id = self.cache.id(&self.prefix);
+                self.prefix.truncate(length);
+                id
+            }
+        };
+        self.actions.push(Some(ActionId { name, process }));
     }
 }
 

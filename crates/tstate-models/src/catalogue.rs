@@ -7,8 +7,16 @@ use tstate_core::model::Model;
 use tstate_core::typed::Typed;
 
 use crate::chain::Chain;
+use crate::chang_roberts::{ChangRoberts, MAX_PROCESSES};
+use crate::dijkstra::{Dijkstra, MAX_VALUES};
 use crate::filter::Filter;
+use crate::flicker::Flicker;
+use crate::landing_gear::LandingGear;
+use crate::leader::Leader;
+use crate::pairs::Pairs;
 use crate::paxos::{MAX_CHOICES, Paxos};
+use crate::privileges::Privileges;
+use crate::robot::Robot;
 use crate::two_phase::TwoPhase;
 
 /// What a model is for.
@@ -94,6 +102,69 @@ pub static ENTRIES: &[Entry] = &[
         description: "N states in a line, one a level",
         kind: Kind::Benchmark,
         build: |numbers, receive| lend(Chain::new(numbers[0]), receive),
+    },
+    Entry {
+        name: "robot",
+        parameters: &[],
+        description: "a robot on an endless grid, which no search can prove safe",
+        kind: Kind::Textbook,
+        build: |_, receive| lend(Robot, receive),
+    },
+    Entry {
+        name: "pairs",
+        parameters: &[parameter("N", 0..=u16::MAX as u32, 10)],
+        description: "two nested loops over the pairs below N, as a control-flow graph",
+        kind: Kind::Textbook,
+        build: |numbers, receive| lend(Pairs::new(numbers[0] as u16), receive),
+    },
+    Entry {
+        name: "pairs-off-by-one",
+        parameters: &[parameter("N", 0..=u16::MAX as u32, 10)],
+        description: "the same program with a wrong bound, which fails its assertion",
+        kind: Kind::Textbook,
+        build: |numbers, receive| lend(Pairs::off_by_one(numbers[0] as u16), receive),
+    },
+    Entry {
+        name: "leader",
+        parameters: &[],
+        description: "three voters and one leader",
+        kind: Kind::Textbook,
+        build: |_, receive| lend(Leader, receive),
+    },
+    Entry {
+        name: "flicker",
+        parameters: &[],
+        description: "three states on which LTL's F G p and CTL's AF AG p differ",
+        kind: Kind::Textbook,
+        build: |_, receive| lend(Flicker, receive),
+    },
+    Entry {
+        name: "landing-gear",
+        parameters: &[],
+        description: "a pilot composed with gear that can always come down, and may never",
+        kind: Kind::Textbook,
+        build: |_, receive| lend(LandingGear::default(), receive),
+    },
+    Entry {
+        name: "chang-roberts",
+        parameters: &[parameter("N", 1..=MAX_PROCESSES as u32, 4)],
+        description: "leader election on a ring of N, from every arrangement of ids",
+        kind: Kind::Textbook,
+        build: |numbers, receive| lend(ChangRoberts::new(numbers[0] as u8), receive),
+    },
+    Entry {
+        name: "dijkstra",
+        parameters: &[parameter("N", 2..=16, 4), parameter("K", 2..=MAX_VALUES as u32, 4)],
+        description: "Dijkstra's self-stabilising ring of N processes with K values",
+        kind: Kind::Textbook,
+        build: |numbers, receive| lend(Dijkstra::new(numbers[0] as u8, numbers[1] as u8), receive),
+    },
+    Entry {
+        name: "privileges",
+        parameters: &[parameter("N", 1..=32, 8)],
+        description: "that ring between two moves of process 0, as a word of N letters",
+        kind: Kind::Textbook,
+        build: |numbers, receive| lend(Privileges::new(numbers[0] as u8), receive),
     },
 ];
 

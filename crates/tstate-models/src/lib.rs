@@ -10,6 +10,14 @@
 #[doc(hidden)]
 pub mod catalogue;
 pub mod chain;
+pub mod chang_roberts;
+pub mod dijkstra;
 pub mod filter;
+pub mod flicker;
+pub mod landing_gear;
+pub mod leader;
+pub mod pairs;
 pub mod paxos;
+pub mod privileges;
+pub mod robot;
 pub mod two_phase;

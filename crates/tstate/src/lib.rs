@@ -12,6 +12,7 @@ mod serde_state;
 pub use serde_state::Serde;
 pub use tstate_core::action::{Action, Label};
 pub use tstate_core::budget::{Cancel, Stop};
+pub use tstate_core::composition::Composition;
 pub use tstate_core::error::{Error, ErrorKind};
 pub use tstate_core::options::Store;
 pub use tstate_core::outcome::{Phase, Progress, Verdict};

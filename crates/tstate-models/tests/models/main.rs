@@ -3,3 +3,4 @@
 mod benchmarks;
 mod catalogue;
 mod naive;
+mod sizes;

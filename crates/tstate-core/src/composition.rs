@@ -1,0 +1,202 @@
+//! Two systems as one, in which each stutters while the other moves.
+
+use crate::action::Action;
+use crate::pack::{Layout, Pack, Reader, Shape, Value, Writer};
+use crate::spec::{Claim, DEADLOCK_FREE, Declared, Property, Spec, Term};
+use crate::system::{Sink, System};
+
+/// Two named systems side by side. A state is a pair, and a step moves one part while the other stands still.
+///
+/// Every pair of initial states is initial, and the first part's steps come first. The whole is at a proper end only
+/// when both parts are.
+///
+/// A part named `gear` is the field `gear` of a state, and everything that it names gains the prefix `gear_`: its
+/// actions, propositions, measures, invariants and goals. `deadlock-free` is declared if both parts declare it. A
+/// part's temporal formulas and fairness speak of its runs alone, so they are **not** carried over: state them on the
+/// whole. Nor are its declared symmetries.
+///
+/// Parts with the same name end a run with an error.
+#[derive(Clone, Debug)]
+pub struct Composition<A, B> {
+    first: Part<A>,
+    second: Part<B>,
+}
+
+#[derive(Clone, Debug)]
+struct Part<S> {
+    name: String,
+    prefix: String,
+    system: S,
+}
+
+type Pair<A, B> = (<A as System>::State, <B as System>::State);
+
+impl<A: System, B: System> Composition<A, B> {
+    /// Composes two systems, each given with its name.
+    pub fn new(first: (&str, A), second: (&str, B)) -> Self {
+        Self { first: Part::new(first), second: Part::new(second) }
+    }
+}
+
+impl<A: System<State: Clone>, B: System<State: Clone>> System for Composition<A, B> {
+    type State = Pair<A, B>;
+
+    fn init(&self, out: &mut Sink<Self::State>) {
+        out.assert(self.first.name != self.second.name, "the two parts of a composition need different names");
+        let (firsts, seconds) = (self.first.initial(out), self.second.initial(out));
+        out.extend(firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a.clone(), b.clone()))));
+    }
+
+    fn succ(&self, (a, b): &Self::State, out: &mut Sink<Self::State>) {
+        self.first.steps(a, out, |a| (a, b.clone()));
+        self.second.steps(b, out, |b| (a.clone(), b));
+    }
+
+    fn is_proper_end(&self, (a, b): &Self::State) -> bool {
+        self.first.system.is_proper_end(a) && self.second.system.is_proper_end(b)
+    }
+
+    fn declare<'a>(&'a self, spec: &mut Spec<'a, Self::State>) {
+        let first = self.first.declare(spec, |(a, _)| a);
+        let second = self.second.declare(spec, |(_, b)| b);
+        let whole = &mut spec.declared;
+        adopt(whole, &self.first.prefix, &first);
+        adopt(whole, &self.second.prefix, &second);
+        // Half a list of actions would make the other part's look misspelt.
+        if !first.actions.is_empty() && !second.actions.is_empty() {
+            for (prefix, part) in [(&self.first.prefix, &first), (&self.second.prefix, &second)] {
+                whole.actions.extend(part.actions.iter().map(|action| prefixed(prefix, action)));
+            }
+        }
+        if [&first, &second].iter().all(|part| part.properties.iter().any(|own| own.claim == Claim::DeadlockFree)) {
+            whole.properties.push(Property { name: DEADLOCK_FREE.into(), claim: Claim::DeadlockFree });
+        }
+        whole.identity = format!("({}) || ({})", first.identity, second.identity);
+        whole.not_portable = whole.not_portable.take().or(first.not_portable).or(second.not_portable);
+    }
+
+    // A part may have a layout of its own, and the fields take their names from the parts.
+    fn layout(&self) -> Option<&dyn Layout<Self::State>> {
+        Some(self)
+    }
+}
+
+/// Adds to `whole` what a part says about single states.
+fn adopt(whole: &mut Declared, prefix: &str, part: &Declared) {
+    let rename = |(name, observer): &(String, usize)| (format!("{prefix}{name}"), *observer);
+    whole.propositions.extend(part.propositions.iter().map(rename));
+    whole.measures.extend(part.measures.iter().map(rename));
+    for Property { name, claim } in &part.properties {
+        if let Claim::Invariant(Term::Observer(_)) | Claim::Reachable(Term::Observer(_)) = claim {
+            whole.properties.push(Property { name: format!("{prefix}{name}"), claim: claim.clone() });
+        }
+    }
+}
+
+fn prefixed(prefix: &str, action: &Action) -> Action {
+    let name = format!("{prefix}{}", action.name());
+    action.process().map_or_else(|| Action::new(&name), |process| Action::new((&name, process)))
+}
+
+impl<S: System> Part<S> {
+    fn new((name, system): (&str, S)) -> Self {
+        Self { name: name.into(), prefix: format!("{name}_"), system }
+    }
+
+    fn initial<W>(&self, whole: &mut Sink<W>) -> Vec<S::State> {
+        let mut own = Sink::new(None);
+        self.system.init(&mut own);
+        whole.failure = whole.failure.take().or(own.failure);
+        own.states
+    }
+
+    fn steps<W>(&self, state: &S::State, out: &mut Sink<W>, embed: impl FnMut(S::State) -> W) {
+        out.prefixing(&self.prefix, |out| out.nest(|own| self.system.succ(state, own), embed));
+    }
+
+    /// The part's declarations, whose observers have moved to `whole`, where they look at the part that `pick` gives.
+    fn declare<'a, W: 'a>(&'a self, whole: &mut Spec<'a, W>, pick: fn(&W) -> &S::State) -> Declared {
+        let mut own = Spec::new();
+        self.system.declare(&mut own);
+        let (mut declared, offset) = (own.declared, whole.observers.len());
+        for observe in own.observers {
+            whole.observer(move |state| observe(pick(state)));
+        }
+        for (_, observer) in declared.propositions.iter_mut().chain(&mut declared.measures) {
+            *observer += offset;
+        }
+        for property in &mut declared.properties {
+            if let Claim::Invariant(Term::Observer(observer)) | Claim::Reachable(Term::Observer(observer)) =
+                &mut property.claim
+            {
+                *observer += offset;
+            }
+        }
+        declared
+    }
+}
+
+impl<S: System> Layout<S::State> for Part<S> {
+    fn usual_bits(&self) -> u32 {
+        self.system.layout().map_or_else(|| S::State::shape().max_bits(), Layout::usual_bits)
+    }
+
+    fn pack(&self, state: &S::State, out: &mut Writer) {
+        match self.system.layout() {
+            Some(layout) => layout.pack(state, out),
+            None => state.pack(out),
+        }
+    }
+
+    fn unpack(&self, input: &mut Reader) -> S::State {
+        match self.system.layout() {
+            Some(layout) => layout.unpack(input),
+            None => S::State::unpack(input),
+        }
+    }
+
+    fn shape(&self) -> Shape {
+        self.system.layout().map_or_else(S::State::shape, Layout::shape)
+    }
+
+    fn value(&self, state: &S::State) -> Value {
+        self.system.layout().map_or_else(|| state.value(), |layout| layout.value(state))
+    }
+
+    fn field(&self, state: &S::State, path: &[usize]) -> Option<i128> {
+        self.system.layout().map_or_else(|| state.field(path), |layout| layout.field(state, path))
+    }
+}
+
+impl<A: System, B: System> Layout<Pair<A, B>> for Composition<A, B> {
+    fn usual_bits(&self) -> u32 {
+        self.first.usual_bits().saturating_add(self.second.usual_bits())
+    }
+
+    fn pack(&self, (a, b): &Pair<A, B>, out: &mut Writer) {
+        self.first.pack(a, out);
+        self.second.pack(b, out);
+    }
+
+    fn unpack(&self, input: &mut Reader) -> Pair<A, B> {
+        (self.first.unpack(input), self.second.unpack(input))
+    }
+
+    fn shape(&self) -> Shape {
+        let Self { first, second } = self;
+        Shape::Struct(vec![(first.name.clone(), first.shape()), (second.name.clone(), second.shape())])
+    }
+
+    fn value(&self, (a, b): &Pair<A, B>) -> Value {
+        let Self { first, second } = self;
+        Value::Struct(vec![(first.name.clone(), first.value(a)), (second.name.clone(), second.value(b))])
+    }
+
+    fn field(&self, (a, b): &Pair<A, B>, path: &[usize]) -> Option<i128> {
+        match path {
+            [0, rest @ ..] => self.first.field(a, rest),
+            [1, rest @ ..] => self.second.field(b, rest),
+            _ => None,
+        }
+    }
+}
