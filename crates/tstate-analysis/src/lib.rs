@@ -9,3 +9,4 @@ pub mod components;
 pub mod cycles;
 pub mod digraph;
 pub mod expression;
+pub mod state_graph;

@@ -62,6 +62,22 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// An empty list with room for this many words.
+    pub fn with_capacity(keys: usize) -> Self {
+        Self { heads: Vec::with_capacity(keys), ..Self::default() }
+    }
+
+    /// Appends all of `other`.
+    #[inline]
+    pub fn append(&mut self, other: &Self) {
+        if !other.all_words() {
+            self.ends.resize(self.heads.len(), self.bytes.len());
+            self.ends.extend(other.ends.iter().map(|end| self.bytes.len() + end));
+            self.bytes.extend_from_slice(&other.bytes);
+        }
+        self.heads.extend_from_slice(&other.heads);
+    }
+
     /// The number of keys.
     #[inline]
     pub fn len(&self) -> usize {

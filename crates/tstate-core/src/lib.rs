@@ -18,6 +18,7 @@ pub mod record;
 pub mod search;
 pub mod spec;
 pub mod store;
+pub mod summary;
 pub mod system;
 pub mod threads;
 pub mod trace;

@@ -41,13 +41,13 @@ impl Display for Verdict {
 
 /// The answer for one property.
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct Finding<S = OwnedKey> {
     /// The property's name.
     pub name: String,
     /// The verdict.
     pub verdict: Verdict,
     /// The counterexample or witness.
-    pub trace: Option<Trace<OwnedKey>>,
+    pub trace: Option<Trace<S>>,
     /// The state that decides it, when there is no trace to it.
     pub state: Option<Value>,
     /// For a maximum, the greatest value seen.
@@ -88,6 +88,8 @@ pub struct Outcome {
     pub elapsed: Duration,
     /// The most memory that the engine held.
     pub peak_memory_bytes: u64,
+    /// For a simulation, the number of walks. Its edges are their steps, and it has no levels.
+    pub walks: Option<u64>,
     /// How often the visited states moved to disk.
     pub spills: u64,
     /// Where the threads' time went.

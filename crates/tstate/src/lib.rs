@@ -3,11 +3,17 @@
 // The derives name this crate, and are used inside it too.
 extern crate self as tstate;
 
+mod explorer;
 mod intern;
+mod job;
+mod report;
+mod temporal;
 
 #[cfg(feature = "serde")]
 mod serde_state;
 
+pub use explorer::Explorer;
+pub use report::{PropertyReport, Report};
 #[cfg(feature = "serde")]
 pub use serde_state::Serde;
 pub use tstate_core::action::{Action, Label};
@@ -25,7 +31,10 @@ pub use tstate_derive::Pack;
 /// What the derives and the other tstate crates need. It is not public API, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::explorer::job_of;
     pub use crate::intern::Interner;
+    pub use crate::job::{Asked, Job};
+    pub use crate::report::outcome_of;
     pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
     pub use tstate_core::system::successors_into;
 }

@@ -130,7 +130,6 @@ impl<'a> Examiner<'a> {
     #[cold]
     fn fail(&mut self, key: Key, fault: Error) {
         self.successors = Successors::default();
-        self.panics += u32::from(fault.kind() == ErrorKind::Panic);
         let (plan, mut excused) = (self.agenda.plan, false);
         for index in if self.agenda.keep_going { Vec::new() } else { self.agenda.open.clone() } {
             let check = &plan.checks[index];
@@ -149,6 +148,7 @@ impl<'a> Examiner<'a> {
             let excuse = Some(fault.message().to_owned());
             self.tally.excused_fault = self.tally.excused_fault.take().into_iter().chain(excuse).min();
         } else {
+            self.panics += u32::from(fault.kind() == ErrorKind::Panic);
             self.hit(plan.fault_index(), key);
             self.notes.merge(Notes { fault: Some((key.owned(), fault)), answers: Vec::new() });
         }

@@ -23,7 +23,7 @@ impl History {
 
     /// Adds to the level being written, and says whether it fitted in memory or on disk.
     pub fn extend<'k>(&mut self, keys: impl Iterator<Item = Key<'k>>, shards: &Shards) -> Result<bool, Error> {
-        keys.for_each(|key| drop(self.keys.push(key, &shards.pool)));
+        keys.for_each(|key| _ = self.keys.push(key, &shards.pool));
         match &shards.disk {
             _ if !shards.pool.is_full() => Ok(true),
             Some(disk) => self.keys.evict(disk).map(|()| true),
@@ -49,7 +49,7 @@ impl History {
 
     /// Adds a level that is too small to matter to memory.
     pub fn add_keys(&mut self, keys: &Keys, shards: &Shards) {
-        keys.iter().for_each(|key| drop(self.keys.push(key, &shards.pool)));
+        keys.iter().for_each(|key| _ = self.keys.push(key, &shards.pool));
         self.end_level();
     }
 }

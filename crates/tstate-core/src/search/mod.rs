@@ -4,6 +4,7 @@ pub(crate) mod engine;
 mod examiner;
 mod findings;
 mod history;
+mod identity;
 mod outbox;
 mod pacer;
 mod peers;
@@ -17,7 +18,7 @@ use std::time::Instant;
 use self::engine::Engine;
 use self::findings::Evidence;
 pub(crate) use self::peers::garbled;
-pub use self::peers::{Alone, Peers};
+pub use self::peers::{Alone, Cluster, Peers};
 pub use self::simulation::Walks;
 pub use self::tracer::changed_its_mind;
 use crate::budget::Budget;
@@ -110,28 +111,6 @@ impl<'a> Run<'a> {
     pub fn new(model: &'a dyn Model, options: &'a Options) -> Result<Self, Error> {
         let (threads, budget) = (Threads::new(options.threads)?, options.budget());
         Ok(Self { model, options, budget, threads, peers: &Alone, progress: None, started: Instant::now() })
-    }
-
-    /// Everything that must be the same for two searches to be parts of one, as (what it is, its value).
-    pub fn identity(&self, plan: &Plan) -> Vec<(&'static str, String)> {
-        let check = |check: &Check| {
-            let kind = match check.kind {
-                CheckKind::Invariant => "invariant",
-                CheckKind::Reachable => "reachable",
-                CheckKind::Maximum => "maximum",
-            };
-            format!("{kind} {}", serde_json::Value::from(&*check.name))
-        };
-        let checks = plan.checks.iter().map(check).chain(plan.assertions.then(|| "assertions".into()));
-        let mut identity = vec![
-            ("model", self.model.declared().identity.clone()),
-            ("state layout", format!("{} in {} bits", self.model.shape().signature(), self.model.word_bits())),
-            ("store", if self.options.store == Store::Exact { "exact" } else { "fingerprint" }.into()),
-            ("property set", checks.collect::<Vec<_>>().join(", ")),
-            ("coverage setting", self.options.coverage.to_string()),
-        ];
-        identity.extend(plan.identity.iter().cloned());
-        identity
     }
 
     /// Explores the model.

@@ -107,7 +107,7 @@ impl Engine<'_> {
             }
         }
         let (pool, mut rest) = (self.shards.pool.clone(), KeyList::default());
-        now.iter().skip(done).for_each(|key| drop(rest.push(key, &pool)));
+        now.iter().skip(done).for_each(|key| _ = rest.push(key, &pool));
         self.current = rest.take_chunks();
         for (key, &head) in next.iter().zip(next.heads()) {
             self.shards.get_mut(self.shards.index_of(key, head)).fresh.push(key, &pool);

@@ -40,6 +40,14 @@ struct Simulation<'a> {
     starts: Vec<OwnedKey>,
 }
 
+struct Walked {
+    tally: Tally,
+    /// For each target, the first walk that hit it.
+    first_walks: Vec<Option<u64>>,
+    stop: Stop,
+    taken: u64,
+}
+
 impl Run<'_> {
     /// Takes random walks until one breaks an invariant, or every goal has been met. The outcome has no levels, and its
     /// edges are the steps taken. Whatever no walk decided is unknown.
@@ -49,9 +57,9 @@ impl Run<'_> {
         let (keep_going, coverage) = (options.keep_going, options.coverage);
         let agenda = Agenda { model, plan, open, depth: 0, keep_going, coverage, visit: false, answers_wanted: 0 };
         let simulation = Simulation { run: self, agenda, walks, starts: self.sample_starts(walks.seed)? };
-        let (tally, first_walks, stop) = simulation.take_walks()?;
+        let Walked { tally, first_walks, stop, taken } = simulation.take_walks()?;
 
-        let mut outcome = Outcome { stopped_by: Some(stop), ..self.outcome_of(&tally) };
+        let mut outcome = Outcome { stopped_by: Some(stop), walks: Some(taken), ..self.outcome_of(&tally) };
         if let Some(walk) = first_walks[plan.fault_index()] {
             let (trace, examiner) = simulation.evidence(walk, plan.fault_index())?;
             return Err(with_trace(examiner.notes.fault.map_or_else(changed_its_mind, |(_, fault)| fault), trace));
@@ -92,11 +100,9 @@ impl Run<'_> {
 }
 
 impl<'a> Simulation<'a> {
-    /// The tally, the first walk that hit each target, and why the walks ended.
-    ///
     /// Walks are taken in batches of a fixed size, and a batch is finished before its hits are looked at, so the result
     /// does not depend on the threads.
-    fn take_walks(&self) -> Result<(Tally, Vec<Option<u64>>, Stop), Error> {
+    fn take_walks(&self) -> Result<Walked, Error> {
         let (plan, budget) = (self.agenda.plan, &self.run.budget);
         let results = Mutex::new((Tally::new(plan.checks.len()), vec![None; plan.fault_index() + 1]));
         let mut done = 0;
@@ -135,7 +141,7 @@ impl<'a> Simulation<'a> {
             done = end;
         };
         let (tally, first_walks) = lock(&results).clone();
-        Ok((tally, first_walks, stop))
+        Ok(Walked { tally, first_walks, stop, taken: done })
     }
 
     /// The shortened trace of a walk that hit `target`, and an examiner that has just seen its last state.

@@ -117,8 +117,8 @@ impl Shards {
 
     /// The set of a search that never spilled.
     pub fn freeze(self) -> Visited {
-        let unwrap = |shard: CachePadded<Mutex<Shard>>| shard.into_inner().into_inner();
-        let sets = self.shards.into_iter().map(|shard| unwrap(shard).unwrap_or_else(PoisonError::into_inner).set);
-        Visited::new(self.router, sets)
+        let unwrap =
+            |shard: CachePadded<Mutex<Shard>>| shard.into_inner().into_inner().unwrap_or_else(PoisonError::into_inner);
+        Visited::new(self.router, self.shards.into_iter().map(|shard| unwrap(shard).set))
     }
 }

@@ -36,14 +36,14 @@ impl Shard {
     /// Inserts words, given as the values that the router made of them, and says how many were absent.
     pub fn insert_words(&mut self, values: &[u64]) -> u64 {
         let before = self.fresh.len();
-        self.set.insert_words(values, |key| drop(self.fresh.push(key, &self.pool)));
+        self.set.insert_words(values, |key| _ = self.fresh.push(key, &self.pool));
         self.fresh.len() - before
     }
 
     /// Inserts keys that are all wide, and says how many were absent.
     pub fn insert_wide(&mut self, keys: &Keys) -> u64 {
         let before = self.fresh.len();
-        self.set.insert_wide(keys, |key| drop(self.fresh.push(key, &self.pool)));
+        self.set.insert_wide(keys, |key| _ = self.fresh.push(key, &self.pool));
         self.fresh.len() - before
     }
 

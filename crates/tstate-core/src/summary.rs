@@ -1,0 +1,81 @@
+//! An outcome in words.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::outcome::{Finding, Outcome, Verdict};
+
+/// `number` with its thousands set apart, as in `10,340,352`.
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// `number` and its noun, as in `1 state` or `1,024 states`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// The verdict in one line, then any evidence. The alternate form `{:#}` shows all of a long trace.
+impl<S> Display for Finding<S> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.verdict.to_string().replace('-', " "), self.name)?;
+        if let Some(value) = self.value {
+            write!(f, " is {}{value}", if self.verdict == Verdict::Unknown { "at least " } else { "" })?;
+        }
+        if let Some(note) = &self.note {
+            write!(f, " ({note})")?;
+        }
+        if let Some(trace) = &self.trace {
+            let steps = counted(trace.steps().len().saturating_sub(1) as u64, "step");
+            writeln!(f, ", by this {} of {steps}:", if trace.loop_start().is_some() { "lasso" } else { "trace" })?;
+            trace.fmt(f)?;
+        }
+        self.state.iter().try_for_each(|state| write!(f, "\n  in state {state}"))
+    }
+}
+
+impl Outcome {
+    /// The size of what was explored, in one line.
+    pub fn size_line(&self) -> String {
+        if let Some(walks) = self.walks {
+            return format!("{}, {}", counted(walks, "random walk"), counted(self.edges, "step"));
+        }
+        let (states, edges) = (counted(self.levels.states(), "state"), counted(self.edges, "edge"));
+        format!("{states}, {edges}, depth {}, {}", grouped(self.levels.depth()), counted(self.dead_ends, "dead end"))
+    }
+
+    /// How far the figures and verdicts can be trusted, a sentence for each point.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut caveats = vec![match self.stopped_by {
+            _ if self.walks.is_some() => {
+                "This was a simulation: it can find a violation, but never rule one out.".into()
+            }
+            None => "The search is complete.".into(),
+            Some(stop) => format!("The search is incomplete: it {}.", stop.reason()),
+        }];
+        caveats.extend(
+            self.collision_probability.map(|chance| {
+                format!("It stored fingerprints: the chance that one hid a state is at most {chance:.1e}.")
+            }),
+        );
+        caveats.extend((self.dropped > 0).then(|| {
+            format!(
+                "A constraint dropped {}, so all this covers only the states within it.",
+                counted(self.dropped, "step")
+            )
+        }));
+        caveats
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        for finding in &self.findings {
+            finding.fmt(f)?;
+            writeln!(f)?;
+        }
+        write!(f, "{}\n{}", self.size_line(), self.caveats().join("\n"))?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nnote: {warning}"))
+    }
+}
