@@ -5,10 +5,15 @@ use crate::key::{Key, Keys};
 use crate::store::Shards;
 use crate::store::list::{Chunk, KeyList, Position, Span};
 
-#[derive(Default)]
 pub struct History {
     pub keys: KeyList,
     ends: Vec<Position>,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self { keys: KeyList::long(), ends: Vec::new() }
+    }
 }
 
 impl History {

@@ -13,7 +13,7 @@ use super::lock;
 use super::pages::Pool;
 use crate::error::{Error, ErrorKind};
 
-const MIN_BLOCK_BYTES: usize = 4096;
+pub const MIN_BLOCK_BYTES: usize = 4096;
 
 /// The memory that it takes to keep track of a block, with the slack of the lists that do so.
 const INDEX_BYTES: usize = 96;

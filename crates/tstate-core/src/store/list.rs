@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::disk::{Block, Disk};
+use super::disk::{Block, Disk, MIN_BLOCK_BYTES};
 use super::pages::{Page, Pool};
 use crate::error::Error;
 use crate::key::Key;
@@ -84,9 +84,16 @@ impl<'a> Span<'a> {
 pub struct KeyList {
     chunks: Vec<Chunk>,
     len: u64,
+    least_chunk_bytes: usize,
 }
 
 impl KeyList {
+    /// A list that may grow to many times the budget. Each chunk on disk still takes some memory, so its chunks are
+    /// as large as a disk block even where pages are smaller.
+    pub fn long() -> Self {
+        Self { least_chunk_bytes: MIN_BLOCK_BYTES, ..Self::default() }
+    }
+
     pub fn len(&self) -> u64 {
         self.len
     }
@@ -121,7 +128,11 @@ impl KeyList {
     /// A key longer than a page gets one to itself, so every record starts within the usual page size.
     #[cold]
     fn add_chunk(&mut self, room: usize, pool: &Arc<Pool>) {
-        self.chunks.push(Chunk { place: Place::Memory(pool.page(room.max(pool.page_bytes()))), bytes: 0..0, keys: 0 });
+        self.chunks.push(Chunk {
+            place: Place::Memory(pool.page(room.max(pool.page_bytes()).max(self.least_chunk_bytes))),
+            bytes: 0..0,
+            keys: 0,
+        });
     }
 
     /// Moves the keys of `other` to the end.

@@ -1,0 +1,171 @@
+//! A resumed run gives what an unbroken one would, and a checkpoint that is not right is refused by name.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tstate::{Error, ErrorKind, Explorer, Report, Stop, Store, System};
+
+use crate::oracle::{Naive, path_of};
+use crate::systems::{Node, Random, bits, modular, steps};
+
+fn files(directory: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<_> = directory.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+fn not_500<'a>(system: &'a impl System<State = u32>, directory: &Path) -> Explorer<'a, impl System<State = u32>> {
+    Explorer::new(system)
+        .invariant("not 500", |&x| x != 500)
+        .invariant("true", |_| true)
+        .keep_going()
+        .checkpoint(directory)
+}
+
+#[track_caller]
+fn assert_as_unbroken(report: &Report<u32>) {
+    assert_eq!((report.states(), report.edges(), report.depth()), (1009, 2018, 14));
+    assert_eq!(path_of(report, "not 500"), Naive::search(&modular()).trace(|&x| x == 500));
+    assert_eq!(report.assert_violated("not 500").steps().len(), 11);
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
+    let error = result.unwrap_err();
+    assert!(error.kind() == ErrorKind::Input && error.message().contains(words), "{error}");
+}
+
+#[test]
+fn other_threads_and_limits_change_nothing() {
+    let system = modular();
+    for depth in [0, 5, 10, 11] {
+        let directory = tempfile::tempdir().unwrap();
+        let first = not_500(&system, directory.path()).threads(1).max_depth(depth).resume().run().unwrap();
+        assert_eq!(first.stopped_by(), Some(Stop::MaxDepth));
+        assert!(first.warnings()[0].contains("started afresh"));
+        let second = not_500(&system, directory.path()).threads(7).resume().run().unwrap();
+        assert!(second.warnings()[0].contains(&format!("at depth {depth}")), "{second}");
+        assert_as_unbroken(&second);
+    }
+}
+
+#[test]
+fn random_systems_resume_from_the_middle_of_a_level() {
+    for seed in 0..24 {
+        let (system, directory) = (Random::new(seed, 20_000), tempfile::tempdir().unwrap());
+        let naive = Naive::search(&system);
+        let (count, goal) = (naive.states().count() as u64, |node: &Node| node.id % 1000 == 999);
+        let store = if seed % 3 == 0 { Store::Fingerprint } else { Store::Exact };
+        let run = |threads, most, spills: bool| {
+            let explorer = Explorer::new(&system).store(store).reachable("goal", goal).maximum("id", |n| n.id.into());
+            let explorer = explorer.coverage().threads(threads).max_states(most).checkpoint(directory.path()).resume();
+            let explorer =
+                if spills { explorer.memory_limit_bytes(256 << 10).spill(directory.path()) } else { explorer };
+            explorer.run().unwrap()
+        };
+        assert_eq!(run(2, count / 3, seed % 2 == 0).stopped_by(), Some(Stop::MaxStates));
+        assert_eq!(run(1, 2 * count / 3, seed % 8 < 4).stopped_by(), Some(Stop::MaxStates));
+        let report = run(5, count, seed % 5 == 0);
+        naive.assert_counts(&report, &format!("seed {seed}"));
+        assert!(path_of(&report, "goal") == naive.trace(goal), "seed {seed}");
+        assert!(report.coverage().eq(naive.coverage.iter().map(|(action, &count)| (action, count))), "seed {seed}");
+        assert_eq!(report.properties()[1].value(), naive.states().map(|node| node.id.into()).max());
+    }
+}
+
+#[test]
+fn a_run_that_met_its_budget_resumes_with_a_larger_one() {
+    let (system, directory) = (bits(16), tempfile::tempdir().unwrap());
+    let run = |bytes| Explorer::new(&system).memory_limit_bytes(bytes).checkpoint(directory.path()).resume().run();
+    for bytes in [300 << 10, 64 << 10] {
+        assert_eq!(run(bytes).unwrap().stopped_by(), Some(Stop::Memory));
+    }
+    let report = run(1 << 30).unwrap();
+    assert_eq!((report.states(), report.edges(), report.is_complete()), (65_536, 1_048_576, true));
+}
+
+#[test]
+fn another_search_is_refused_and_nothing_is_touched() {
+    let (system, directory) = (modular(), tempfile::tempdir().unwrap());
+    let directory = directory.path();
+    let strangers = ["notes.txt", "tstate-checkpoint.part-01-0", "tstate-checkpoint.part-1-0.bak"];
+    strangers.iter().for_each(|name| fs::write(directory.join(name), "mine").unwrap());
+    let first = not_500(&system, directory).max_depth(5).checkpoint_every(Duration::ZERO).run();
+    assert_eq!(first.unwrap().depth(), 5);
+    let contents = || files(directory).iter().map(|file| fs::read(file).unwrap()).collect::<Vec<_>>();
+    let before = contents();
+    assert_eq!(before.len(), 3 + strangers.len(), "a manifest, a lock and one part");
+
+    let resume = || not_500(&system, directory).resume();
+    assert_refused(not_500(&system, directory).run(), "already holds one");
+    assert_refused(resume().store(Store::Fingerprint).run(), "another store");
+    assert_refused(resume().deadlock_free().run(), "another property set");
+    assert_refused(resume().constraint(|_| true).run(), "another constraint");
+    assert_refused(resume().max_depth(4).run(), "limit on depth");
+    assert_refused(not_500(&steps(|x, out| out.push(x % 9 + 1)), directory).resume().run(), "another model behaviour");
+    assert_refused(Explorer::new(&Random::new(0, 9)).checkpoint(directory).resume().run(), "another state layout");
+    assert_refused(Explorer::new(&system).resume().run(), "needs a checkpoint directory");
+    let live = resume().visit(|_| assert_refused(not_500(&modular(), directory).resume().run(), "still alive"));
+    assert_as_unbroken(&live.run().unwrap());
+    assert_eq!(contents(), before);
+}
+
+#[test]
+fn every_flipped_byte_and_every_cut_names_the_file() {
+    let (system, directory) = (modular(), tempfile::tempdir().unwrap());
+    let run = || not_500(&system, directory.path()).threads(1).memory_limit_bytes(1 << 20).resume();
+    assert_eq!(run().max_depth(2).run().unwrap().depth(), 2);
+    for file in files(directory.path()) {
+        let whole = fs::read(&file).unwrap();
+        for position in 0..whole.len() {
+            let mut flipped = whole.clone();
+            flipped[position] ^= 1 << (position % 8);
+            for damaged in [&flipped, &whole[..position]] {
+                fs::write(&file, damaged).unwrap();
+                assert_refused(run().run(), file.to_str().unwrap());
+            }
+        }
+        fs::write(&file, whole).unwrap();
+    }
+    assert_as_unbroken(&run().run().unwrap());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_leaves_the_last_checkpoint_whole() {
+    let system = modular();
+    for victim in ["tstate-checkpoint.part-2-0", "tstate-checkpoint.draft"] {
+        let directory = tempfile::tempdir().unwrap();
+        let run = || not_500(&system, directory.path()).resume();
+        assert_eq!(run().max_depth(3).run().unwrap().depth(), 3);
+        std::os::unix::fs::symlink("/dev/full", directory.path().join(victim)).unwrap();
+        let error = run().max_depth(6).run().unwrap_err();
+        assert!(error.kind() == ErrorKind::Machine && error.message().contains(victim), "{error}");
+        let report = run().run().unwrap();
+        assert!(report.warnings()[0].contains("at depth 3"));
+        assert_as_unbroken(&report);
+    }
+}
+
+/// The samples are never regenerated: they stand for the checkpoints that users have.
+#[test]
+fn frozen_checkpoints_of_version_1_still_resume() {
+    for (name, store) in [("exact", Store::Exact), ("fingerprint", Store::Fingerprint)] {
+        let (system, directory) = (crate::systems::Sample, tempfile::tempdir().unwrap());
+        let explorer = |directory: &Path| {
+            let explorer = Explorer::new(&system).store(store).coverage().keep_going().checkpoint(directory);
+            explorer.invariant("not 10", |node| node.id != 10).maximum("id", |node| node.id.into())
+        };
+        let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engine/checkpoint-v1").join(name);
+        files(&sample)
+            .iter()
+            .for_each(|file| _ = fs::copy(file, directory.path().join(file.file_name().unwrap())).unwrap());
+        let (report, naive) = (explorer(directory.path()).resume().run().unwrap(), Naive::search(&system));
+        assert!(report.warnings()[0].starts_with("resumed"));
+        naive.assert_counts(&report, name);
+        assert_eq!(path_of(&report, "not 10"), naive.trace(|node| node.id == 10));
+        assert!(report.coverage().eq(naive.coverage.iter().map(|(action, &count)| (action, count))));
+        assert_eq!(report.properties()[1].value(), Some(100));
+    }
+}
