@@ -1,1 +1,24 @@
 //! Petri nets, Boolean networks and transition systems as tstate models.
+//!
+//! [`Net`], [`BooleanNetwork`] and [`Lts`] are each a [`tstate::System`] that is read from a file.
+
+mod aut;
+mod bnet;
+mod identity;
+mod net;
+mod source;
+mod xml;
+
+pub use aut::Lts;
+pub use bnet::{BooleanNetwork, Update};
+pub use net::{Marking, Net};
+
+/// The bits that tell `largest + 1` values apart.
+const fn bits_for(largest: u64) -> u32 {
+    u64::BITS - largest.leading_zeros()
+}
+
+/// The greatest number of `bits` bits.
+const fn low_mask(bits: u32) -> u64 {
+    !u64::MAX.unbounded_shl(bits)
+}
