@@ -1,9 +1,12 @@
 //! Petri nets, Boolean networks and transition systems as tstate models.
 //!
 //! [`Net`], [`BooleanNetwork`] and [`Lts`] are each a [`tstate::System`] that is read from a file.
+//! A [`Formula`] is a property of a net from a contest file, and [`export`] writes state graphs for other tools.
 
 mod aut;
 mod bnet;
+mod contest;
+pub mod export;
 mod identity;
 mod net;
 mod source;
@@ -11,6 +14,7 @@ mod xml;
 
 pub use aut::Lts;
 pub use bnet::{BooleanNetwork, Update};
+pub use contest::{Formula, FormulaKind};
 pub use net::{Marking, Net};
 
 /// The bits that tell `largest + 1` values apart.

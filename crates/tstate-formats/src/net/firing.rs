@@ -49,7 +49,7 @@ impl Firing {
         match &marking.0 {
             &Form::Word(word) => self.fire_compact(net, coding, marking, &[word], out, |rule| {
                 let (word, carries) = self.one_word[rule].as_ref()?.apply(word);
-                (carries == 0).then(|| Form::Word(word))
+                (carries == 0).then_some(Form::Word(word))
             }),
             Form::Inline(words) => self.fire_compact(net, coding, marking, words, out, |rule| {
                 let edits = self.inline[rule].as_ref()?;
