@@ -15,6 +15,7 @@ pub mod options;
 pub mod outcome;
 pub mod pack;
 pub mod record;
+pub mod reductions;
 pub mod search;
 pub mod spec;
 pub mod store;

@@ -9,6 +9,7 @@ use crate::budget::Stop;
 use crate::key::OwnedKey;
 use crate::levels::Levels;
 use crate::pack::Value;
+use crate::reductions::Reductions;
 use crate::trace::Trace;
 
 /// What is known of a property. It displays as the name that JSON uses, such as `probably-holds`.
@@ -76,6 +77,10 @@ pub struct Outcome {
     pub dropped: u64,
     /// With fingerprints, a bound on the chance that a state was missed. `None` with exact storage.
     pub collision_probability: Option<f64>,
+    /// The reductions that the counts and traces rest on.
+    pub reductions: Reductions,
+    /// After a complete search under symmetry alone, the number of states that its classes hold, if that is known.
+    pub unreduced_states: Option<u128>,
     /// What ended the run early. `None` if it is complete.
     pub stopped_by: Option<Stop>,
     /// One for each property, in the order given, then one named `assertions` if an assertion failed.

@@ -6,6 +6,10 @@ use crate::outcome::{Finding, Outcome, Verdict};
 
 /// `number` with its thousands set apart, as in `10,340,352`.
 pub fn grouped(number: u64) -> String {
+    grouped_wide(number.into())
+}
+
+fn grouped_wide(number: u128) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
@@ -64,6 +68,15 @@ impl Outcome {
                 "A constraint dropped {}, so all this covers only the states within it.",
                 counted(self.dropped, "step")
             )
+        }));
+        caveats.extend(self.reductions.symmetry.then(|| {
+            let whole = self.unreduced_states.map(|states| format!(", which hold {} in all", grouped_wide(states)));
+            format!("Symmetry reduced the counts: they are of classes of states{}.", whole.unwrap_or_default())
+        }));
+        caveats.extend(self.reductions.partial_order.then(|| {
+            "Partial order reduced the counts. A trace may not be shortest, and a panic or range error may lie in a \
+             state that was skipped."
+                .into()
         }));
         caveats
     }

@@ -6,6 +6,7 @@ use tstate_analysis::state_graph::{Request, StateGraph};
 use tstate_core::model::{Model, Probe};
 use tstate_core::options::{Options, Store};
 use tstate_core::outcome::{Outcome, Progress};
+use tstate_core::reductions::Reductions;
 use tstate_core::search::{Check, CheckKind, Cluster, Plan, Run, Searched, Walks};
 use tstate_core::spec::{Claim, Fairness, Property, Term};
 use tstate_core::threads::Threads;
@@ -38,6 +39,8 @@ pub struct Job<'a> {
     pub stutter: bool,
     /// Whether the model has a constraint.
     pub constrained: bool,
+    /// The reductions, which only [`explore`](Self::explore) and [`check`](Self::check) accept.
+    pub reductions: Reductions,
     /// Called once for each state.
     pub visitor: Option<Probe<'a>>,
     /// Called about ten times a second.
@@ -53,8 +56,20 @@ struct Safety<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// Starts the clock, and gives the means to search and analyse `model`.
+    /// Starts the clock, and gives the means to search and analyse the whole of `model`. A reduction is refused.
     pub fn start<'r>(&'r self, model: &'r dyn Model) -> Result<Run<'r>, Error> {
+        if self.reductions.any() {
+            let message = format!(
+                "{} serves only a search that counts states or checks invariants, goals, maxima and deadlock; \
+                 turn it off for a simulation, a graph analysis or a proof",
+                self.reductions.name()
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        self.run_on(model)
+    }
+
+    pub(crate) fn run_on<'r>(&'r self, model: &'r dyn Model) -> Result<Run<'r>, Error> {
         Ok(Run { progress: self.progress.as_deref().map(|progress| progress as _), ..Run::new(model, &self.options)? })
     }
 
