@@ -217,7 +217,7 @@ impl<'a> Engine<'a> {
             let mut relieved = false;
             if let Some(disk) = self.shards.disk.clone() {
                 self.current.iter_mut().try_for_each(|chunk| chunk.evict(&disk))?;
-                self.history.iter_mut().try_for_each(|history| history.keys.evict(&disk))?;
+                self.history.iter_mut().try_for_each(|history| history.keys.evict_full_chunks(&disk))?;
                 relieved = self.shards.relieve(&disk, &self.run.threads)?;
             }
             self.stop = (!relieved).then_some(Stop::Memory);

@@ -31,7 +31,7 @@ impl History {
         keys.for_each(|key| _ = self.keys.push(key, &shards.pool));
         match &shards.disk {
             _ if !shards.pool.is_full() => Ok(true),
-            Some(disk) => self.keys.evict(disk).map(|()| true),
+            Some(disk) => self.keys.evict_full_chunks(disk).map(|()| true),
             None => Ok(false),
         }
     }

@@ -72,9 +72,13 @@ impl<'a> Tracer<'a> {
             return Err(stop.into());
         }
         let Engine { history, mut shards, levels, .. } = engine;
+        let mut history = history.unwrap_or_default();
+        if let Some(disk) = shards.disk.as_ref().filter(|_| shards.spills > 0) {
+            history.keys.evict(disk)?;
+        }
         shards.iter_mut().for_each(|shard| shard.clear());
         let marked = KeySet::new(Router::new(run.model.word_bits(), 0), 0, Store::Exact, &shards.pool);
-        let tracer = Self { run, budget, levels: history.unwrap_or_default(), shards, marked };
+        let tracer = Self { run, budget, levels: history, shards, marked };
         let same_sizes = store != Store::Exact || levels.iter().zip(first_levels.iter()).all(|(now, then)| now == then);
         if levels.states() == 0 || levels.depth() != depth || !same_sizes {
             return Err(tracer.not_found_again(hit));

@@ -149,6 +149,12 @@ impl KeyList {
         self.chunks.iter_mut().try_for_each(|chunk| chunk.evict(disk))
     }
 
+    /// Evicts all but the chunk being filled, so that doing it often leaves no trail of near-empty blocks.
+    pub fn evict_full_chunks(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
+        let resident = |chunk: &&mut Chunk| matches!(chunk.place, Place::Memory(_));
+        self.chunks.iter_mut().rev().skip(1).take_while(resident).try_for_each(|chunk| chunk.evict(disk))
+    }
+
     /// The records of one chunk of a list that is never evicted.
     #[inline]
     pub fn resident(&self, chunk: usize) -> &[u8] {

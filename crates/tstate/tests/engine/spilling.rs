@@ -16,7 +16,7 @@ fn no_spilled_state_is_admitted_again() {
         assert_eq!((report.states(), report.edges(), report.depth()), (65_536, 1_048_576, 16), "{report}");
         assert!(tstate::internal::outcome_of(&report).spills >= 10);
         assert!(report.peak_memory_bytes() <= 160 << 10, "{}", report.peak_memory_bytes());
-        assert_eq!(path_of(&report, "last"), expected);
+        assert_eq!(path_of(&report, "last"), expected, "{threads} threads: {report}");
     }
     assert_eq!(directory.path().read_dir().unwrap().count(), 0);
 }

@@ -1,0 +1,153 @@
+//! One checker on one model, in a process of its own. Every checker runs the same model code and the same invariant.
+
+use std::fmt::Debug;
+use std::hash::Hash;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use clap::ValueEnum;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use stateright::{Checker, Model, Property};
+use tstate::internal::{outcome_of, successors_into};
+use tstate::{Explorer, Store, System};
+use tstate_analysis::digraph::Digraph;
+use tstate_models::chain::Chain;
+use tstate_models::filter::{self, Filter};
+use tstate_models::paxos::{self, Paxos};
+use tstate_models::two_phase::{self, TwoPhase};
+
+use crate::{Result, plain};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Contender {
+    Exact,
+    Fingerprint,
+    Plain,
+    StaterightBfs,
+    StaterightDfs,
+    /// `succ` and the invariant on every state, storing nothing.
+    Floor,
+    /// Attractors by a hash map and petgraph.
+    Petgraph,
+    /// The component pass alone.
+    Components,
+}
+
+pub fn run(contender: Contender, model: &str, threads: usize) -> Result<()> {
+    let child = Child { contender, threads };
+    let output = match model {
+        "two-phase:3" => child.run(TwoPhase::<3>, two_phase::State::is_consistent),
+        "two-phase:7" => child.run(TwoPhase::<7>, two_phase::State::is_consistent),
+        "two-phase:8" => child.run(TwoPhase::<8>, two_phase::State::is_consistent),
+        "two-phase:9" => child.run(TwoPhase::<9>, two_phase::State::is_consistent),
+        "two-phase:10" => child.run(TwoPhase::<10>, two_phase::State::is_consistent),
+        "filter:4" => child.run(Filter::<4>, filter::State::is_exclusive),
+        "filter:5" => child.run(Filter::<5>, filter::State::is_exclusive),
+        "paxos:3,2" => child.run(Paxos::new(3, 2), paxos::State::agrees),
+        "paxos:4,1" => child.run(Paxos::new(4, 1), paxos::State::agrees),
+        "chain:5000000" => child.run(Chain::new(5_000_000), |_| true),
+        _ => Err(format!("`{model}` cannot run in this process").into()),
+    };
+    println!("{}", output?);
+    Ok(())
+}
+
+struct Child {
+    contender: Contender,
+    threads: usize,
+}
+
+/// What the peers ask of a state.
+pub trait PeerState: Clone + Debug + Eq + Hash + Send + Sync + 'static {}
+impl<S: Clone + Debug + Eq + Hash + Send + Sync + 'static> PeerState for S {}
+
+impl Child {
+    fn run<S, F>(&self, system: S, invariant: F) -> Result<Value>
+    where
+        S: System<State: PeerState> + Send + 'static,
+        F: Fn(&S::State) -> bool + Copy + Send + Sync + 'static,
+    {
+        let explorer = || Explorer::new(&system).threads(self.threads).invariant("invariant", invariant);
+        let pool = || rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        Ok(match self.contender {
+            Contender::Exact | Contender::Fingerprint => {
+                let store = if self.contender == Contender::Exact { Store::Exact } else { Store::Fingerprint };
+                let report = explorer().store(store).run()?;
+                let (timing, seconds) = (outcome_of(report.assert_holds()).timing, report.elapsed().as_secs_f64());
+                let thread_seconds = seconds * self.threads as f64;
+                json!({
+                    "states": report.states(),
+                    "edges": report.edges(),
+                    "serial": timing.serial.as_secs_f64() / seconds,
+                    "lock_wait": timing.lock_wait.as_secs_f64() / thread_seconds,
+                    "idle": timing.idle.as_secs_f64() / thread_seconds,
+                    "buffer_bytes": timing.buffer_bytes,
+                })
+            }
+            Contender::Plain => pool()?.install(|| plain::explore(&system, invariant)),
+            Contender::Petgraph => plain::attractors(&system),
+            Contender::StaterightBfs | Contender::StaterightDfs => {
+                let checker = AsStateright(system, invariant).checker().threads(self.threads);
+                let states = match self.contender {
+                    Contender::StaterightBfs => finish(checker.spawn_bfs()),
+                    _ => finish(checker.spawn_dfs()),
+                };
+                json!({ "states": states })
+            }
+            Contender::Floor => {
+                let states = Mutex::new(Vec::new());
+                explorer()
+                    .visit(|state| states.lock().expect("no visit panics").push(state.clone()))
+                    .run()?
+                    .assert_holds();
+                let (states, pool, start) = (states.into_inner()?, pool()?, Instant::now());
+                let expand = |buffer: &mut Vec<_>, state| {
+                    assert!(invariant(state));
+                    successors_into(&system, state, buffer);
+                    std::hint::black_box(buffer).len()
+                };
+                let edges: usize = pool.install(|| states.par_iter().map_init(Vec::new, expand).sum());
+                json!({ "states": states.len(), "edges": edges, "timed_seconds": start.elapsed().as_secs_f64() })
+            }
+            Contender::Components => {
+                let graph: Digraph = plain::digraph(&system);
+                let (pool, budget, start) = (pool()?, tstate_core::Budget::unlimited(), Instant::now());
+                let components = pool.install(|| tstate_analysis::components::components(&graph, &budget));
+                let (count, seconds) =
+                    (components.map_err(tstate::Error::from)?.count(), start.elapsed().as_secs_f64());
+                json!({ "states": graph.vertex_count(), "components": count, "timed_seconds": seconds })
+            }
+        })
+    }
+}
+
+pub fn finish<M: Model>(checker: impl Checker<M>) -> usize {
+    let checker = checker.join();
+    assert!(checker.is_done());
+    checker.unique_state_count()
+}
+
+/// An action is the successor itself, so that Stateright does the model's work once, as the others do.
+struct AsStateright<S, F>(S, F);
+
+impl<S: System<State: PeerState>, F: Fn(&S::State) -> bool> Model for AsStateright<S, F> {
+    type State = S::State;
+    type Action = S::State;
+
+    fn init_states(&self) -> Vec<S::State> {
+        tstate::initial_states(&self.0)
+    }
+
+    fn actions(&self, state: &S::State, actions: &mut Vec<S::State>) {
+        successors_into(&self.0, state, actions);
+    }
+
+    fn next_state(&self, _: &S::State, action: S::State) -> Option<S::State> {
+        Some(action)
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        vec![Property::always("invariant", |model: &Self, state| model.1(state))]
+    }
+}

@@ -1,1 +1,0 @@
-//! Benchmarks of tstate against other checkers.

@@ -1,0 +1,83 @@
+//! The benchmarks behind `docs/performance.md`. Each prints Markdown tables, and fails if any count is wrong.
+//!
+//! Every measurement is a child process under caps on time and memory, so that its peak memory is its own and a peer
+//! that runs away cannot take the machine with it.
+
+mod cases;
+mod child;
+mod generated;
+mod measure;
+mod plain;
+mod plot;
+mod suites;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::measure::Bench;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Benchmarks of tstate. Build with --release.
+#[derive(Parser)]
+struct Arguments {
+    #[command(flatten)]
+    bench: Bench,
+    #[command(subcommand)]
+    suite: Suite,
+}
+
+#[derive(Subcommand)]
+enum Suite {
+    /// tstate in both stores against the plain design, Stateright, SPIN and Rumur
+    Compare {
+        /// Also draw the times as an SVG file
+        #[arg(long)]
+        plot: Option<PathBuf>,
+        #[arg(default_values = ["two-phase:9", "filter:5", "paxos:4,1", "chain:5000000", "two-phase:3"])]
+        models: Vec<String>,
+    },
+    /// Speed-up from 1 thread to --threads, and what limits it
+    Scaling {
+        #[arg(default_values = ["two-phase:8", "two-phase:9", "two-phase:10", "filter:5"])]
+        models: Vec<String>,
+    },
+    /// Attractors against petgraph, liveness, and symmetry reduction
+    Analyses,
+    /// The cost of spilling and of checkpoints
+    Batch,
+    /// Two processes against two threads
+    Cluster,
+    /// The nets of 1 to 100 million states in a directory with an expected.tsv (file, family, states, edges)
+    Nets { directory: PathBuf },
+    /// One measurement, in this process
+    #[command(hide = true)]
+    Child { contender: child::Contender, model: String },
+}
+
+fn run(Arguments { bench, suite }: Arguments) -> Result<()> {
+    if !matches!(suite, Suite::Child { .. }) {
+        bench.print_heading();
+    }
+    match suite {
+        Suite::Compare { plot, models } => suites::compare(&bench, &models, plot.as_deref()),
+        Suite::Scaling { models } => suites::scaling(&bench, &models),
+        Suite::Analyses => suites::analyses(&bench),
+        Suite::Batch => suites::batch(&bench),
+        Suite::Cluster => suites::cluster(&bench),
+        Suite::Nets { directory } => suites::nets(&bench, &directory),
+        Suite::Child { contender, model } => child::run(contender, &model, bench.threads),
+    }
+}
+
+fn main() -> ExitCode {
+    run(Arguments::parse()).map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

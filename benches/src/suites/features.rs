@@ -1,0 +1,93 @@
+//! What analyses, spilling, checkpoints and clusters cost, beside a plain search of the same model.
+
+use super::table;
+use crate::Result;
+use crate::cases::{Size, size};
+use crate::child::Contender;
+use crate::measure::{Bench, Measured};
+
+const COLUMNS: [&str; 4] = ["Run", "Seconds", "Times the first", "Peak MiB"];
+
+fn row(name: &str, run: &Measured, first: &Measured) {
+    println!("| {name} | {run} | {:.2} | {:.0} |", run.seconds() / first.seconds(), run.mebibytes());
+}
+
+/// A table of `tstate` commands, each with the size that it must report.
+fn commands(bench: &Bench, title: &str, lines: &[(&[&str], usize, Size)]) -> Result<Vec<Measured>> {
+    table(title, &COLUMNS);
+    let mut runs = Vec::new();
+    for &(arguments, threads, size) in lines {
+        runs.push(bench.tstate(arguments, threads, size)?);
+        row(&format!("`{} --threads {threads}`", arguments.join(" ")), &runs[runs.len() - 1], &runs[0]);
+    }
+    Ok(runs)
+}
+
+pub fn analyses(bench: &Bench) -> Result<()> {
+    let threads = bench.threads;
+    for model in ["two-phase:8", "filter:5"] {
+        let ours = commands(bench, "Attractors", &[(&["attractors", model], threads, size(model)?)])?.remove(0);
+        let theirs = bench.child(Contender::Petgraph, model, 1)??;
+        let attractors = ours.output["attractors"].as_array().map(|attractors| attractors.len() as u64);
+        if ours.output["components"] != theirs.output["components"]
+            || attractors != theirs.output["attractors"].as_u64()
+        {
+            return Err(format!("tstate and petgraph disagree on {model}").into());
+        }
+        row("a hash map and petgraph", &theirs, &ours);
+        for threads in [1, threads] {
+            let pass = bench.child(Contender::Components, model, threads)??;
+            println!("| the component pass alone, on {threads} | {pass} | {:.2} | |", pass.seconds() / ours.seconds());
+        }
+    }
+    let liveness: [(&str, &[&str]); 2] = [
+        ("filter:5", &["--ltl", tstate_models::filter::NO_STARVATION, "--weak-fair", "step(*)"]),
+        ("dijkstra:8,8", &["--ltl", "F G one_privilege"]),
+    ];
+    for (model, options) in liveness {
+        let (check, size) = ([&["check", model], options].concat(), size(model)?);
+        let runs = commands(bench, "Liveness", &[(&["explore", model], threads, size), (&check, threads, size)])?;
+        if runs[1].output["properties"][0]["verdict"] != "holds" {
+            return Err(format!("the property of {model} should hold").into());
+        }
+    }
+    let classes = Size { states: 54_922, edges: None };
+    let unreduced = (&["check", "two-phase:7"][..], threads, size("two-phase:7")?);
+    commands(bench, "Symmetry", &[unreduced, (&["check", "two-phase:20", "--symmetry"], threads, classes)]).map(drop)
+}
+
+pub fn batch(bench: &Bench) -> Result<()> {
+    let (model, threads, scratch) = ("two-phase:10", bench.threads, tempfile::tempdir()?);
+    let (directory, size) = (&*scratch.path().to_string_lossy(), size(model)?);
+    let lines: [(&[&str], _, _); 3] = [
+        (&["explore", model], threads, size),
+        (&["explore", model, "--memory", "128MiB", "--spill", directory], threads, size),
+        (&["explore", model, "--checkpoint", directory], threads, size),
+    ];
+    let plain = commands(bench, "Batch runs", &lines)?.remove(0);
+
+    // The run is shorter than the default interval, so one checkpoint is forced late in it, and its cost is timed.
+    let late = format!("{}ms", (800.0 * plain.seconds()) as u64);
+    let once = Bench { runs: 1, ..bench.clone() };
+    let saved =
+        once.tstate(&["explore", model, "--checkpoint", directory, "--checkpoint-every", &late], threads, size)?;
+    row("with one checkpoint, four fifths of the way", &saved, &plain);
+    let bytes: u64 = scratch.path().read_dir()?.flatten().flat_map(|file| file.metadata()).map(|file| file.len()).sum();
+    let share = 100.0 * (saved.seconds() - plain.seconds()) / 600.0;
+    println!(
+        "\nThat checkpoint holds {} MiB, and took {share:.2}% of the default interval of ten minutes.",
+        bytes >> 20
+    );
+    Ok(())
+}
+
+pub fn cluster(bench: &Bench) -> Result<()> {
+    let (model, size) = ("two-phase:9", size("two-phase:9")?);
+    let runs = commands(
+        bench,
+        "Cluster",
+        &[(&["explore", model], 2, size), (&["explore", model, "--processes", "2"], 1, size)],
+    )?;
+    println!("\nThe peak is that of the larger process. The cluster reports {}.", runs[1].output["cluster"]);
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! The benchmarks themselves. Every ratio comes from measurements in one run of one suite.
+
+mod compare;
+mod features;
+mod sizes;
+
+pub use compare::compare;
+pub use features::{analyses, batch, cluster};
+pub use sizes::{nets, scaling};
+
+/// Starts a Markdown table whose first column is text and whose others are numbers.
+fn table(title: &str, columns: &[&str]) {
+    println!("\n{title}\n\n| {} |\n| --- |{}", columns.join(" | "), " ---: |".repeat(columns.len() - 1));
+}
