@@ -132,6 +132,11 @@ impl Budget {
         Self { deadline: None, ..self.clone() }
     }
 
+    /// The same memory and cancel switch, with a time that starts now.
+    pub fn restarted(&self, timeout: Option<Duration>) -> Self {
+        Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), ..self.clone() }
+    }
+
     /// Fails once the run is cancelled or out of time. It reads the clock, so call it every thousand steps or so.
     pub fn check(&self) -> Result<(), Stop> {
         if self.cancel.is_cancelled() {
