@@ -9,4 +9,5 @@ pub mod components;
 pub mod cycles;
 pub mod digraph;
 pub mod expression;
+pub mod shortest;
 pub mod state_graph;

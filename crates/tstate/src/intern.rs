@@ -58,6 +58,16 @@ impl<S: Hash + PartialEq + Clone> Interner<S> {
         S::clone(&self.states.get(&id).expect("the id came from this table"))
     }
 
+    /// The number of states. It locks every shard in turn.
+    pub fn count(&self) -> usize {
+        self.states.len()
+    }
+
+    /// The states, in an order that differs from run to run.
+    pub fn into_states(self) -> impl Iterator<Item = S> {
+        self.states.into_iter().map(|(_, state)| state)
+    }
+
     /// An estimate of the memory that the states fill. It misses whatever their `Hash` skips.
     pub fn size_bytes(&self) -> u64 {
         self.size_bytes.load(Relaxed)

@@ -4,8 +4,10 @@
 extern crate self as tstate;
 
 mod explorer;
+mod graph;
 mod intern;
 mod job;
+mod plain;
 mod report;
 mod temporal;
 
@@ -13,9 +15,13 @@ mod temporal;
 mod serde_state;
 
 pub use explorer::Explorer;
+pub use graph::{Attractor, Attractors, Components, Cycles, Graph, Preserve, StateId, Symmetries};
+pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};
 pub use report::{PropertyReport, Report};
 #[cfg(feature = "serde")]
 pub use serde_state::Serde;
+pub use tstate_analysis::attractors::{AttractorKind, Basin};
+pub use tstate_analysis::automorphisms::GroupOrder;
 pub use tstate_core::action::{Action, Label};
 pub use tstate_core::budget::{Cancel, Stop};
 pub use tstate_core::composition::Composition;

@@ -27,13 +27,15 @@ pub struct CycleOptions {
 /// paths within the limit that close no cycle.
 #[derive(Debug)]
 pub struct Cycles {
-    /// May be changed until the first cycle is asked for.
+    /// A change applies from the next start vertex on.
     pub options: CycleOptions,
     /// The distinct edges that may still lie on a cycle, in ascending order and without self-loops.
     ahead: Digraph,
     behind: Digraph,
     has_loop: FixedBitSet,
     next_start: Vertex,
+    /// The limit on length that `distance` was measured for.
+    max_length: Option<usize>,
     path: Vec<Frame>,
     marks: Vec<Mark>,
     /// With a limit on length, the distance back to the start, or zero where that is too far.
@@ -81,6 +83,7 @@ impl Cycles {
             ahead,
             has_loop,
             next_start: 0,
+            max_length: None,
             path: Vec::new(),
             marks: vec![Mark::Untouched; count],
             distance: vec![0; count],
@@ -101,17 +104,17 @@ impl Cycles {
     }
 
     fn advance(&mut self) -> Result<Option<Vec<Vertex>>, Stop> {
-        let max_length = self.options.max_length.filter(|&most| most < self.ahead.vertex_count());
         loop {
             self.meter.step(0)?;
             let depth = self.path.len();
             let Some(frame) = self.path.last_mut() else {
                 let start = self.next_start;
-                if start as usize == self.ahead.vertex_count() || max_length == Some(0) {
+                self.max_length = self.options.max_length.filter(|&most| most < self.ahead.vertex_count());
+                if start as usize == self.ahead.vertex_count() || self.max_length == Some(0) {
                     return Ok(None);
                 }
                 self.next_start += 1;
-                self.begin(start, max_length)?;
+                self.begin(start)?;
                 if self.options.self_loops && self.has_loop[start as usize] {
                     return Ok(Some(vec![start, start]));
                 }
@@ -129,7 +132,7 @@ impl Cycles {
                 return Ok(Some(self.path.iter().map(|frame| frame.vertex).chain([start]).collect()));
             } else if to > start && matches!(self.marks[to as usize], Mark::Untouched | Mark::Free) {
                 let distance = self.distance[to as usize] as usize;
-                if max_length.is_some_and(|most| distance == 0 || depth + distance > most) {
+                if self.max_length.is_some_and(|most| distance == 0 || depth + distance > most) {
                     // A shorter path to this frame might succeed, so it must not end up blocked.
                     frame.may_return |= distance != 0;
                 } else {
@@ -139,7 +142,7 @@ impl Cycles {
         }
     }
 
-    fn begin(&mut self, start: Vertex, max_length: Option<usize>) -> Result<(), Stop> {
+    fn begin(&mut self, start: Vertex) -> Result<(), Stop> {
         for vertex in self.touched.drain(..) {
             (self.marks[vertex as usize], self.distance[vertex as usize]) = (Mark::Untouched, 0);
         }
@@ -148,7 +151,7 @@ impl Cycles {
         }
         if [&self.ahead, &self.behind].iter().all(|graph| graph.successors(start).last() > Some(&start)) {
             self.enter(start);
-            max_length.map_or(Ok(()), |most| self.measure_distances(start, most))?;
+            self.max_length.map_or(Ok(()), |most| self.measure_distances(start, most))?;
         }
         Ok(())
     }
