@@ -89,7 +89,8 @@ impl Overflow {
     }
 }
 
-/// Hands back the bits of a state.
+/// Hands back the bits of a state. A clone can look ahead.
+#[derive(Clone)]
 pub struct Reader<'a> {
     word: u64,
     left: u32,
