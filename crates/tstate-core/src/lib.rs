@@ -26,5 +26,6 @@ pub mod trace;
 pub mod typed;
 
 pub use budget::{Budget, Reservation, Stop};
+pub use checkpoint::has_checkpoint;
 pub use error::{Error, ErrorKind};
 pub use system::{Sink, System};

@@ -9,7 +9,7 @@ mod parts;
 
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use self::frames::write_failure;
@@ -27,6 +27,11 @@ const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
 
 /// By default the search runs for at least this many times as long as the last checkpoint took.
 const WORK_TO_SAVING: u32 = 25;
+
+/// Whether `directory` holds a checkpoint, of whatever model.
+pub fn has_checkpoint(directory: &Path) -> bool {
+    directory.join(MANIFEST).exists()
+}
 
 pub(crate) struct Checkpoints {
     directory: PathBuf,
