@@ -1,1 +1,96 @@
-//! The tstate command line, as a binary and as a library for your own model.
+//! The tstate command line, for your own model.
+//!
+//! ```no_run
+//! use tstate::{Sink, System};
+//!
+//! struct Clock;
+//!
+//! impl System for Clock {
+//!     type State = u8;
+//!
+//!     fn init(&self, out: &mut Sink<u8>) {
+//!         out.push(0);
+//!     }
+//!
+//!     fn succ(&self, hour: &u8, out: &mut Sink<u8>) {
+//!         out.step("tick", (hour + 1) % 12);
+//!     }
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     tstate_cli::run(Clock)
+//! }
+//! ```
+//!
+//! That program has the commands and options of `tstate`, as in `clock check --invariant 'state < 12' --json`.
+//! [`run_with`] adds parameters of your own.
+//!
+//! These functions take over the process: they read its arguments, print, handle SIGINT and SIGTERM, and set the panic
+//! hook. To check a model inside a test or a larger program, use [`tstate::Explorer`].
+
+mod app;
+mod commands;
+mod failure;
+mod fields;
+mod output;
+mod progress;
+mod questions;
+mod report;
+mod session;
+mod settings;
+mod signals;
+mod source;
+mod statistics;
+mod units;
+
+use std::process::ExitCode;
+
+use tstate::{Error, System};
+use tstate_core::model::Model;
+use tstate_core::typed::Typed;
+
+use source::own::OwnModel;
+pub use source::own::Parameters;
+
+/// Runs the command line on `system`, and gives the exit status.
+pub fn run(system: impl System) -> ExitCode {
+    app::main(&OwnModel { declared: &[], build: &|_, receive| receive(&Typed::new(&system)) })
+}
+
+/// Runs the command line on the system that `build` makes, and gives the exit status.
+///
+/// Each of `parameters` is a name, a default and a line of help, and becomes an option of every command.
+///
+/// ```no_run
+/// # struct Clock { hours: u8 }
+/// # impl tstate::System for Clock {
+/// #     type State = u8;
+/// #     fn init(&self, out: &mut tstate::Sink<u8>) { out.push(0) }
+/// #     fn succ(&self, hour: &u8, out: &mut tstate::Sink<u8>) { out.push((hour + 1) % self.hours) }
+/// # }
+/// fn main() -> std::process::ExitCode {
+///     tstate_cli::run_with(&[("hours", "12", "The hours on the dial")], |p| Ok(Clock { hours: p.get("hours")? }))
+/// }
+/// ```
+///
+/// That program takes `explore --hours 24` and `sweep --hours 1..24`. A checkpoint that was made with other values is
+/// refused, and so is a parameter with the name of one of tstate's options.
+pub fn run_with<S: System>(
+    parameters: &[(&str, &str, &str)],
+    build: impl Fn(&Parameters) -> Result<S, Error>,
+) -> ExitCode {
+    let build = |values: &Parameters, receive: source::own::Receiver| {
+        let system = build(values)?;
+        let mut model = Typed::new(&system);
+        let identity = format!("{} {}", model.declared().identity, values.as_options());
+        model.spec().identity(identity.trim());
+        receive(&model)
+    };
+    app::main(&OwnModel { declared: parameters, build: &build })
+}
+
+/// The `tstate` binary. It is not public API.
+#[doc(hidden)]
+pub fn run_files_and_built_in_models() -> ExitCode {
+    app::main(&source::named::NamedModels)
+}

@@ -1,0 +1,109 @@
+//! Exit statuses, and how an error is shown. A panic is shown once, as an error, however many threads met it.
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+use tstate_core::outcome::Outcome;
+use tstate_core::{Error, ErrorKind};
+
+use crate::output::{Output, Tone, quoted, remark};
+use crate::report::json::write_trace;
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Success = 0,
+    Violated = 1,
+    BadInput = 2,
+    /// A limit left a verdict, count or analysis open.
+    Open = 3,
+    /// The model or the machine failed.
+    Failed = 4,
+}
+
+impl Status {
+    pub fn of(outcome: &Outcome) -> Self {
+        match (outcome.any_violated(), outcome.is_open()) {
+            (true, _) => Self::Violated,
+            (_, true) => Self::Open,
+            _ => Self::Success,
+        }
+    }
+}
+
+pub fn bad_input(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Input, message)
+}
+
+struct Panic {
+    message: String,
+    location: String,
+    backtrace: Backtrace,
+}
+
+/// The engine reports one panic of those that its threads met, and not always the last.
+const REMEMBERED_PANICS: usize = 4096;
+
+static PANICS: Mutex<VecDeque<Panic>> = Mutex::new(VecDeque::new());
+
+/// Makes panics silent, and notes where they were.
+pub fn record_panics() {
+    // Nothing would be left to report it.
+    if cfg!(panic = "abort") {
+        return;
+    }
+    std::panic::set_hook(Box::new(|info| {
+        let Some(location) = info.location() else { return };
+        let message = info.payload_as_str().unwrap_or("(no message)").into();
+        let mut panics = PANICS.lock().unwrap_or_else(PoisonError::into_inner);
+        panics.truncate(REMEMBERED_PANICS);
+        panics.push_front(Panic { message, location: location.to_string(), backtrace: Backtrace::capture() });
+    }));
+}
+
+/// Where the panic behind `error` was, and its backtrace if `RUST_BACKTRACE` asks for one.
+fn origin(error: &Error) -> Option<(String, Option<String>)> {
+    let panics = PANICS.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_it = |panic: &&Panic| error.message().ends_with(&format!("panicked: {}", panic.message));
+    let Panic { location, backtrace, .. } = panics.iter().find(is_it)?;
+    Some((location.clone(), (backtrace.status() == BacktraceStatus::Captured).then(|| backtrace.to_string())))
+}
+
+fn classify(error: &Error) -> (&'static str, Status) {
+    match error.kind() {
+        ErrorKind::Input => ("input", Status::BadInput),
+        ErrorKind::Unsupported => ("unsupported", Status::BadInput),
+        ErrorKind::Incomplete(_) => ("incomplete", Status::Open),
+        ErrorKind::Panic => ("panic", Status::Failed),
+        ErrorKind::OutOfRange => ("out-of-range", Status::Failed),
+        ErrorKind::Nondeterministic => ("nondeterministic", Status::Failed),
+        ErrorKind::WrongDeclaration => ("wrong-declaration", Status::Failed),
+        _ => ("machine", Status::Failed),
+    }
+}
+
+/// Shows `error` on standard error, and also in the JSON object if there is one.
+pub fn report(error: &Error, out: &mut Output) -> Status {
+    out.flush();
+    let mut text = error.to_string();
+    if let Some((location, backtrace)) = origin(error) {
+        text.insert_str(error.message().len(), &format!("\nat {location}"));
+        text.extend(backtrace.map(|backtrace| format!("\nbacktrace:\n{backtrace}")));
+    }
+    remark(Tone::Bad, "error:", &text);
+    if out.is_json() {
+        write_json(error, out);
+    }
+    classify(error).1
+}
+
+pub fn write_json(error: &Error, out: &mut Output) {
+    out.close_to_top();
+    out.key("error").object();
+    out.key("kind").text(classify(error).0).key("message").text(error.message());
+    out.key("location").optional(origin(error).map(|(location, _)| quoted(&location)));
+    out.key("state").optional(error.state().map(|state| state.to_json()));
+    write_trace(out.key("trace"), error.trace());
+    out.close();
+}

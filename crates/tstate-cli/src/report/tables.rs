@@ -1,0 +1,97 @@
+//! The statistics as text. A long table is cut to its largest rows; JSON has them all.
+
+use std::cmp::Reverse;
+
+use tstate_core::levels::Levels;
+use tstate_core::summary::{counted, grouped};
+
+use super::Report;
+use crate::output::{Output, Tone};
+use crate::statistics::FieldValues;
+
+const ROWS: usize = 30;
+const BAR_WIDTH: f64 = 30.0;
+
+/// A field that may have more values than this has no bound worth showing.
+const MOST_POSSIBLE: u64 = 1 << 16;
+
+pub fn write(report: &Report, out: &mut Output) {
+    if let Some(fields) = &report.statistics.fields {
+        write_levels(&report.outcome.levels, out);
+        write_fields(fields, report, out);
+    }
+    if let Some(coverage) = &report.statistics.coverage {
+        write_coverage(coverage, report, out);
+    }
+}
+
+fn write_levels(levels: &Levels, out: &mut Output) {
+    let span = (levels.depth() + 1).div_ceil(ROWS as u64);
+    let mut sums = vec![0; (levels.depth() / span) as usize + 1];
+    (0..).zip(levels.iter()).for_each(|(depth, states)| sums[(depth / span) as usize] += states);
+    let widest = sums.iter().copied().max().unwrap_or(0).max(1);
+    let row = |(index, &states): (usize, &u64)| {
+        let first = index as u64 * span;
+        let last = (first + span - 1).min(levels.depth());
+        let depths = if first == last { grouped(first) } else { format!("{}-{}", grouped(first), grouped(last)) };
+        // A last row of fewer levels cannot be compared with the one before.
+        let before = index.checked_sub(1).filter(|_| last - first + 1 == span).map(|before| sums[before]);
+        let growth = before.map(|before| format!("x{:.2}", states as f64 / before as f64));
+        let bar = "#".repeat((BAR_WIDTH * states as f64 / widest as f64).round() as usize);
+        vec![depths, grouped(states), growth.unwrap_or_default(), bar]
+    };
+    let rows: Vec<_> = sums.iter().enumerate().map(row).collect();
+    out.table(&["depth", "states", "growth", ""], &rows, |column| column == 3);
+    out.line("");
+}
+
+fn write_fields(fields: &[FieldValues], report: &Report, out: &mut Output) {
+    let mut sorted: Vec<_> = fields.iter().collect();
+    sorted.sort_by_key(|field| Reverse(field.distinct));
+    let row = |field: &&FieldValues| {
+        let distinct = format!("{}{}", if field.exact { "" } else { "about " }, grouped(field.distinct));
+        let possible = field.possible.filter(|&count| count <= MOST_POSSIBLE).map(grouped);
+        vec![field.name.clone(), distinct, possible.unwrap_or_default()]
+    };
+    let rows: Vec<_> = sorted.iter().take(ROWS).map(row).collect();
+    out.table(&["field", "values seen", "possible"], &rows, |column| column == 0);
+    if let Some(next) = sorted.get(ROWS) {
+        let (more, most) = (counted((sorted.len() - ROWS) as u64, "more field"), counted(next.distinct, "value"));
+        out.line(format_args!("  and {more}, with at most {most} each"));
+    }
+    if report.statistics.fields_are_partial {
+        out.line("  These are lower bounds: they cover only the states that this process expanded.");
+    }
+    out.line("");
+}
+
+fn write_coverage(coverage: &[(String, u64)], report: &Report, out: &mut Output) {
+    let mut taken: Vec<_> = coverage.iter().filter(|(_, count)| *count > 0).collect();
+    taken.sort_by_key(|(_, count)| Reverse(*count));
+    let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / report.outcome.edges as f64);
+    let row = |(action, count): &&(String, u64)| vec![action.clone(), grouped(*count), share(*count)];
+    if !taken.is_empty() {
+        let rows: Vec<_> = taken.iter().take(ROWS).map(row).collect();
+        out.table(&["action", "taken", "of edges"], &rows, |column| column == 0);
+    }
+    if let Some((_, most)) = taken.get(ROWS) {
+        let (more, most) = (counted((taken.len() - ROWS) as u64, "more action"), counted(*most, "time"));
+        out.line(format_args!("  and {more}, taken at most {most} each"));
+    }
+    let never: Vec<_> = report.statistics.never_taken().collect();
+    if !never.is_empty() {
+        let head = if report.outcome.stopped_by.is_none() { "  never taken:" } else { "  not taken so far:" };
+        let more = never.len().checked_sub(ROWS).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+        let shown = never[..never.len().min(ROWS)].join(", ");
+        out.marked(Tone::Doubtful, head, format_args!(" {shown}{}", more.unwrap_or_default()));
+    } else if taken.is_empty() {
+        out.line("  No step with a label was taken.");
+    } else if report.statistics.actions_are_declared {
+        out.line("  Every action was taken.");
+    } else {
+        out.line(
+            "  The model does not list its actions (`Spec::action`), so one that is never taken cannot show here.",
+        );
+    }
+    out.line("");
+}

@@ -1,0 +1,37 @@
+//! Where the model comes from. It is all that differs between `tstate` and a user's own program.
+
+pub mod named;
+pub mod own;
+
+use clap::{ArgMatches, Command};
+use tstate_core::Error;
+use tstate_core::model::Model;
+use tstate_formats::Net;
+
+/// The model that a command works on.
+pub struct Subject<'a> {
+    /// What reports call it.
+    pub name: &'a str,
+    pub model: &'a dyn Model,
+    /// The net behind the model, if it is one.
+    pub net: Option<&'a Net>,
+}
+
+pub type Work<'a> = &'a mut dyn FnMut(&Subject) -> Result<(), Error>;
+
+pub trait Source {
+    /// The command line, from the one that has every command but no way to choose a model.
+    fn complete(&self, program: Command) -> Result<Command, Error>;
+
+    /// The texts that choose the model. A sweep looks for its range in them, and replaces it.
+    fn choice(&self, matches: &ArgMatches) -> Vec<String>;
+
+    /// Calls `work` once, with the model of `choice`.
+    fn open(&self, choice: &[String], matches: &ArgMatches, work: Work) -> Result<(), Error>;
+}
+
+/// Applies `change` to each command that works on a model.
+fn for_model_commands(program: Command, mut change: impl FnMut(Command) -> Command) -> Command {
+    let has_model = |command: &Command| !matches!(command.get_name(), "models" | "completions");
+    program.mut_subcommands(|command| if has_model(&command) { change(command) } else { command })
+}
