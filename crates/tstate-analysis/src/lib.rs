@@ -11,3 +11,4 @@ pub mod digraph;
 pub mod expression;
 pub mod shortest;
 pub mod state_graph;
+pub mod temporal;

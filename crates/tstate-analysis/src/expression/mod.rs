@@ -20,7 +20,7 @@ pub use actions::{ActionPattern, Process, actions};
 use bind::Binder;
 pub use lexer::quote;
 use source::Source;
-pub use syntax::MAX_NESTING;
+pub use syntax::{MAX_NESTING, Modality, Quantifier};
 pub use tree::{Comparison, Expr, Field};
 
 /// The probe of [`Expression::condition`], for a caller that has no use for warnings.

@@ -58,13 +58,17 @@ pub(crate) enum Step {
 
 /// The paths that a CTL operator speaks of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Quantifier {
+pub enum Quantifier {
+    /// `E`
     Exists,
+    /// `A`
     All,
 }
 
+/// What a temporal operator says about a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Modality {
+#[allow(missing_docs, reason = "these are `X`, `F`, `G`, `U`, `R` and `W`")]
+pub enum Modality {
     Next,
     Finally,
     Globally,

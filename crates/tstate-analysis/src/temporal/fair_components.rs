@@ -1,0 +1,200 @@
+//! Finds the nodes of a product that lie on a loop which is accepted and fair.
+//!
+//! Such a loop stays in one accepting component of the automaton, so only that part of the product is built at a time.
+//! Fairness is judged on the steps inside each of its components. One that enables a strongly fair set and never takes
+//! it loses the nodes that enable the set, and what is left is split again, as in the emptiness test for Streett automata.
+
+use rayon::prelude::*;
+use tstate_core::{Budget, Reservation, Stop};
+
+use super::automaton::Group;
+use super::bits::{BLOCK_WORDS, Bits, ones};
+use super::product::{Node, Product};
+use super::tally::Tally;
+use crate::components::{Components, components};
+use crate::digraph::{BLOCK, Digraph, NO_VERTEX, Vertex, reserve, split_mut};
+
+/// Those of `candidates` that lie on an accepted, fair loop of candidates.
+pub(super) fn fair_nodes(product: &Product, candidates: &Bits, budget: &Budget) -> Result<Bits, Stop> {
+    let fair = product.node_set(budget)?;
+    for group in &product.automaton.groups {
+        let mut region = Region::new(product, group, |index| candidates.word(index), budget)?;
+        while !region.nodes.is_empty() {
+            let again = Bits::new(region.words.len() * 64, budget)?;
+            region.judge(&fair, &again, budget)?;
+            let first_word = region.first_word;
+            drop(region);
+            region = Region::new(product, group, |index| again.word(index - first_word), budget)?;
+        }
+    }
+    Ok(fair)
+}
+
+/// Some nodes of one group, numbered without gaps.
+pub(super) struct Region<'a> {
+    product: &'a Product<'a>,
+    group: &'a Group,
+    first_word: usize,
+    /// The members among 64 nodes, and how many members come before those.
+    words: Vec<(u64, Vertex)>,
+    nodes: Vec<Node>,
+    _memory: Reservation,
+}
+
+impl<'a> Region<'a> {
+    /// The nodes of `group` that are in the set whose words `word` gives, and from which the automaton can stay in it.
+    pub fn new(
+        product: &'a Product<'a>,
+        group: &'a Group,
+        word: impl Fn(usize) -> u64 + Sync,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        budget.check()?;
+        let [first_word, end_word] =
+            [group.states.start, group.states.end].map(|state| state as usize * product.stride / 64);
+        let mut memory = reserve::<(u64, Vertex)>(budget, end_word - first_word)?;
+        let nodes_of = |index: usize, bits: u64| {
+            let first = product.node(index * 64);
+            ones(0, bits).map(move |bit| Node { vertex: first.vertex + bit as Vertex, ..first })
+        };
+        let stays = |node: &Node| product.moves(*node).any(|(state, _)| group.states.contains(&state));
+        let members =
+            |index| nodes_of(index, word(index)).filter(stays).fold(0u64, |bits, n| bits | 1 << (n.vertex % 64));
+        let indices = (first_word..end_word).into_par_iter().with_min_len(BLOCK_WORDS);
+        let mut words: Vec<_> = indices.map(|index| (members(index), 0)).collect();
+        let mut count: Vertex = 0;
+        for (bits, before) in &mut words {
+            *before = count;
+            count = count.checked_add(bits.count_ones()).filter(|&count| count < NO_VERTEX - 1).ok_or(Stop::Memory)?;
+        }
+
+        memory.grow(u64::from(count) * size_of::<Node>() as u64)?;
+        let mut nodes = vec![Node::default(); count as usize];
+        let lengths = words.chunks(BLOCK_WORDS).map(|block| block.iter().map(|w| w.0.count_ones() as usize).sum());
+        split_mut(&mut nodes, lengths).into_par_iter().enumerate().for_each(|(block, piece)| {
+            let found = (block * BLOCK_WORDS..words.len())
+                .take(BLOCK_WORDS)
+                .flat_map(|at| nodes_of(first_word + at, words[at].0));
+            piece.iter_mut().zip(found).for_each(|(slot, node)| *slot = node);
+        });
+        Ok(Self { product, group, first_word, words, nodes, _memory: memory })
+    }
+
+    /// The number of `node` in the region, if it is a member.
+    #[inline]
+    pub fn position(&self, node: Node) -> Option<Vertex> {
+        let number = self.product.number(node);
+        let &(bits, before) = self.words.get((number / 64).wrapping_sub(self.first_word))?;
+        let bit = 1 << (number % 64);
+        (bits & bit != 0).then(|| before + (bits & (bit - 1)).count_ones())
+    }
+
+    /// The strongly connected components, over positions.
+    pub fn components(&self, budget: &Budget) -> Result<Components, Stop> {
+        let graph = self.product.structure.graph;
+        // Repeats that keep the automaton's state are self-loops, which change no component.
+        if self.group.states.len() == 1 && self.nodes.len() == graph.vertex_count() {
+            return components(graph, budget);
+        }
+        components(&self.digraph(budget)?, budget)
+    }
+
+    fn digraph(&self, budget: &Budget) -> Result<Digraph, Stop> {
+        let mut memory = reserve::<usize>(budget, self.nodes.len() + 1)?;
+        let mut offsets = vec![0; self.nodes.len() + 1];
+        let count = |(nodes, ends): (&[Node], &mut [usize])| {
+            let mut total = 0;
+            for (&node, end) in nodes.iter().zip(ends) {
+                self.product.steps(node, |step| total += usize::from(self.position(step.to).is_some()));
+                *end = total;
+            }
+            budget.check().map(|()| total)
+        };
+        let blocks = self.nodes.par_chunks(BLOCK).zip(offsets[1..].par_chunks_mut(BLOCK));
+        let totals: Vec<usize> = blocks.map(count).collect::<Result<_, Stop>>()?;
+        let mut starts = totals.clone();
+        let edge_count = starts.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+
+        memory.grow((edge_count * size_of::<Vertex>()) as u64)?;
+        let mut targets = vec![0; edge_count];
+        let pieces = split_mut(&mut targets, totals.into_iter());
+        let blocks = (self.nodes.par_chunks(BLOCK), offsets[1..].par_chunks_mut(BLOCK), pieces, starts);
+        blocks.into_par_iter().try_for_each(|(nodes, ends, piece, start)| {
+            let mut filled = 0;
+            for &node in nodes {
+                self.product.steps(node, |step| {
+                    if let Some(to) = self.position(step.to) {
+                        piece[filled] = to;
+                        filled += 1;
+                    }
+                });
+            }
+            ends.iter_mut().for_each(|end| *end += start);
+            budget.check()
+        })?;
+        Ok(Digraph::from_parts(offsets, targets).holding(memory))
+    }
+
+    /// Adds the nodes of fair components to `fair`, and to `again` those that may yet form a smaller one.
+    fn judge(&self, fair: &Bits, again: &Bits, budget: &Budget) -> Result<(), Stop> {
+        let (product, components) = (self.product, self.components(budget)?);
+        let members = components.members(budget)?;
+        let count = |tally: &mut Tally, positions: &[Vertex]| {
+            let component = components.of(positions[0]);
+            for &position in positions {
+                let node = self.nodes[position as usize];
+                tally.visit(node.vertex);
+                product.steps(node, |step| {
+                    if self.position(step.to).is_some_and(|to| components.of(to) == component) {
+                        tally.take(step);
+                    }
+                });
+            }
+        };
+        let file = |tally: &Tally, positions: &[Vertex]| {
+            let nodes = positions.iter().map(|&position| self.nodes[position as usize]);
+            if tally.is_settled() {
+                fair.extend(nodes.map(|node| product.number(node)));
+            } else if !tally.is_hopeless() {
+                let kept = nodes.filter(|node| !tally.rules_out(node.vertex));
+                again.extend(kept.map(|node| product.number(node) - 64 * self.first_word));
+            }
+        };
+        let judge_large = |positions: &[Vertex]| {
+            let count_block = |block| {
+                let mut tally = Tally::new(product, self.group);
+                count(&mut tally, block);
+                budget.check().map(|()| tally)
+            };
+            let blocks = positions.par_chunks(BLOCK).map(count_block);
+            let tally = blocks.try_reduce(|| Tally::new(product, self.group), |a, b| Ok(a.merge(b)))?;
+            positions.par_chunks(BLOCK).for_each(|block| file(&tally, block));
+            Ok(())
+        };
+        crate::digraph::blocks(0..components.count() as u32).try_for_each(|block| {
+            let (mut tally, mut work) = (Tally::new(product, self.group), 0);
+            for positions in block.map(|component| members.of(component)) {
+                match positions {
+                    &[only] if !self.may_stay(self.nodes[only as usize].vertex) => {}
+                    _ if positions.len() > BLOCK => judge_large(positions)?,
+                    _ => {
+                        tally.clear();
+                        count(&mut tally, positions);
+                        file(&tally, positions);
+                    }
+                }
+                work += positions.len();
+                if work >= BLOCK {
+                    budget.check()?;
+                    work = 0;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    #[inline]
+    fn may_stay(&self, vertex: Vertex) -> bool {
+        self.product.repeats(vertex) || self.product.structure.graph.successors(vertex).contains(&vertex)
+    }
+}
