@@ -56,12 +56,12 @@ pub(super) fn lasso(
 /// The vertex that a step leaves, and its edge.
 type Hop = (Vertex, Option<usize>);
 
-/// The same infinite run, without the extra rounds that only the automaton needed.
+/// The same sequence of vertices and the same loop, without the extra rounds that only the automaton needed.
 fn shortest_form(start: Vertex, mut stem: Vec<Hop>, mut cycle: Vec<Hop>) -> Run {
     let len = cycle.len();
     let is_period = |&period: &usize| len.is_multiple_of(period) && cycle[period..] == cycle[..len - period];
     cycle.truncate((1..len).find(is_period).unwrap_or(len));
-    let shared = stem.iter().rev().zip(cycle.iter().rev().cycle()).take_while(|(a, b)| a == b).count();
+    let shared = stem.iter().rev().zip(cycle.iter().rev().cycle()).take_while(|(a, b)| a.0 == b.0).count();
     stem.truncate(stem.len() - shared);
     let turn = shared % cycle.len();
     cycle.rotate_right(turn);

@@ -15,6 +15,7 @@ mod labels;
 mod lasso;
 mod normal_form;
 mod product;
+mod shortcut;
 mod tableau;
 mod tally;
 
@@ -95,5 +96,6 @@ pub fn counterexample(
 ) -> Result<Option<Run>, Stop> {
     let product = Product::new(structure, automaton, stutter);
     let fair = fair_components::fair_nodes(&product, &product.reachable(budget)?, budget)?;
-    lasso::lasso(&product, 0..structure.initial_count as Vertex, &fair, budget)
+    let lasso = lasso::lasso(&product, 0..structure.initial_count as Vertex, &fair, budget)?;
+    lasso.map(|lasso| shortcut::shortened(&product, lasso, budget)).transpose()
 }

@@ -49,7 +49,7 @@ pub(super) fn tableau(formula: &Formula, budget: &Budget) -> Result<Vec<TableauS
     let mut states = Vec::new();
     while let Some(set) = sets.get(states.len()).cloned() {
         let number = |mut step: Move| {
-            let next = without_implied(&terms, &std::mem::take(&mut step.next));
+            let next = std::mem::take(&mut step.next);
             let number = numbers.entry(next).or_insert_with_key(|next| {
                 sets.push(next.clone());
                 sets.len() as u32 - 1
@@ -69,7 +69,7 @@ pub(super) fn tableau(formula: &Formula, budget: &Budget) -> Result<Vec<TableauS
 /// Leaves out each `b` that an `a R b` in the set unfolds anyway.
 fn without_implied(terms: &Terms, set: &[TermId]) -> Vec<TermId> {
     let kept = |&id: &TermId| if let Term::Release(_, kept) = terms[id] { Some(kept) } else { None };
-    let mut implied: Vec<_> = set.iter().filter_map(kept).collect();
+    let mut implied: Vec<_> = set.iter().flat_map(|id| std::iter::successors(kept(id), kept)).collect();
     implied.sort_unstable();
     set.iter().copied().filter(|id| implied.binary_search(id).is_err()).collect()
 }
@@ -92,12 +92,12 @@ impl Move {
     }
 
     /// Both moves at once, unless their guards contradict each other.
-    fn and(&self, other: &Self) -> Option<Self> {
+    fn and(&self, other: &Self, terms: &Terms) -> Option<Self> {
         let guard = union(&self.guard, &other.guard);
         let consistent = guard.windows(2).all(|pair| pair[0].negated() != pair[1]);
         consistent.then(|| Self {
             guard,
-            next: union(&self.next, &other.next),
+            next: without_implied(terms, &union(&self.next, &other.next)),
             postponed: union(&self.postponed, &other.postponed),
         })
     }
@@ -158,7 +158,12 @@ impl Unfolder<'_> {
     }
 
     fn release(&mut self, id: TermId, left: TermId, right: TermId) -> Result<Vec<Move>, Error> {
-        let (kept, end_or_wait) = (self.moves(right)?, self.any_of(&[left], vec![self.wait(id, left)])?);
+        let mut wait = self.wait(id, left);
+        // In a chain of releases, guards would keep apart all the ways to end the inner ones.
+        if self.terms.literal(right).is_none() {
+            wait.guard.clear();
+        }
+        let (kept, end_or_wait) = (self.moves(right)?, self.any_of(&[left], vec![wait])?);
         self.both(&kept, &end_or_wait)
     }
 
@@ -182,7 +187,7 @@ impl Unfolder<'_> {
 
     fn both(&mut self, left: &[Move], right: &[Move]) -> Result<Vec<Move>, Error> {
         self.spend(weight(left).saturating_mul(right.len()).saturating_add(weight(right).saturating_mul(left.len())))?;
-        self.pruned(left.iter().flat_map(|a| right.iter().filter_map(|b| a.and(b))).collect())
+        self.pruned(left.iter().flat_map(|a| right.iter().filter_map(|b| a.and(b, self.terms))).collect())
     }
 
     /// Drops each move that asks more than another does.
