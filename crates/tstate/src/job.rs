@@ -105,8 +105,8 @@ impl<'a> Job<'a> {
         let properties = self.properties(model)?;
         let Safety { mut plan, expressions } = self.safety(model, &properties)?;
         let formulas: Vec<_> = properties.iter().filter(|property| is_temporal(property)).collect();
-        let temporal = (!formulas.is_empty()).then(|| Temporal::new(self, model, &formulas)).transpose()?;
         let run = self.start(model)?;
+        let temporal = (!formulas.is_empty()).then(|| Temporal::new(self, &run, &formulas)).transpose()?;
         let mut outcome = match temporal {
             None => self.search(&run, &plan)?.outcome,
             Some(temporal) => {

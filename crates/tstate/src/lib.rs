@@ -4,6 +4,7 @@
 extern crate self as tstate;
 
 mod explorer;
+mod formula;
 mod graph;
 mod intern;
 mod job;
@@ -15,6 +16,7 @@ mod temporal;
 mod serde_state;
 
 pub use explorer::Explorer;
+pub use formula::Formula;
 pub use graph::{Attractor, Attractors, Components, Cycles, Graph, Preserve, StateId, Symmetries};
 pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};
 pub use report::{PropertyReport, Report};

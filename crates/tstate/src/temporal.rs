@@ -1,28 +1,222 @@
-//! The properties that need the state graph.
+//! The properties that need the state graph: their settings on [`Explorer`], and their verdicts.
 
+use fixedbitset::FixedBitSet;
+use tstate_analysis::expression::{ActionPattern, Expr, Expression};
 use tstate_analysis::state_graph::{Request, StateGraph};
-use tstate_core::model::Model;
+use tstate_analysis::temporal::{
+    self, Assumption, Atoms, Automaton, Ctl, CtlChecker, Fairness, Labels, Logic, Structure, counterexample,
+};
+use tstate_core::action::ActionId;
 use tstate_core::outcome::{Finding, Outcome};
 use tstate_core::search::Run;
-use tstate_core::spec::Property;
-use tstate_core::{Error, ErrorKind};
+use tstate_core::spec::{self, Claim, Property};
+use tstate_core::{Budget, Error, ErrorKind, Stop};
 
 use crate::job::Job;
+use crate::{Explorer, System, Verdict};
+
+/// Liveness and branching time.
+///
+/// ```
+/// use tstate::{Explorer, Sink, System};
+///
+/// struct Countdown;
+///
+/// impl System for Countdown {
+///     type State = u8;
+///
+///     fn init(&self, out: &mut Sink<u8>) {
+///         out.push(3);
+///     }
+///
+///     fn succ(&self, &n: &u8, out: &mut Sink<u8>) {
+///         out.step("wait", n);
+///         out.step("count", n.saturating_sub(1));
+///     }
+/// }
+///
+/// let explorer = || Explorer::new(&Countdown).proposition("done", |&n| n == 0).ltl("ends", "F done");
+/// assert_eq!(explorer().run()?.assert_violated("ends").loop_start(), Some(0));
+/// explorer().weak_fair("count").ctl("can end", "AG EF done").run()?.assert_holds();
+/// # Ok::<(), tstate::Error>(())
+/// ```
+///
+/// Formulas and actions are read when the run starts, so that is when a mistake in one gives an error. They need the
+/// exact store and the whole state graph in memory, which all the formulas of a run share.
+impl<'a, S: System> Explorer<'a, S> {
+    /// Checks that an LTL formula, as text or a [`Formula`](crate::Formula), is true on every fair run. A dead end
+    /// repeats for ever. A violation comes with a fair lasso.
+    pub fn ltl(self, name: impl Into<String>, formula: impl ToString) -> Self {
+        self.ask(name, Claim::Ltl(formula.to_string()))
+    }
+
+    /// Checks that a CTL formula, as text or a [`Formula`](crate::Formula), is true in every initial state. A path stops
+    /// at a dead end. The verdict comes with a path for the outermost operator, where one can show it.
+    pub fn ctl(self, name: impl Into<String>, formula: impl ToString) -> Self {
+        self.ask(name, Claim::Ctl(formula.to_string()))
+    }
+
+    /// Names a condition, for use in expressions and formulas. It replaces one of the same name.
+    pub fn proposition(mut self, name: impl Into<String>, holds: impl Fn(&S::State) -> bool + Sync + 'a) -> Self {
+        self.model.spec().proposition(name, holds);
+        self
+    }
+
+    /// Excludes runs where `actions` are from some point always enabled and never taken.
+    ///
+    /// `prepare` is every step of that name, `prepare(2)` one process's, and `prepare(*)` each process's separately.
+    /// `*` stands for any name, and `send, receive` is one group.
+    pub fn weak_fair(mut self, actions: impl Into<String>) -> Self {
+        self.job.fairness.push(spec::Fairness { strong: false, actions: actions.into() });
+        self
+    }
+
+    /// Excludes runs where `actions`, written as for [`weak_fair`](Self::weak_fair), are enabled infinitely often and
+    /// taken finitely often.
+    pub fn strong_fair(mut self, actions: impl Into<String>) -> Self {
+        self.job.fairness.push(spec::Fairness { strong: true, actions: actions.into() });
+        self
+    }
+
+    /// Lets every state also repeat, which is no action. It affects only LTL.
+    pub fn stutter(mut self) -> Self {
+        self.job.stutter = true;
+        self
+    }
+}
 
 /// LTL and CTL formulas, bound to a model.
-pub(crate) enum Temporal {}
+pub(crate) struct Temporal {
+    questions: Vec<(String, Question)>,
+    atoms: Atoms,
+    assumptions: Vec<Assumption>,
+    stutter: bool,
+}
+
+enum Question {
+    Ltl(Automaton),
+    Ctl(Ctl),
+    /// A limit ended its translation.
+    Stopped(Stop),
+}
+
+type Answer = (Verdict, Option<temporal::Run>);
+
+const CUT_SHORT: &str = "the constraint dropped steps, so the states that are left cannot settle this";
+
+fn within(what: &str, error: Error) -> Error {
+    Error::new(error.kind(), format!("{what}: {}", error.message()))
+}
+
+/// The actions of an atom that is a plain `enabled(..)` with nothing to warn of. The graph's labels answer those.
+fn enabled_actions(atom: &Expression) -> Option<&[ActionPattern]> {
+    match atom.tree() {
+        Expr::Enabled(patterns) if patterns.iter().all(|pattern| pattern.declared) => Some(patterns),
+        _ => None,
+    }
+}
 
 impl Temporal {
-    pub(crate) fn new(_: &Job, _: &dyn Model, _: &[&Property]) -> Result<Self, Error> {
-        Err(Error::new(ErrorKind::Unsupported, "LTL and CTL are not supported"))
+    pub(crate) fn new(job: &Job, run: &Run, properties: &[&Property]) -> Result<Self, Error> {
+        let (model, pool, budget) = (run.model, run.threads.pool()?, &run.budget);
+        let (mut atoms, mut questions) = (Atoms::default(), Vec::new());
+        for Property { name, claim } in properties {
+            let (logic, text) = match claim {
+                Claim::Ltl(text) => (Logic::Ltl, text),
+                Claim::Ctl(text) => (Logic::Ctl, text),
+                _ => unreachable!("the job passes on only formulas"),
+            };
+            let question = atoms.parse(model, logic, text).and_then(|formula| match logic {
+                Logic::Ltl => pool.install(|| Automaton::refuting(&formula, budget)).map(Question::Ltl),
+                Logic::Ctl => Ok(Question::Ctl(Ctl::new(&formula))),
+            });
+            let named = |error| if name == text { error } else { within(&format!("property `{name}`"), error) };
+            let question = question.or_else(|error| match error.kind() {
+                ErrorKind::Incomplete(stop) => Ok(Question::Stopped(stop)),
+                _ => Err(named(error)),
+            });
+            questions.push((name.clone(), question?));
+        }
+        let bind = |fairness: &spec::Fairness| Assumption::parse(model, fairness.strong, &fairness.actions);
+        let assumptions = model.declared().fairness.iter().chain(&job.fairness).map(bind).collect::<Result<_, _>>();
+        let assumptions = assumptions.map_err(|error| within("fairness", error))?;
+        Ok(Self { questions, atoms, assumptions, stutter: job.stutter })
     }
 
     pub(crate) fn request(&self) -> Request<'static> {
-        match *self {}
+        let probed = self.atoms.list().iter().filter(|atom| enabled_actions(atom).is_none());
+        let probes: Vec<_> = probed.map(Expression::probe).collect();
+        Request { labels: !self.assumptions.is_empty() || probes.len() < self.atoms.list().len(), probes }
     }
 
     /// One finding for each formula. There is no graph if `outcome.stopped_by` is set.
-    pub(crate) fn decide(&self, _: &Run, _: Option<&StateGraph>, _: &mut Outcome) -> Result<Vec<Finding>, Error> {
-        match *self {}
+    pub(crate) fn decide(
+        &self,
+        run: &Run,
+        graph: Option<&StateGraph>,
+        outcome: &mut Outcome,
+    ) -> Result<Vec<Finding>, Error> {
+        let mut findings: Vec<_> =
+            self.questions.iter().map(|(name, _)| Finding::new(name, Verdict::Unknown)).collect();
+        let Some(graph) = graph else { return Ok(findings) };
+        outcome.warnings.extend(self.atoms.list().iter().flat_map(Expression::warnings));
+        let (names, budget) = (run.model.names(), &run.budget);
+        let id = |action: &crate::Action| ActionId { name: names.intern(action.name()), process: action.process() };
+        let actions: Vec<_> = graph.actions.iter().map(id).collect();
+        let answers = run.threads.pool()?.install(|| self.answers(graph, &actions, budget, &mut outcome.warnings));
+        for (finding, answer) in findings.iter_mut().zip(answers.unwrap_or_else(|stop| vec![Err(stop)])) {
+            match answer {
+                Err(stop) => _ = outcome.stopped_by.get_or_insert(stop),
+                Ok((Verdict::Unknown, _)) => finding.note = Some(CUT_SHORT.into()),
+                Ok((verdict, evidence)) => {
+                    let trace = evidence.map(|path| graph.trace(run.model, path.start, path.steps, path.loop_start));
+                    (finding.verdict, finding.trace) = (verdict, trace.transpose()?);
+                }
+            }
+        }
+        Ok(findings)
+    }
+
+    /// A limit can end the work on one formula, or the work that they share.
+    fn answers(
+        &self,
+        graph: &StateGraph,
+        actions: &[ActionId],
+        budget: &Budget,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Result<Answer, Stop>>, Stop> {
+        let labels = Labels { actions, of_edges: &graph.labels, dropped: &graph.dropped };
+        let fairness = Fairness::new(&self.assumptions, labels, budget)?;
+        warnings.extend_from_slice(fairness.warnings());
+
+        let lists: Vec<_> = self.atoms.list().iter().filter_map(enabled_actions).collect();
+        let vertex_count = graph.digraph.vertex_count();
+        let _memory = budget.reserve((lists.len() as u64 + 1) * vertex_count as u64 / 8)?;
+        let enabling = labels.enabling(&graph.digraph, &lists, budget)?;
+        let (mut labelled, mut probed) = (enabling.iter(), graph.truths.iter());
+        let set_of = |atom| if enabled_actions(atom).is_some() { labelled.next() } else { probed.next() };
+        let atoms: Vec<_> = self.atoms.list().iter().filter_map(set_of).collect();
+        let cut: FixedBitSet = graph.dropped.iter().map(|&(source, _)| source as usize).collect();
+        let whole = Structure::new(&graph.digraph, graph.initial, &atoms);
+        let structure = Structure { cut: Some(&cut), fairness: &fairness, ..whole };
+
+        let (checker, is_whole) = (CtlChecker::new(structure, budget), graph.dropped.is_empty());
+        let answer = |(_, question): &(String, Question)| {
+            let (holds, evidence) = match question {
+                Question::Ltl(automaton) => {
+                    let lasso = counterexample(structure, automaton, self.stutter, budget)?;
+                    (lasso.is_none(), lasso)
+                }
+                Question::Ctl(formula) if is_whole || formula.survives_growth(false) => checker.check(formula)?,
+                Question::Ctl(_) => return Ok((Verdict::Unknown, None)),
+                Question::Stopped(stop) => return Err(*stop),
+            };
+            Ok(match holds {
+                true if is_whole => (Verdict::Holds, evidence),
+                false => (Verdict::Violated, evidence),
+                true => (Verdict::Unknown, None),
+            })
+        };
+        Ok(self.questions.iter().map(answer).collect())
     }
 }
