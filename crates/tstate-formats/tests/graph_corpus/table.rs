@@ -11,7 +11,8 @@ pub type Row = (PathBuf, HashMap<String, String>);
 pub fn rows(folder: &str) -> Vec<Row> {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus").join(folder);
     if !directory.is_dir() {
-        writeln!(std::io::stderr(), "skipped: there is no corpus at {}", directory.display()).unwrap();
+        // Unlike `eprintln!`, this is not captured by the test harness.
+        _ = writeln!(std::io::stderr(), "skipped: there is no corpus at {}", directory.display());
         return Vec::new();
     }
     let text = std::fs::read_to_string(directory.join("expected.tsv")).unwrap();
