@@ -9,6 +9,7 @@ pub mod components;
 pub mod cycles;
 pub mod digraph;
 pub mod expression;
+pub mod proofs;
 pub mod shortest;
 pub mod state_graph;
 pub mod temporal;

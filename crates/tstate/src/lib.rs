@@ -9,6 +9,7 @@ mod graph;
 mod intern;
 mod job;
 mod plain;
+mod proofs;
 mod report;
 mod temporal;
 
@@ -19,6 +20,7 @@ pub use explorer::Explorer;
 pub use formula::Formula;
 pub use graph::{Attractor, Attractors, Components, Cycles, Graph, Preserve, StateId, Symmetries};
 pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};
+pub use proofs::{AbstractReport, Abstraction, Counterexample, Induction};
 pub use report::{PropertyReport, Report};
 #[cfg(feature = "serde")]
 pub use serde_state::Serde;

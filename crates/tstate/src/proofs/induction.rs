@@ -1,0 +1,242 @@
+//! Inductive invariants over a domain that the user lists.
+
+use std::fmt::{self, Debug, Display, Formatter};
+
+use tstate_analysis::proofs::induction::{self, Answer, Escape, Question};
+use tstate_core::key::{Keys, OwnedKey};
+use tstate_core::model::{Model, describe, guard};
+use tstate_core::pack::Overflow;
+use tstate_core::summary::counted;
+
+use super::refuse_unused;
+use crate::job::Job;
+use crate::{Action, Error, Explorer, System, Value};
+
+/// The states of a domain that are packed at a time.
+const BATCH: usize = 1024;
+
+/// The counterexamples that a report displays.
+const SHOWN: usize = 20;
+
+impl<'a, S: System> Explorer<'a, S> {
+    /// Tests, over `domain`, whether `candidate` is an inductive invariant that implies `goal`: true initially, and
+    /// kept by every step from every state of the domain, reachable or not.
+    ///
+    /// ```
+    /// use tstate::{Explorer, Sink, System};
+    ///
+    /// struct Evens;
+    ///
+    /// impl System for Evens {
+    ///     type State = u8;
+    ///
+    ///     fn init(&self, out: &mut Sink<u8>) {
+    ///         out.push(0);
+    ///     }
+    ///
+    ///     fn succ(&self, n: &u8, out: &mut Sink<u8>) {
+    ///         out.step("add two", n.wrapping_add(2));
+    ///     }
+    /// }
+    ///
+    /// let goal = |&n: &u8| n != 7;
+    /// let weak = Explorer::new(&Evens).induction(0..=255, goal, goal)?;
+    /// let step = &weak.counterexamples()[0];
+    /// assert_eq!((step.before(), step.after(), step.is_reachable()), (&5, &7, Some(false)));
+    ///
+    /// let strong = Explorer::new(&Evens).induction(0..=255, |n| n % 2 == 0, goal)?;
+    /// assert!(strong.proves_goal());
+    /// # Ok::<(), tstate::Error>(())
+    /// ```
+    ///
+    /// The result is the same at any thread count. Of the explorer's settings it uses the threads, and the limits on
+    /// time, memory and states; the last bounds the length of the domain.
+    ///
+    /// # Errors
+    /// If the model, the domain or a condition panics, or a state leaves a `#[pack]` range; and
+    /// [`Incomplete`](crate::ErrorKind::Incomplete) at a limit. A constraint, property or fairness is refused.
+    ///
+    /// # Cost
+    /// The domain is held in memory, packed and indexed. Each state that meets the candidate is expanded once, and if
+    /// there are counterexamples, so is each that can be reached inside the domain.
+    pub fn induction(
+        mut self,
+        domain: impl IntoIterator<Item = S::State>,
+        candidate: impl Fn(&S::State) -> bool + Sync + 'a,
+        goal: impl Fn(&S::State) -> bool + Sync + 'a,
+    ) -> Result<Induction<S::State>, Error> {
+        let question = Question { candidate: self.model.observer(candidate), goal: self.model.observer(goal) };
+        let (model, mut domain) = (&self.model, guard(|| domain.into_iter().fuse())?);
+        let mut next_batch = |keys: &mut Keys| {
+            keys.clear();
+            guard(|| model.pack_all(&Vec::from_iter(domain.by_ref().take(BATCH)), &mut Overflow::default(), keys))?
+        };
+        let (answer, story) = check(&self.job, model, question, &mut next_batch)?;
+        let state = |key: OwnedKey| model.unpack(key.key());
+        let typed = |Escape { from, action, to, reachable }| Counterexample {
+            before: state(from),
+            action,
+            after: state(to),
+            reachable,
+        };
+        Ok(Induction {
+            domain_states: answer.states,
+            is_closed: answer.initial_outside + answer.steps_outside == 0,
+            failing_initial_state: answer.failing_initial.map(state),
+            counterexamples: answer.escapes.into_iter().map(typed).collect(),
+            state_missing_goal: answer.misses_goal.map(state),
+            story,
+        })
+    }
+}
+
+/// What [`Explorer::induction`] found. It covers the listed domain only, and displays as a summary that says so.
+#[derive(Clone)]
+#[must_use = "the answer is in this value, not in the `Result`"]
+pub struct Induction<S> {
+    domain_states: u64,
+    is_closed: bool,
+    failing_initial_state: Option<S>,
+    counterexamples: Vec<Counterexample<S>>,
+    state_missing_goal: Option<S>,
+    story: String,
+}
+
+/// A counterexample to induction: a step from a state that meets the candidate to one that does not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counterexample<S> {
+    before: S,
+    action: Option<Action>,
+    after: S,
+    reachable: Option<bool>,
+}
+
+impl<S> Induction<S> {
+    /// Whether the goal is proved of every reachable state: the candidate is inductive, it implies the goal, and the
+    /// domain [is closed](Self::is_closed).
+    pub fn proves_goal(&self) -> bool {
+        self.is_inductive_on_domain() && self.state_missing_goal.is_none() && self.is_closed
+    }
+
+    /// Whether the candidate is true of every initial state, and kept by every step from the domain.
+    pub fn is_inductive_on_domain(&self) -> bool {
+        self.failing_initial_state.is_none() && self.counterexamples.is_empty()
+    }
+
+    /// Whether the domain holds every initial state, and every successor of its states that meet the candidate.
+    /// Otherwise a run may go where nothing was tested.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    /// The first initial state, in the domain or not, of which the candidate is false.
+    pub fn failing_initial_state(&self) -> Option<&S> {
+        self.failing_initial_state.as_ref()
+    }
+
+    /// Every counterexample to induction, in the order of the domain and then of the successors.
+    pub fn counterexamples(&self) -> &[Counterexample<S>] {
+        &self.counterexamples
+    }
+
+    /// The first state of the domain that meets the candidate and not the goal. If there is none, the candidate
+    /// implies the goal there.
+    pub fn state_missing_goal(&self) -> Option<&S> {
+        self.state_missing_goal.as_ref()
+    }
+
+    /// The number of distinct states in the domain.
+    pub fn domain_states(&self) -> u64 {
+        self.domain_states
+    }
+}
+
+impl<S> Counterexample<S> {
+    /// The state of the domain, which meets the candidate.
+    pub fn before(&self) -> &S {
+        &self.before
+    }
+
+    /// The step's action, if it has one.
+    pub fn action(&self) -> Option<&Action> {
+        self.action.as_ref()
+    }
+
+    /// The successor, which does not meet the candidate. It may be outside the domain.
+    pub fn after(&self) -> &S {
+        &self.after
+    }
+
+    /// `Some(true)` if a run reaches [`before`](Self::before), so that the candidate is no invariant. `Some(false)` if
+    /// none does, so that it needs strengthening. `None` if no run inside the domain does, but some run leaves it.
+    pub fn is_reachable(&self) -> Option<bool> {
+        self.reachable
+    }
+}
+
+impl<S> Display for Induction<S> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(&self.story)
+    }
+}
+
+impl<S> Debug for Induction<S> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+fn check(
+    job: &Job,
+    model: &dyn Model,
+    question: Question,
+    domain: &mut dyn FnMut(&mut Keys) -> Result<(), Error>,
+) -> Result<(Answer, String), Error> {
+    refuse_unused(job, "a test of induction", false)?;
+    let answer = induction::check(&job.start(model)?, question, domain)?;
+    let mut cursor = model.cursor(false);
+    let story = story(&answer, &mut |key| describe(&mut *cursor, key.key()))?;
+    Ok((answer, story))
+}
+
+fn story(answer: &Answer, show: &mut dyn FnMut(&OwnedKey) -> Result<Value, Error>) -> Result<String, Error> {
+    let Answer { states, failing_initial, escapes, misses_goal, initial_outside, steps_outside, .. } = answer;
+    let is_inductive = failing_initial.is_none() && escapes.is_empty();
+    let not = if is_inductive { "" } else { "not " };
+    let mut lines = vec![format!("The candidate is {not}inductive over a domain of {}.", counted(*states, "state"))];
+    if let Some(state) = failing_initial {
+        lines.push(format!("It is false of the initial state {}.", show(state)?));
+    }
+    if !escapes.is_empty() {
+        lines.push(format!("It has {} to induction:", counted(escapes.len() as u64, "counterexample")));
+    }
+    // A reachable one refutes the candidate outright, so it must not be among those left out.
+    let reached = |wanted| escapes.iter().filter(move |escape| (escape.reachable == Some(true)) == wanted);
+    for Escape { from, action, to, reachable } in reached(true).chain(reached(false)).take(SHOWN) {
+        let action = action.as_ref().map_or_else(String::new, |action| format!(" by {action}"));
+        let reach =
+            reachable.map_or("not reached inside the domain", |is| if is { "reachable" } else { "unreachable" });
+        lines.push(format!("  {} -> {}{action} ({reach})", show(from)?, show(to)?));
+    }
+    if escapes.len() > SHOWN {
+        lines.push(format!("  and {} more", escapes.len() - SHOWN));
+    }
+    lines.push(match misses_goal {
+        Some(state) => format!("It does not imply the goal: it is true of {}.", show(state)?),
+        None => "It implies the goal over the domain.".into(),
+    });
+    let outside = [(*initial_outside, "initial state"), (*steps_outside, "successor")];
+    let outside: Vec<_> =
+        outside.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
+    lines.push(if !outside.is_empty() {
+        format!(
+            "This covers that domain only, and proves nothing of runs that leave it: it lacks {}.",
+            outside.join(" and ")
+        )
+    } else if is_inductive && misses_goal.is_none() {
+        "This covers that domain only, but no run leaves it, so the goal is true of every reachable state.".into()
+    } else {
+        "This covers that domain only.".into()
+    });
+    Ok(lines.join("\n"))
+}
