@@ -3,6 +3,8 @@
 use std::hash::Hash;
 
 use tstate::System;
+use tstate::internal::Job;
+use tstate_models::catalogue::with_model;
 use tstate_models::chain::Chain;
 use tstate_models::filter::{self, Filter};
 use tstate_models::paxos::{self, Paxos};
@@ -47,4 +49,24 @@ fn a_reused_buffer_gets_the_same_successors() {
         tstate::internal::successors_into(&TwoPhase::<3>, &state, &mut buffer);
         assert!(tstate::successors(&TwoPhase::<3>, &state).iter().map(|(_, next)| next).eq(&buffer));
     }
+}
+
+fn engine_counts(name: &str) -> (u64, u64, u64) {
+    let outcome = with_model(name, |model| Job::default().check(model)).unwrap().unwrap();
+    assert!(!outcome.any_violated() && !outcome.is_open(), "{name}: {outcome}");
+    (outcome.levels.states(), outcome.edges, outcome.levels.depth())
+}
+
+#[test]
+fn a_middling_size_on_the_engine() {
+    assert_eq!(engine_counts("two-phase:7"), (296_448, 2_744_705, 22));
+}
+
+#[test]
+#[ignore = "a billion edges; run it with --release"]
+fn the_large_sizes_on_the_engine() {
+    assert_eq!(engine_counts("filter:5"), (5_748_420, 22_365_538, 107));
+    assert_eq!(engine_counts("paxos:4,1"), (2_825_761, 7_721_620, 32));
+    assert_eq!(engine_counts("two-phase:9"), (10_340_352, 123_558_401, 28));
+    assert_eq!(engine_counts("two-phase:10"), (61_515_776, 817_760_257, 31));
 }

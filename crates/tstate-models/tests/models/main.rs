@@ -4,3 +4,5 @@ mod benchmarks;
 mod catalogue;
 mod naive;
 mod sizes;
+mod structure;
+mod verdicts;
