@@ -3,14 +3,10 @@
 //! For most nets that is a sieve: each few bits of the marking look up the set of rules that they permit, and the sets
 //! are intersected. Those tables grow with fields times transitions, so a large net lists each rule under one field.
 
-use std::ops::Range;
-
-use super::fields::{Field, Fields};
+use super::chunks::{Lookup, chunks};
+use super::fields::Fields;
 use super::rules::{Rule, Test};
 use crate::low_mask;
-
-/// Neighbouring fields are looked up together, up to this width.
-const CHUNK_BITS: u32 = 8;
 
 /// A wider field gets no table, and is tested rule by rule.
 const MAX_TABLE_BITS: u32 = 11;
@@ -48,45 +44,6 @@ impl Enabling {
     }
 }
 
-/// Splits `list` into runs of fields that share a word, each of at most `bits` bits unless it is a single field.
-pub(super) fn chunks(list: &[Field], bits: u32) -> Vec<Range<usize>> {
-    let mut chunks: Vec<Range<usize>> = Vec::new();
-    for (index, field) in list.iter().enumerate() {
-        let fits = |first: &Field| first.word == field.word && field.shift + field.bits - first.shift <= bits;
-        match chunks.last_mut() {
-            Some(chunk) if fits(&list[chunk.start]) => chunk.end += 1,
-            _ => chunks.push(index..index + 1),
-        }
-    }
-    chunks
-}
-
-/// Some bits of a marking, and where their table starts.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Lookup {
-    pub word: usize,
-    pub shift: u32,
-    pub mask: u64,
-    pub first_row: usize,
-}
-
-impl Lookup {
-    pub fn new(chunk: &[Field], first_row: usize) -> Self {
-        let mask = low_mask(chunk.iter().map(|field| field.bits).sum());
-        Self { word: chunk[0].word, shift: chunk[0].shift, mask, first_row }
-    }
-
-    #[inline(always)]
-    pub fn row(&self, words: &[u64]) -> usize {
-        self.first_row + (words[self.word] >> self.shift & self.mask) as usize
-    }
-
-    /// The value of one of its fields when its bits are `value`.
-    pub fn part(&self, value: u64, field: &Field) -> u64 {
-        value >> (field.shift - self.shift) & low_mask(field.bits)
-    }
-}
-
 /// Works on blocks of `64 * N` rules, a bit for each.
 #[derive(Clone, Debug)]
 pub(super) struct Sieve<const N: usize> {
@@ -104,8 +61,9 @@ struct Block<const N: usize> {
 
 impl<const N: usize> Sieve<N> {
     fn new(rules: &[Rule], fields: &Fields) -> Option<Self> {
-        let chunks = chunks(&fields.list, CHUNK_BITS);
-        let chunk_of = |test: &Test| chunks.partition_point(|chunk| chunk.end <= test.field);
+        let chunks: Vec<_> = chunks(&fields.list).collect();
+        let owners: Vec<usize> = (0..chunks.len()).flat_map(|index| chunks[index].iter().map(move |_| index)).collect();
+        let chunk_of = |test: &Test| owners[test.field];
         let mut sieve = Self { blocks: Vec::new(), rows: Vec::new() };
         let mut wide_tests = 0;
         for rules in rules.chunks(64 * N) {
@@ -117,7 +75,7 @@ impl<const N: usize> Sieve<N> {
             narrow.sort_by_key(|(_, test)| test.field);
             let mut lookups = Vec::new();
             for tests in narrow.chunk_by(|a, b| chunk_of(&a.1) == chunk_of(&b.1)) {
-                let lookup = Lookup::new(&fields.list[chunks[chunk_of(&tests[0].1)].clone()], sieve.rows.len());
+                let lookup = Lookup::new(chunks[chunk_of(&tests[0].1)], sieve.rows.len());
                 sieve.rows.extend((0..=lookup.mask).map(|value| {
                     let mut row = all;
                     for (bit, test) in tests {

@@ -146,14 +146,20 @@ impl Fields {
     }
 }
 
-/// Spends the rest of the last word on the guessed counters, the fullest first, up to twice their widths.
+/// A count that a place is unlikely to pass, if the sample's greatest was `peak`. Walks miss more of a longer climb.
+fn with_headroom(peak: u64) -> u64 {
+    if peak < 16 { peak + peak / 4 + 1 } else { 2 * peak }
+}
+
+/// Spends the rest of the last word on the guessed counters, the fullest first, until each has its headroom. More
+/// would only cost memory.
 fn add_slack(list: &mut [Field], peaks: &[u64]) {
     // One more bit tells a compact marking from the other kind.
     let used = 1 + list.iter().map(|field| field.bits).sum::<u32>();
     for _ in used..used.next_multiple_of(u64::BITS) {
         let fullness = |field: &Field| match field.content {
             Content::Counter { place, is_proved: false } if peaks[place] > 1 => {
-                let may_grow = field.bits < (2 * bits_for(peaks[place])).min(MAX_COUNTER_BITS);
+                let may_grow = field.bits < bits_for(with_headroom(peaks[place])).min(MAX_COUNTER_BITS);
                 may_grow.then(|| peaks[place] << (MAX_COUNTER_BITS - field.bits))
             }
             _ => None,

@@ -6,6 +6,7 @@
 use tstate::{Layout, Pack, Reader, Shape, Value, Writer};
 
 use super::fields::{Fields, Slot};
+use super::squeeze::Squeeze;
 use super::structure::{MAX_TOKENS, Structure};
 use crate::identity::Identity;
 
@@ -48,13 +49,16 @@ pub(super) struct Coding {
     flag_bits: u32,
     /// The flag and all the words.
     compact_bits: u32,
+    /// How the words are stored, if not as they are.
+    squeeze: Option<Squeeze>,
 }
 
 impl Coding {
-    pub fn new(net: &Structure, fields: Fields) -> Self {
+    pub fn new(net: &Structure, fields: Fields, sample: &[Vec<u64>]) -> Self {
         let flag_bits = u32::from(fields.may_overflow());
         let compact_bits = flag_bits + fields.word_bits.iter().sum::<u32>();
-        Self { fields, places: net.places.clone(), flag_bits, compact_bits }
+        let squeeze = (fields.word_bits.len() > 1).then(|| Squeeze::new(&fields, sample, u64::BITS - flag_bits));
+        Self { fields, places: net.places.clone(), flag_bits, compact_bits, squeeze: squeeze.flatten() }
     }
 
     pub fn marking(&self, counts: Vec<u64>) -> Marking {
@@ -86,6 +90,7 @@ impl Coding {
 
     pub fn identify(&self, identity: &mut Identity) {
         self.fields.identify(identity.number(self.flag_bits));
+        self.squeeze.iter().for_each(|squeeze| squeeze.identify(identity));
     }
 
     #[cold]
@@ -110,7 +115,7 @@ impl Coding {
 
 impl Layout<Marking> for Coding {
     fn usual_bits(&self) -> u32 {
-        self.compact_bits
+        if self.squeeze.is_some() { u64::BITS } else { self.compact_bits }
     }
 
     #[inline(always)]
@@ -119,7 +124,10 @@ impl Layout<Marking> for Coding {
             Ok(&[word]) if self.compact_bits <= u64::BITS => out.write(word << self.flag_bits, self.compact_bits),
             Ok(words) => {
                 out.write(0, self.flag_bits);
-                words.iter().zip(&self.fields.word_bits).for_each(|(&word, &bits)| out.write(word, bits));
+                match (&self.squeeze, &marking.0) {
+                    (Some(squeeze), Form::Inline(words)) => squeeze.pack(words, out),
+                    _ => words.iter().zip(&self.fields.word_bits).for_each(|(&word, &bits)| out.write(word, bits)),
+                }
             }
             Err(counts) => self.pack_counts(counts, out),
         }
@@ -130,7 +138,10 @@ impl Layout<Marking> for Coding {
         if input.read(self.flag_bits) == 1 {
             return self.unpack_counts(input);
         }
-        self.of_words(|index| input.read(self.fields.word_bits[index]))
+        match &self.squeeze {
+            Some(squeeze) => Marking(Form::Inline(squeeze.unpack(input))),
+            None => self.of_words(|index| input.read(self.fields.word_bits[index])),
+        }
     }
 
     fn shape(&self) -> Shape {

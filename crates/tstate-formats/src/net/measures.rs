@@ -1,11 +1,9 @@
 //! The fullest place and the total of a marking. A plain exploration asks for both in every state, so they come from
 //! tables for a few bits at a time, not from the places one by one.
 
-use super::enabling::{Lookup, chunks};
+use super::chunks::{CHUNK_BITS, Lookup, chunks};
 use super::fields::{Content, Field, Fields, Slot};
 use super::marking::Marking;
-
-const CHUNK_BITS: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub(super) struct Measures {
@@ -38,7 +36,7 @@ impl Measures {
         let groups = fields.list.iter().filter(|field| is_fixed(field)).map(|_| 1);
         let fixed = fields.slots.iter().filter_map(constant).chain(groups);
         let (mut lookups, mut most, mut total, mut wide) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for chunk in chunks(&fields.list, CHUNK_BITS).into_iter().map(|chunk| &fields.list[chunk]) {
+        for chunk in chunks(&fields.list) {
             if chunk.iter().all(is_fixed) {
                 continue;
             }

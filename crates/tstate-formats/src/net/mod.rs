@@ -1,8 +1,9 @@
 //! Place/transition nets.
 //!
 //! `pnml` reads a `structure`. From that, `sample` and `groups` choose the `fields` of a `marking`, and `rules`,
-//! `enabling` and `firing` run the net on those fields without unpacking them.
+//! `enabling` and `firing` run the net on those fields without unpacking them. `squeeze` shortens them for the store.
 
+mod chunks;
 mod enabling;
 mod fields;
 mod firing;
@@ -12,6 +13,7 @@ mod measures;
 mod pnml;
 mod rules;
 mod sample;
+mod squeeze;
 mod structure;
 
 use std::path::Path;
@@ -75,7 +77,7 @@ impl Net {
         Ok(Self {
             firing: Firing::new(&structure, viable, &fields),
             measures: Measures::new(&fields),
-            coding: Coding::new(&structure, fields),
+            coding: Coding::new(&structure, fields, &sample.markings),
             structure,
         })
     }

@@ -1,0 +1,221 @@
+//! Seeded random nets, against an interpreter that knows only the firing rule.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
+use std::sync::Mutex;
+
+use fastrand::Rng;
+use tstate::{Explorer, initial_states, successors};
+use tstate_formats::Net;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Input,
+    Output,
+    Inhibitor,
+    Read,
+}
+
+#[derive(Default)]
+struct Naive {
+    initial: Vec<u64>,
+    transitions: Vec<Vec<(Kind, usize, u64)>>,
+}
+
+impl Naive {
+    fn fire(&self, transition: usize, before: &[u64]) -> Option<Vec<u64>> {
+        let arcs = &self.transitions[transition];
+        let forbids = |&(kind, place, weight): &(Kind, usize, u64)| match kind {
+            Kind::Inhibitor => before[place] >= weight,
+            Kind::Read | Kind::Input => before[place] < weight,
+            Kind::Output => false,
+        };
+        if arcs.iter().any(forbids) {
+            return None;
+        }
+        let mut after = before.to_vec();
+        for &(_, place, weight) in arcs.iter().filter(|arc| arc.0 == Kind::Input) {
+            after[place] = after[place].checked_sub(weight)?;
+        }
+        arcs.iter().filter(|arc| arc.0 == Kind::Output).for_each(|&(_, place, weight)| after[place] += weight);
+        Some(after)
+    }
+
+    fn successors(&self, marking: &[u64]) -> Vec<(String, Vec<u64>)> {
+        (0..self.transitions.len()).filter_map(|t| self.fire(t, marking).map(|next| (format!("t{t}"), next))).collect()
+    }
+
+    fn net(&self) -> Net {
+        let mut body = String::new();
+        for (place, tokens) in self.initial.iter().enumerate() {
+            write!(body, "<place id='p{place}'><initialMarking><text>{tokens}</text></initialMarking></place>")
+                .unwrap();
+        }
+        for (t, arcs) in self.transitions.iter().enumerate() {
+            write!(body, "<transition id='t{t}'/>").unwrap();
+            for (kind, p, weight) in arcs {
+                let ends = match kind {
+                    Kind::Input => format!("source='p{p}' target='t{t}'"),
+                    Kind::Output => format!("source='t{t}' target='p{p}'"),
+                    Kind::Inhibitor => format!("source='p{p}' target='t{t}' type='inhibitor'"),
+                    Kind::Read => format!("source='p{p}' target='t{t}' type='read'"),
+                };
+                write!(body, "<arc {ends}><inscription><text>{weight}</text></inscription></arc>").unwrap();
+            }
+        }
+        Net::from_bytes("random.pnml", format!("<pnml><net>{body}</net></pnml>")).unwrap()
+    }
+
+    /// State machines that synchronise, and places shared between them with arcs of every kind.
+    fn random(random: &mut Rng, machines: usize, shared: usize, transitions: usize) -> Self {
+        let mut net = Self::default();
+        let scale = [1, 1, 3, 300, 100_000][random.usize(..5)];
+        net.initial.extend((0..shared).map(|_| if random.bool() { 0 } else { random.u64(..=2 * scale) }));
+        let mut ranges = Vec::new();
+        for _ in 0..machines {
+            let start = net.initial.len();
+            net.initial.extend((0..random.u64(1..7)).map(|location| u64::from(location == 0)));
+            ranges.push(start..net.initial.len());
+        }
+        for _ in 0..transitions {
+            let mut arcs = Vec::new();
+            for _ in 0..random.usize(1..=2).min(machines) {
+                let machine = &ranges[random.usize(..machines)];
+                arcs.push((Kind::Input, random.usize(machine.clone()), 1));
+                arcs.extend((random.u8(..12) > 0).then(|| (Kind::Output, random.usize(machine.clone()), 1)));
+            }
+            if shared > 0 && random.bool() {
+                let weight = random.u64(1..=scale);
+                arcs.extend([Kind::Input, Kind::Output].map(|kind| (kind, random.usize(..shared), weight)));
+            }
+            for _ in 0..random.usize(..3) {
+                let kind = [Kind::Input, Kind::Output, Kind::Inhibitor, Kind::Read][random.usize(..4)];
+                let anywhere = shared == 0 || matches!(kind, Kind::Inhibitor | Kind::Read) || random.u8(..20) == 0;
+                let place = random.usize(..if anywhere { net.initial.len() } else { shared });
+                arcs.push((kind, place, random.u64(1..=if place < shared { scale + 1 } else { 2 })));
+            }
+            net.transitions.push(arcs);
+        }
+        net
+    }
+
+    /// Adds transitions that pour tokens into the first place, but only after more steps than a sampling walk takes.
+    fn with_surprise(mut self) -> Self {
+        let (fuse, burnt) = (self.initial.len(), self.initial.len() + 1);
+        self.initial.extend([2_100, 0]);
+        self.transitions.push(vec![(Kind::Input, fuse, 1), (Kind::Output, burnt, 1)]);
+        self.transitions.push(vec![(Kind::Inhibitor, fuse, 1), (Kind::Inhibitor, 0, 70), (Kind::Output, 0, 9)]);
+        self.transitions.push(vec![(Kind::Inhibitor, fuse, 1), (Kind::Input, 0, 7)]);
+        self
+    }
+}
+
+/// Compares whole levels of a search by the engine, which packs and unpacks every marking.
+fn compare_search(naive: &Naive, net: &Net, most_states: usize, context: &str) {
+    let mut seen = BTreeSet::from([naive.initial.clone()]);
+    let (mut level, mut depth, mut edges) = (vec![naive.initial.clone()], 0, 0);
+    loop {
+        let next: Vec<Vec<u64>> = level.iter().flat_map(|m| naive.successors(m)).map(|(_, next)| next).collect();
+        edges += next.len() as u64;
+        let fresh: BTreeSet<Vec<u64>> = next.into_iter().filter(|marking| !seen.contains(marking)).collect();
+        if fresh.is_empty() || seen.len() + fresh.len() > most_states {
+            break;
+        }
+        seen.extend(fresh.iter().cloned());
+        (level, depth) = (fresh.into_iter().collect(), depth + 1);
+    }
+    let visited = Mutex::new(Vec::new());
+    let explorer = Explorer::new(net).threads(1).max_depth(depth);
+    let report = explorer.visit(|marking| visited.lock().unwrap().push(net.tokens(marking))).count().unwrap();
+    let mut visited = visited.into_inner().unwrap();
+    visited.sort();
+    assert!(visited.iter().eq(&seen), "{context}: other markings");
+    assert_eq!(report.edges(), edges, "{context}");
+    let measure = |name| report.property(name).unwrap().value().map(|value| value as u64);
+    assert_eq!(measure("max_tokens_place"), seen.iter().flatten().copied().max(), "{context}");
+    assert_eq!(measure("max_tokens_marking"), seen.iter().map(|marking| marking.iter().sum()).max(), "{context}");
+}
+
+/// Compares labels and order along a walk that takes `favourite` whenever it can.
+fn compare_walk(naive: &Naive, net: &Net, random: &mut Rng, steps: usize, favourite: &str, context: &str) {
+    let mut forms = HashMap::new();
+    let mut marking = initial_states(net).remove(0);
+    assert_eq!(net.tokens(&marking), naive.initial, "{context}");
+    for _ in 0..steps {
+        let mut steps = successors(net, &marking);
+        let found: Vec<_> = steps.iter().map(|(by, to)| (by.as_ref().unwrap().to_string(), net.tokens(to))).collect();
+        assert_eq!(found, naive.successors(&net.tokens(&marking)), "{context}");
+        for ((_, tokens), (_, next)) in found.iter().zip(&steps) {
+            assert_eq!(forms.entry(tokens.clone()).or_insert_with(|| next.clone()), next, "{context}: two forms");
+        }
+        marking = match found.iter().position(|(name, _)| name == favourite) {
+            Some(index) => steps.swap_remove(index).1,
+            None if steps.is_empty() => initial_states(net).remove(0),
+            None => steps.swap_remove(random.usize(..steps.len())).1,
+        };
+    }
+}
+
+fn compare(seeds: std::ops::Range<u64>, size: impl Fn(&mut Rng) -> (usize, usize, usize)) {
+    for seed in seeds {
+        let (mut random, context) = (Rng::with_seed(seed), format!("seed {seed}"));
+        let (machines, shared, transitions) = size(&mut random);
+        let naive = Naive::random(&mut random, machines, shared, transitions);
+        let net = naive.net();
+        compare_walk(&naive, &net, &mut random, (20_000 / transitions).clamp(3, 200), "", &context);
+        compare_search(&naive, &net, 100_000 / (transitions + 100), &context);
+    }
+}
+
+#[test]
+fn nets_of_one_word() {
+    compare(0..150, |random| (random.usize(1..5), random.usize(..4), random.usize(1..25)));
+}
+
+#[test]
+fn nets_without_processes() {
+    compare(200..260, |random| (0, random.usize(1..30), random.usize(1..30)));
+}
+
+#[test]
+fn nets_of_several_words() {
+    compare(300..340, |random| (random.usize(10..40), random.usize(..25), random.usize(30..700)));
+}
+
+#[test]
+fn nets_too_large_for_tables() {
+    compare(400..402, |_| (600, 40, 5_000));
+}
+
+#[test]
+fn markings_outgrow_their_fields_and_come_back() {
+    for seed in 500..520 {
+        let mut random = Rng::with_seed(seed);
+        let machines = [1, 30, 150][seed as usize % 3];
+        let naive = Naive::random(&mut random, machines, 2, 8).with_surprise();
+        compare_walk(&naive, &naive.net(), &mut random, 2_400, "t8", &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn outgrown_markings_are_stored_once() {
+    for drained in [0, 4, 9, 20] {
+        // Places that one early step empties, to give markings of one word, of a few and of many.
+        let initial = [vec![0], vec![[100, 100_000][drained / 20]; drained]].concat();
+        let drain: Vec<_> = (1..=drained).map(|place| (Kind::Input, place, initial[place])).collect();
+        let naive = Naive { initial, transitions: vec![drain] }.with_surprise();
+        compare_search(&naive, &naive.net(), usize::MAX, &format!("{drained} drained places"));
+    }
+}
+
+#[test]
+fn a_ring_of_many_places_takes_few_bits() {
+    let size = 20_000;
+    let ring = Naive {
+        initial: (0..size).map(|place| u64::from(place == 0)).collect(),
+        transitions: (0..size).map(|at| vec![(Kind::Input, at, 1), (Kind::Output, (at + 1) % size, 1)]).collect(),
+    };
+    let net = ring.net();
+    assert_eq!(tstate::System::layout(&net).unwrap().usual_bits(), 15);
+    assert_eq!(crate::states_and_edges(&net), (20_000, 20_000));
+}
