@@ -1,17 +1,22 @@
-//! Random walks, to learn what markings look like before any is stored.
+//! A short search and some random walks, to learn what markings look like before any is stored.
 //!
 //! A sample only guides choices that cost time or space when they are wrong, never an answer. Its length is counted in
 //! work done and its seed is fixed, so a net always gives the same one.
+
+use std::collections::HashSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::structure::{Link, MAX_TOKENS, Structure};
 
 /// How many markings are kept.
-pub(super) const SNAPSHOTS: usize = 2048;
+const SNAPSHOTS: usize = 2048;
 
-/// The links that all walks together may look at.
-const WORK: usize = 4_000_000;
+/// The links that the search, and then all walks together, may look at.
+const SEARCH_WORK: usize = 2_000_000;
+const WALK_WORK: usize = 4_000_000;
+
+const SEARCH_DEPTH: usize = 20_000;
 
 /// The token counts that all snapshots together may hold.
 const SNAPSHOT_COUNTS: usize = 4_000_000;
@@ -40,40 +45,90 @@ impl Dice {
 
 impl Sample {
     pub fn new(net: &Structure, viable: &[usize], by_place: &[Vec<(usize, Link)>]) -> Self {
-        let mut sample = Self { peaks: net.initial.clone(), markings: vec![net.initial.clone()] };
-        let wanted = (SNAPSHOT_COUNTS / net.places.len().max(1)).clamp(2, SNAPSHOTS);
+        let sample = Self { peaks: net.initial.clone(), markings: vec![net.initial.clone()] };
+        let mut sampler = Sampler { net, by_place, sample, dice: Dice::default(), steps: 0 };
         let start = Walk::new(net, viable);
-        let (mut dice, mut work, mut steps) = (Dice::default(), 0, 0);
+        if !sampler.search(start.clone()) {
+            sampler.wander(&start);
+        }
+        sampler.sample
+    }
+}
+
+struct Sampler<'a> {
+    net: &'a Structure,
+    by_place: &'a [Vec<(usize, Link)>],
+    sample: Sample,
+    dice: Dice,
+    steps: usize,
+}
+
+impl Sampler<'_> {
+    /// Searches depth first, which gets past the dead ends that stop walks early. Says whether it saw every marking.
+    fn search(&mut self, mut walk: Walk) -> bool {
+        // A marking is known by a random linear function of its distance from the initial one.
+        let term = |link: &Link| xxh3_64(&(link.place as u64).to_le_bytes()).wrapping_mul(link.change as u64);
+        let mut seen = HashSet::from([0u64]);
+        let mut path = vec![(None, 0u64, walk.enabled.clone())];
+        let (mut work, mut is_whole) = (0, true);
+        while work < SEARCH_WORK {
+            let depth = path.len();
+            let Some((arrived_by, hash, untried)) = path.last_mut() else { return is_whole };
+            if untried.is_empty() {
+                work += arrived_by.map_or(0, |links| walk.fire(links, -1, self.by_place));
+                path.pop();
+                continue;
+            }
+            let links = &self.net.links[untried.swap_remove(self.dice.below(untried.len()))][..];
+            let hash = links.iter().map(term).fold(*hash, u64::wrapping_add);
+            work += 8 + links.len();
+            is_whole &= depth <= SEARCH_DEPTH;
+            if depth <= SEARCH_DEPTH && seen.insert(hash) {
+                work += self.step(&mut walk, links) + walk.enabled.len();
+                path.push((Some(links), hash, walk.enabled.clone()));
+            }
+        }
+        false
+    }
+
+    fn wander(&mut self, start: &Walk) {
+        let (net, mut work) = (self.net, 0);
         for number in 0..WALKS {
-            if work > WORK {
+            if work > WALK_WORK {
                 break;
             }
             let mut walk = start.clone();
             // Tokens pile up in front of a reluctant transition, so these walks find extremes that fair ones miss.
             let share = [0, 2, 4, 8][number % 4];
-            let reluctant: Vec<bool> = net.links.iter().map(|_| share > 0 && dice.below(share) == 0).collect();
+            let reluctant: Vec<bool> = net.links.iter().map(|_| share > 0 && self.dice.below(share) == 0).collect();
             work += net.places.len() + net.links.len();
             for _ in 0..WALK_STEPS {
-                if walk.enabled.is_empty() || work > WORK {
+                if walk.enabled.is_empty() || work > WALK_WORK {
                     break;
                 }
-                let mut draws = (0..16).map(|_| walk.enabled[dice.below(walk.enabled.len())]);
-                let keen = draws.find(|&transition| !reluctant[transition]);
-                let transition = keen.unwrap_or_else(|| walk.enabled[dice.below(walk.enabled.len())]);
-                work += 8 + walk.fire(&net.links[transition], by_place);
-                for link in &net.links[transition] {
-                    sample.peaks[link.place] = sample.peaks[link.place].max(walk.tokens[link.place]).min(MAX_TOKENS);
-                }
-                // Reservoir sampling: every step is as likely as any other to be kept.
-                steps += 1;
-                if sample.markings.len() < wanted {
-                    sample.markings.push(walk.tokens.clone());
-                } else if let Some(kept) = sample.markings.get_mut(1 + dice.below(steps)) {
-                    kept.copy_from_slice(&walk.tokens);
-                }
+                let mut draw = || walk.enabled[self.dice.below(walk.enabled.len())];
+                let keen = (0..16).map(|_| draw()).find(|&transition| !reluctant[transition]);
+                let transition = keen.unwrap_or_else(draw);
+                work += 8 + self.step(&mut walk, &net.links[transition]);
             }
         }
-        sample
+    }
+
+    /// Fires a transition and notes the new marking. Returns the work done.
+    fn step(&mut self, walk: &mut Walk, links: &[Link]) -> usize {
+        let work = walk.fire(links, 1, self.by_place);
+        let Sample { peaks, markings } = &mut self.sample;
+        for link in links {
+            peaks[link.place] = peaks[link.place].max(walk.tokens[link.place]).min(MAX_TOKENS);
+        }
+        // Reservoir sampling: every step is as likely as any other to be kept.
+        self.steps += 1;
+        if markings.len() < (SNAPSHOT_COUNTS / peaks.len().max(1)).clamp(2, SNAPSHOTS) {
+            markings.push(walk.tokens.clone());
+        } else if let Some(kept) = markings.get_mut(1 + self.dice.below(self.steps)) {
+            kept.copy_from_slice(&walk.tokens);
+        }
+        work
     }
 }
 
@@ -98,12 +153,12 @@ impl Walk {
         Self { tokens: net.initial.clone(), objections, enabled, positions }
     }
 
-    /// Returns the work done.
-    fn fire(&mut self, links: &[Link], by_place: &[Vec<(usize, Link)>]) -> usize {
+    /// Fires a transition (`sign` is 1) or undoes it (-1). Returns the work done.
+    fn fire(&mut self, links: &[Link], sign: i64, by_place: &[Vec<(usize, Link)>]) -> usize {
         let mut work = links.len();
         for changed in links.iter().filter(|link| link.change != 0) {
             let before = self.tokens[changed.place];
-            let after = before.saturating_add_signed(changed.change);
+            let after = before.saturating_add_signed(sign * changed.change);
             self.tokens[changed.place] = after;
             work += by_place[changed.place].len();
             for &(transition, link) in &by_place[changed.place] {

@@ -3,7 +3,7 @@
 use tstate::{ErrorKind, Explorer, successors};
 use tstate_formats::Lts;
 
-use crate::{assert_refused, resaved, share_checkpoints, states_and_edges};
+use crate::{assert_refused, resaved, same_identity, states_and_edges};
 
 fn steps(lts: &Lts, state: u64) -> Vec<String> {
     successors(lts, &state).into_iter().map(|(action, next)| format!("{}>{next}", action.unwrap())).collect()
@@ -49,6 +49,6 @@ fn malformed_files_name_the_line_and_cause() {
 #[test]
 fn identity_follows_the_meaning() {
     let read = |edges: &str| Lts::from_bytes("g.aut", format!("des (0,2,3)\n{edges}")).unwrap();
-    assert!(share_checkpoints(&read("(0,a,1)\n(1,a,2)"), &read("(1, \"a\", 2)\n(0, a, 1)")));
-    assert!(!share_checkpoints(&read("(0,a,1)\n(1,a,2)"), &read("(0,a,1)\n(1,a,0)")));
+    assert!(same_identity(&read("(0,a,1)\n(1,a,2)"), &read("(1, \"a\", 2)\n(0, a, 1)")));
+    assert!(!same_identity(&read("(0,a,1)\n(1,a,2)"), &read("(0,a,1)\n(1,a,0)")));
 }

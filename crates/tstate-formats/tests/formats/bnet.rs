@@ -5,7 +5,7 @@ use tstate::ErrorKind::{Input, Unsupported};
 use tstate::{Explorer, Stop, successors};
 use tstate_formats::{BooleanNetwork, Update};
 
-use crate::{assert_refused, resaved, share_checkpoints, states_and_edges};
+use crate::{assert_refused, resaved, same_identity, states_and_edges};
 
 /// A random function with only the parentheses that `level` needs, and its values in 64 states at once.
 fn function(random: &mut Rng, columns: &[u64], depth: u32, level: u8) -> (String, u64) {
@@ -104,6 +104,6 @@ fn size_is_limited_and_nesting_is_not() {
 fn identity_follows_the_meaning() {
     let read = |text| BooleanNetwork::from_bytes("n.bnet", text).unwrap();
     let network = read("a, !(a & b)\nb, a");
-    assert!(share_checkpoints(&network, &read("a, !a | !b\nb, a")));
-    assert!(!share_checkpoints(&network, &network.clone().update(Update::Sync)));
+    assert!(same_identity(&network, &read("a, !a | !b\nb, a")));
+    assert!(!same_identity(&network, &network.clone().update(Update::Sync)));
 }

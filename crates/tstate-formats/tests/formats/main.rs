@@ -13,6 +13,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use tstate::{Error, ErrorKind, Explorer, System};
+use tstate_core::model::Model;
+use tstate_core::typed::Typed;
 
 type Row = HashMap<String, String>;
 
@@ -56,9 +58,6 @@ fn resaved(text: &str) -> Vec<Vec<u8>> {
     ]
 }
 
-/// Whether a checkpoint of `first` is accepted for `second`, which is what their identities decide.
-fn share_checkpoints<S: System>(first: &S, second: &S) -> bool {
-    let directory = tempfile::tempdir().unwrap();
-    Explorer::new(first).threads(1).checkpoint(directory.path()).max_states(1).count().unwrap();
-    Explorer::new(second).threads(1).checkpoint(directory.path()).resume().count().is_ok()
+fn same_identity<S: System>(first: &S, second: &S) -> bool {
+    Typed::new(first).declared().identity == Typed::new(second).declared().identity
 }

@@ -4,7 +4,7 @@ use tstate::ErrorKind::{Input, OutOfRange, Unsupported};
 use tstate::{Error, Explorer, Verdict};
 use tstate_formats::Net;
 
-use crate::{assert_refused, resaved, share_checkpoints, states_and_edges};
+use crate::{assert_refused, resaved, same_identity, states_and_edges};
 
 /// A net with six tokens in `p`, an empty `q` and a transition `t`, and then `rest` on line 2.
 fn document(rest: &str) -> String {
@@ -134,8 +134,8 @@ fn encodings_and_line_ends_change_nothing() {
 #[test]
 fn identity_follows_the_meaning() {
     let plain = read("<arc source='p' target='t' weight='2'/>").unwrap();
-    assert!(share_checkpoints(&plain, &read("<arc source='p' target='t'/> <arc source='p' target='t'/>").unwrap()));
-    assert!(!share_checkpoints(&plain, &read("<arc source='p' target='t' weight='3'/>").unwrap()));
+    assert!(same_identity(&plain, &read("<arc source='p' target='t'/> <arc source='p' target='t'/>").unwrap()));
+    assert!(!same_identity(&plain, &read("<arc source='p' target='t' weight='3'/>").unwrap()));
 }
 
 #[test]

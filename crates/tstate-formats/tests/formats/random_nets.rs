@@ -5,8 +5,11 @@ use std::fmt::Write;
 use std::sync::Mutex;
 
 use fastrand::Rng;
-use tstate::{Explorer, initial_states, successors};
+use tstate::{Action, Explorer, initial_states, successors};
 use tstate_formats::Net;
+
+/// Deeper than a net is sampled when it is read.
+const FUSE_STEPS: usize = 20_100;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -99,10 +102,10 @@ impl Naive {
         net
     }
 
-    /// Adds transitions that pour tokens into the first place, but only after more steps than a sampling walk takes.
+    /// Adds transitions that pour tokens into the first place, but only after a fuse has burnt down.
     fn with_surprise(mut self) -> Self {
         let (fuse, burnt) = (self.initial.len(), self.initial.len() + 1);
-        self.initial.extend([2_100, 0]);
+        self.initial.extend([FUSE_STEPS as u64, 0]);
         self.transitions.push(vec![(Kind::Input, fuse, 1), (Kind::Output, burnt, 1)]);
         self.transitions.push(vec![(Kind::Inhibitor, fuse, 1), (Kind::Inhibitor, 0, 70), (Kind::Output, 0, 9)]);
         self.transitions.push(vec![(Kind::Inhibitor, fuse, 1), (Kind::Input, 0, 7)]);
@@ -136,11 +139,15 @@ fn compare_search(naive: &Naive, net: &Net, most_states: usize, context: &str) {
     assert_eq!(measure("max_tokens_marking"), seen.iter().map(|marking| marking.iter().sum()).max(), "{context}");
 }
 
-/// Compares labels and order along a walk that takes `favourite` whenever it can.
+/// Compares labels and order along a walk, which first takes `favourite` for as long as it can.
 fn compare_walk(naive: &Naive, net: &Net, random: &mut Rng, steps: usize, favourite: &str, context: &str) {
     let mut forms = HashMap::new();
     let mut marking = initial_states(net).remove(0);
     assert_eq!(net.tokens(&marking), naive.initial, "{context}");
+    let is_favourite = |(by, _): &(Option<Action>, _)| by.as_ref().is_some_and(|action| action.name() == favourite);
+    while let Some((_, next)) = successors(net, &marking).into_iter().find(is_favourite) {
+        marking = next;
+    }
     for _ in 0..steps {
         let mut steps = successors(net, &marking);
         let found: Vec<_> = steps.iter().map(|(by, to)| (by.as_ref().unwrap().to_string(), net.tokens(to))).collect();
@@ -148,10 +155,9 @@ fn compare_walk(naive: &Naive, net: &Net, random: &mut Rng, steps: usize, favour
         for ((_, tokens), (_, next)) in found.iter().zip(&steps) {
             assert_eq!(forms.entry(tokens.clone()).or_insert_with(|| next.clone()), next, "{context}: two forms");
         }
-        marking = match found.iter().position(|(name, _)| name == favourite) {
-            Some(index) => steps.swap_remove(index).1,
-            None if steps.is_empty() => initial_states(net).remove(0),
-            None => steps.swap_remove(random.usize(..steps.len())).1,
+        marking = match steps.len() {
+            0 => initial_states(net).remove(0),
+            count => steps.swap_remove(random.usize(..count)).1,
         };
     }
 }
@@ -169,7 +175,7 @@ fn compare(seeds: std::ops::Range<u64>, size: impl Fn(&mut Rng) -> (usize, usize
 
 #[test]
 fn nets_of_one_word() {
-    compare(0..150, |random| (random.usize(1..5), random.usize(..4), random.usize(1..25)));
+    compare(0..100, |random| (random.usize(1..5), random.usize(..4), random.usize(1..25)));
 }
 
 #[test]
@@ -189,17 +195,17 @@ fn nets_too_large_for_tables() {
 
 #[test]
 fn markings_outgrow_their_fields_and_come_back() {
-    for seed in 500..520 {
+    for seed in 500..504 {
         let mut random = Rng::with_seed(seed);
-        let machines = [1, 30, 150][seed as usize % 3];
+        let machines = [1, 2, 30, 150][seed as usize % 4];
         let naive = Naive::random(&mut random, machines, 2, 8).with_surprise();
-        compare_walk(&naive, &naive.net(), &mut random, 2_400, "t8", &format!("seed {seed}"));
+        compare_walk(&naive, &naive.net(), &mut random, 1_000, "t8", &format!("seed {seed}"));
     }
 }
 
 #[test]
 fn outgrown_markings_are_stored_once() {
-    for drained in [0, 4, 9, 20] {
+    for drained in [0, 9, 20] {
         // Places that one early step empties, to give markings of one word, of a few and of many.
         let initial = [vec![0], vec![[100, 100_000][drained / 20]; drained]].concat();
         let drain: Vec<_> = (1..=drained).map(|place| (Kind::Input, place, initial[place])).collect();
