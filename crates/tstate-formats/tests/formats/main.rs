@@ -25,7 +25,8 @@ fn corpus_path(path: &str) -> PathBuf {
 /// The rows of a corpus folder's table of answers, or none if the corpus is absent.
 fn expected(folder: &str) -> Vec<Row> {
     let Ok(table) = std::fs::read_to_string(corpus_path(folder).join("expected.tsv")) else {
-        writeln!(std::io::stderr(), "skipped: the corpus folder {folder} is absent").unwrap();
+        // Not `eprintln!`, whose output the test harness hides.
+        _ = writeln!(std::io::stderr(), "skipped: the corpus folder {folder} is absent");
         return Vec::new();
     };
     let mut lines = table.lines().map(|line| line.split('\t').map(str::to_owned));
