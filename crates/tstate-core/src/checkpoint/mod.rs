@@ -76,6 +76,13 @@ impl Checkpoints {
             return Err(refuse("it already holds one; resume from it (--resume), or remove it to start afresh"));
         }
         let found = exists.then(|| Manifest::read(&path, &identity, plan.checks.len())).transpose()?;
+        // A lock file may be left over from a run on that host alone. Resuming from different points would lose states.
+        let parts = found.iter().flat_map(|found| &found.parts).flat_map(|checksum| checksum.to_le_bytes());
+        if !run.peers.gather(parts.collect())?.is_sorted_by(|one, other| one == other) {
+            return Err(refuse(
+                "the processes find different checkpoints there; every one must see the same directory",
+            ));
+        }
         let remark = options.resume.then(|| match &found {
             Some(found) => {
                 format!("resumed from the checkpoint in {}, at depth {}", directory.display(), found.levels.depth())
