@@ -99,6 +99,17 @@ pub struct Outcome {
     pub spills: u64,
     /// Where the threads' time went.
     pub timing: Timing,
+    /// For a search on a cluster, what each process used, by rank.
+    pub processes: Vec<Usage>,
+}
+
+/// What one process of a cluster used.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// The most memory that its engine held.
+    pub peak_memory_bytes: u64,
+    /// All that it wrote to the network.
+    pub bytes_sent: u64,
 }
 
 /// What would limit a search on many cores.

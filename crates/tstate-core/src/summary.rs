@@ -78,7 +78,18 @@ impl Outcome {
              state that was skipped."
                 .into()
         }));
+        caveats.extend(self.cluster_line());
         caveats
+    }
+
+    fn cluster_line(&self) -> Option<String> {
+        let memory = self.processes.iter().map(|process| process.peak_memory_bytes).max()?;
+        let sent: u64 = self.processes.iter().map(|process| process.bytes_sent).sum();
+        let (count, an_edge) = (self.processes.len(), sent as f64 / self.edges.max(1) as f64);
+        (count > 1).then(|| {
+            let (memory, sent) = (grouped(memory), grouped(sent));
+            format!("{count} processes held at most {memory} bytes each, and sent {sent} bytes ({an_edge:.1} an edge).")
+        })
     }
 }
 
