@@ -68,7 +68,9 @@ impl<'a> Engine<'a> {
     pub(super) fn new(run: &'a Run, plan: &'a Plan, options: &'a Options, budget: Budget) -> Result<Self, Error> {
         let (threads, processes, memory) = (run.threads.count(), run.peers.count(), budget.available_bytes());
         let [shard_bits] = run.peers.reduce([Sizing::shard_bits(threads, processes, memory).into()], u64::max)?;
-        let sizing = Sizing::new(shard_bits as u32, threads, processes, memory, options.spill.is_some());
+        let mut sizing = Sizing::new(shard_bits as u32, threads, processes, memory, options.spill.is_some());
+        // What one process sends, another must have room for.
+        [sizing.round_bytes] = run.peers.reduce([sizing.round_bytes], u64::min)?;
         Ok(Self {
             run,
             plan,
