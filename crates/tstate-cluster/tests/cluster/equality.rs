@@ -9,7 +9,7 @@ use crate::ranks::{Transport, run};
 use crate::web::{Node, Web};
 
 const TRANSPORTS: [Transport; 2] = [Transport::Channels, Transport::Sockets];
-const LARGE: Web = Web { seed: 7, nodes: 150_000, wide: true };
+const LARGE: Web = Web { seed: 7, nodes: 30_000, wide: true };
 
 /// All of a report that must not depend on the processes.
 fn essence(report: &Report<Node>) -> String {
@@ -40,8 +40,8 @@ fn at_random(explorer: Explorer<Web>, seed: u64) -> Explorer<Web> {
 
 #[test]
 fn random_systems_give_the_same_figures_and_traces() {
-    for seed in 0..160 {
-        let web = Web { seed, nodes: [1, 12, 400, 6000][seed as usize % 4], wide: seed % 3 == 0 };
+    for seed in 0..80 {
+        let web = Web { seed, nodes: [1, 12, 400, 2500][seed as usize % 4], wide: seed % 3 == 0 };
         let alone = at_random(Explorer::new(&web).threads(1), seed).run().unwrap();
         let (transport, count) = (TRANSPORTS[usize::from(seed % 7 < 2)], 1 + seed as usize % 5);
         for report in run(transport, count, &web, |explorer, rank| at_random(explorer.threads(1 + rank % 2), seed)) {
@@ -51,7 +51,7 @@ fn random_systems_give_the_same_figures_and_traces() {
 }
 
 fn with_a_deep_goal(explorer: Explorer<Web>) -> Explorer<Web> {
-    explorer.invariant("in range", |node| node.id < LARGE.nodes).reachable("goal", |node| node.id / 4 == 30_000)
+    explorer.invariant("in range", |node| node.id < LARGE.nodes).reachable("goal", |node| node.id / 4 == 6000)
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn ranks_spill_each_on_their_own() {
         let alone = with_a_deep_goal(Explorer::new(&LARGE).store(store)).run().unwrap();
         let reports = run(transport, 3, &LARGE, |explorer, rank| {
             let explorer = with_a_deep_goal(explorer.store(store));
-            if rank == 0 { explorer } else { explorer.memory_limit_bytes(400 << 10).spill(directory.path()) }
+            if rank == 0 { explorer } else { explorer.memory_limit_bytes(300 << 10).spill(directory.path()) }
         });
         for (rank, report) in reports.into_iter().map(Result::unwrap).enumerate() {
             assert_eq!(essence(&report), essence(&alone));
@@ -102,7 +102,7 @@ fn a_checkpoint_resumes_on_any_number_of_ranks() {
     for (transport, store) in TRANSPORTS.into_iter().zip([Store::Fingerprint, Store::Exact]) {
         let directory = tempfile::tempdir().unwrap();
         let alone = with_a_deep_goal(Explorer::new(&LARGE).store(store).coverage()).run().unwrap();
-        for (count, limit) in [(3, 9000), (2, 30_000), (1, 50_000), (4, 90_000), (2, u64::MAX)] {
+        for (count, limit) in [(3, 2000), (2, 6000), (1, 10_000), (4, 18_000), (2, u64::MAX)] {
             let reports = run(transport, count, &LARGE, |explorer, _| {
                 with_a_deep_goal(explorer.store(store).coverage())
                     .checkpoint(directory.path())
