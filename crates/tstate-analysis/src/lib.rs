@@ -10,6 +10,7 @@ pub mod cycles;
 pub mod digraph;
 pub mod expression;
 pub mod proofs;
+pub mod reductions;
 pub mod shortest;
 pub mod state_graph;
 pub mod temporal;

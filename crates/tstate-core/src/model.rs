@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use crate::action::{ActionId, Names};
 use crate::error::{Error, ErrorKind};
-use crate::key::{Key, Keys};
+use crate::key::{Key, Keys, OwnedKey};
 use crate::pack::{Shape, Value};
+use crate::reductions::Reducible;
 use crate::spec::Declared;
+use crate::trace::Trace;
 
 /// A system, seen through its packed states. Any method may run the user's code, and so may panic: see [`guard`].
 pub trait Model: Sync {
@@ -28,6 +30,16 @@ pub trait Model: Sync {
 
     /// One thread's means to look at states. Labels cost time, so they are recorded only on request.
     fn cursor(&self, labels: bool) -> Box<dyn Cursor + '_>;
+
+    /// What the system declares for reductions.
+    fn reducible(&self) -> Option<&dyn Reducible> {
+        None
+    }
+
+    /// The run of the user's system that `trace` stands for. They differ only if this model renames states.
+    fn lift(&self, trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
+        Ok(trace)
+    }
 }
 
 /// Holds one unpacked state at a time.
@@ -58,7 +70,11 @@ pub struct Successors {
     pub keys: Keys,
     /// How many the constraint dropped.
     pub dropped: usize,
-    /// The label of each of `keys`, then of each dropped successor. Empty unless the cursor records labels.
+    /// How many partial-order reduction left out.
+    pub postponed: usize,
+    /// Under symmetry, how many states the current one stands for, up to `u128::MAX`. Otherwise 0.
+    pub class_size: u128,
+    /// The label of each of `keys`, then of each successor left out. Empty unless the cursor records labels.
     pub actions: Vec<Option<ActionId>>,
     /// The message of an assertion that failed.
     pub failure: Option<String>,
@@ -67,10 +83,10 @@ pub struct Successors {
 }
 
 impl Successors {
-    /// Whether `succ` gave nothing. A constraint makes no dead end.
+    /// Whether `succ` gave nothing. A constraint or a reduction makes no dead end.
     #[inline]
     pub fn is_dead_end(&self) -> bool {
-        self.keys.is_empty() && self.dropped == 0
+        self.keys.is_empty() && self.dropped == 0 && self.postponed == 0
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a system says about itself beyond its steps.
 
 use crate::action::{Action, Label};
+use crate::reductions::Hooks;
 
 /// A user's function of a state. Truth is 1 and falsehood 0.
 pub type Observer<'a, S> = Box<dyn Fn(&S) -> i128 + Sync + 'a>;
@@ -72,11 +73,12 @@ pub struct Declared {
 pub struct Spec<'a, S> {
     pub(crate) observers: Vec<Observer<'a, S>>,
     pub(crate) declared: Declared,
+    pub(crate) hooks: Hooks<'a, S>,
 }
 
 impl<'a, S> Spec<'a, S> {
     pub(crate) fn new() -> Self {
-        Self { observers: Vec::new(), declared: Declared::default() }
+        Self { observers: Vec::new(), declared: Declared::default(), hooks: Hooks::default() }
     }
 
     pub(crate) fn observer<T: Into<i128>>(&mut self, observe: impl Fn(&S) -> T + Sync + 'a) -> usize {

@@ -5,6 +5,7 @@ use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::model::{Cursor, Model, Successors, guard};
 use crate::pack::{Overflow, Pack, Reader, Shape, Value, Writer};
+use crate::reductions::Reducible;
 use crate::spec::{Declared, Spec};
 use crate::system::{Sink, System};
 
@@ -19,7 +20,7 @@ type Constraint<'a, S> = Box<dyn Fn(&S) -> bool + Sync + 'a>;
 /// A system, with the user's functions of its states.
 pub struct Typed<'a, S: System> {
     system: &'a S,
-    spec: Spec<'a, S::State>,
+    pub(crate) spec: Spec<'a, S::State>,
     constraints: Vec<Constraint<'a, S::State>>,
     names: Names,
     shape: Shape,
@@ -95,7 +96,7 @@ impl<'a, S: System> Typed<'a, S> {
         }
     }
 
-    fn has_named_fields(&self) -> bool {
+    pub(crate) fn has_named_fields(&self) -> bool {
         matches!(self.shape, Shape::Struct(_))
     }
 
@@ -173,6 +174,10 @@ impl<S: System> Model for Typed<'_, S> {
     fn cursor(&self, labels: bool) -> Box<dyn Cursor + '_> {
         let sink = Sink::new(labels.then_some(&self.names));
         Box::new(TypedCursor { model: self, state: None, sink, overflow: Overflow::default() })
+    }
+
+    fn reducible(&self) -> Option<&dyn Reducible> {
+        Some(self)
     }
 }
 

@@ -22,6 +22,7 @@ pub struct Field<'a> {
     /// The variable that [`Variant::pattern`] binds it to.
     pub binding: Ident,
     pub ty: &'a Type,
+    pub attributes: &'a [Attribute],
     pub min: Option<Expr>,
     pub max: Option<Expr>,
 }
@@ -91,6 +92,7 @@ fn variant<'a>(name: &Ident, path: TokenStream, fields: &'a syn::Fields) -> Resu
             member: field.ident.clone().map_or_else(|| Member::from(index), Member::Named),
             binding: format_ident!("__field{index}"),
             ty: &field.ty,
+            attributes: &field.attrs,
             min,
             max,
         })

@@ -6,12 +6,12 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{GenericArgument, Generics, Ident, PathArguments, Type, WherePredicate, parse_quote};
+use syn::{GenericArgument, Generics, Ident, Path, PathArguments, Type, WherePredicate, parse_quote};
 
-/// `generics`, with the bounds under which each of `fields` can be packed.
-pub fn bounded<'a>(generics: &Generics, fields: impl Iterator<Item = &'a Type>) -> Generics {
+/// `generics`, with the bounds under which each of `fields` implements `wanted`.
+pub fn bounded<'a>(generics: &Generics, fields: impl Iterator<Item = &'a Type>, wanted: &Path) -> Generics {
     let parameters = generics.type_params().map(|parameter| &parameter.ident).collect();
-    let mut needs = Needs { parameters, predicates: Vec::new() };
+    let mut needs = Needs { wanted, parameters, predicates: Vec::new() };
     fields.for_each(|ty| needs.pack(ty, false));
     let mut generics = generics.clone();
     generics.make_where_clause().predicates.extend(needs.predicates);
@@ -19,12 +19,14 @@ pub fn bounded<'a>(generics: &Generics, fields: impl Iterator<Item = &'a Type>) 
 }
 
 struct Needs<'a> {
+    wanted: &'a Path,
     parameters: Vec<&'a Ident>,
     predicates: Vec<WherePredicate>,
 }
 
 impl Needs<'_> {
     fn pack(&mut self, ty: &Type, behind_pointer: bool) {
+        let wanted = self.wanted;
         match ty {
             _ if !mentions(ty.to_token_stream(), &|name| self.parameters.contains(&name)) => {}
             Type::Array(array) => self.pack(&array.elem, behind_pointer),
@@ -44,10 +46,10 @@ impl Needs<'_> {
                 if behind_pointer || is_pointer || name == "Option" {
                     arguments.iter().for_each(|argument| self.pack(argument, behind_pointer || is_pointer));
                 } else {
-                    self.predicates.push(parse_quote!(#ty: ::tstate::Pack));
+                    self.predicates.push(parse_quote!(#ty: #wanted));
                 }
             }
-            _ => self.predicates.push(parse_quote!(#ty: ::tstate::Pack)),
+            _ => self.predicates.push(parse_quote!(#ty: #wanted)),
         }
     }
 }

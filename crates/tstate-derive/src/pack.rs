@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Expr, Result};
+use syn::{Data, DeriveInput, Expr, Result, parse_quote};
 
 use crate::fields::{Field, Variant, variants};
 use crate::generics::{bounded, mentions};
@@ -49,7 +49,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     });
 
     let name = &input.ident;
-    let generics = bounded(&input.generics, variants.iter().flat_map(|variant| &variant.fields).map(|field| field.ty));
+    let types = variants.iter().flat_map(|variant| &variant.fields).map(|field| field.ty);
+    let generics = bounded(&input.generics, types, &parse_quote!(::tstate::Pack));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     // The constants inside the methods are evaluated only by a full build. These let `cargo check` refuse a range too.
     let ranges = variants.iter().flat_map(|variant| &variant.fields).filter_map(bounds);

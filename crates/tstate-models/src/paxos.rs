@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tstate::{Pack, Sink, Spec, System};
+use tstate::{Pack, Sink, Spec, Symmetric, System};
 
 /// The most ballots, and the most values, that a state has room for.
 pub const MAX_CHOICES: u8 = 8;
@@ -18,18 +18,19 @@ pub struct Paxos {
 }
 
 /// A value, as proposed in a ballot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
 pub struct Proposal {
     /// The ballot.
     #[pack(max = MAX_CHOICES - 1)]
     pub ballot: u8,
     /// The value.
     #[pack(max = MAX_CHOICES - 1)]
+    #[symmetric(id = "value")]
     pub value: u8,
 }
 
 /// What an acceptor remembers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
 pub struct Acceptor {
     /// The highest ballot that it has taken part in.
     #[pack(max = MAX_CHOICES - 1)]
@@ -39,7 +40,7 @@ pub struct Acceptor {
 }
 
 /// A message, which stays once sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
 pub enum Message {
     /// Phase 1a: a leader opens a ballot.
     Prepare {
@@ -51,6 +52,7 @@ pub enum Message {
     Promise {
         /// The sender.
         #[pack(max = ACCEPTORS - 1)]
+        #[symmetric(id = "acceptor")]
         acceptor: u8,
         /// The ballot that it joins.
         #[pack(max = MAX_CHOICES - 1)]
@@ -64,6 +66,7 @@ pub enum Message {
     Accept {
         /// The sender.
         #[pack(max = ACCEPTORS - 1)]
+        #[symmetric(id = "acceptor")]
         acceptor: u8,
         /// What it votes for.
         proposal: Proposal,
@@ -71,9 +74,10 @@ pub enum Message {
 }
 
 /// The acceptors and the network.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Pack)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Pack, Symmetric)]
 pub struct State {
     /// The three acceptors.
+    #[symmetric(index = "acceptor")]
     pub acceptors: Vec<Acceptor>,
     /// Every message sent so far.
     pub sent: BTreeSet<Message>,
@@ -168,6 +172,8 @@ impl System for Paxos {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         spec.identity(format!("paxos:{},{}", self.ballots, self.values))
+            .interchangeable("acceptor", ACCEPTORS)
+            .interchangeable("value", self.values.into())
             .proposition("chosen", |s| s.chosen().next().is_some())
             .invariant("agreement", State::agrees)
             .action("prepare")

@@ -1,13 +1,14 @@
 //! Two-phase commit, after Gray and Lamport's "Consensus on Transaction Commit" (2006).
 
-use tstate::{Pack, Sink, Spec, System};
+use tstate::{Pack, Sink, Spec, Symmetric, System};
 
-/// A coordinator and `N` resource managers. There are 6^N + 4^N + 2^N states.
+/// A coordinator and `N` resource managers. There are 6^N + 4^N + 2^N states, in
+/// C(N+5, 5) + C(N+3, 3) + N + 1 classes under renaming of the managers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TwoPhase<const N: usize>;
 
 /// What a resource manager has done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
 pub enum Manager {
     /// It has not voted.
     Working,
@@ -20,7 +21,7 @@ pub enum Manager {
 }
 
 /// What the coordinator has decided.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
 pub enum Coordinator {
     /// Nothing yet.
     Undecided,
@@ -31,15 +32,18 @@ pub enum Coordinator {
 }
 
 /// The participants and the messages, which stay once sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack, Symmetric)]
 pub struct State<const N: usize> {
     /// The resource managers.
+    #[symmetric(index = "manager")]
     pub rm: [Manager; N],
     /// The coordinator, or transaction manager.
     pub tm: Coordinator,
     /// The managers that the coordinator has heard from.
+    #[symmetric(index = "manager")]
     pub heard: [bool; N],
     /// The managers that have sent "prepared".
+    #[symmetric(index = "manager")]
     pub prepared_sent: [bool; N],
     /// Whether "commit" has been sent.
     pub commit_sent: bool,
@@ -106,6 +110,7 @@ impl<const N: usize> System for TwoPhase<N> {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State<N>>) {
         spec.identity(format!("two-phase:{N}"))
+            .interchangeable("manager", N)
             .proposition("all_committed", |s| s.rm == [Manager::Committed; N])
             .proposition("all_aborted", |s| s.rm == [Manager::Aborted; N])
             .invariant("consistent", State::is_consistent)

@@ -50,9 +50,10 @@ pub struct Job<'a> {
 }
 
 /// The properties that single states decide, ready to be evaluated.
-struct Safety<'a> {
-    plan: Plan<'a>,
-    expressions: Vec<Expression>,
+pub(crate) struct Safety<'a> {
+    pub plan: Plan<'a>,
+    /// One for each property that is text, in order.
+    pub expressions: Vec<Expression>,
 }
 
 impl<'a> Job<'a> {
@@ -91,17 +92,19 @@ impl<'a> Job<'a> {
 
     /// Counts the states, checking nothing. The findings are the model's measures.
     pub fn explore(&self, model: &dyn Model) -> Result<Outcome, Error> {
-        let measure = |(name, observer): &(String, usize)| Property {
-            name: name.clone(),
-            claim: Claim::Maximum(Term::Observer(*observer)),
-        };
-        let measures: Vec<_> = model.declared().measures.iter().map(measure).collect();
+        if self.reductions.any() {
+            return self.explore_reduced(model);
+        }
+        let measures = measures(model);
         let plan = Plan { assertions: false, ..self.safety(model, &measures)?.plan };
         Ok(self.search(&self.start(model)?, &plan)?.outcome)
     }
 
     /// Checks the properties, all in one exploration.
     pub fn check(&self, model: &dyn Model) -> Result<Outcome, Error> {
+        if self.reductions.any() {
+            return self.check_reduced(model);
+        }
         let properties = self.properties(model)?;
         let Safety { mut plan, expressions } = self.safety(model, &properties)?;
         let formulas: Vec<_> = properties.iter().filter(|property| is_temporal(property)).collect();
@@ -177,7 +180,7 @@ impl<'a> Job<'a> {
         Ok((outcome, graph))
     }
 
-    fn search(&self, run: &Run, plan: &Plan) -> Result<Searched, Error> {
+    pub(crate) fn search(&self, run: &Run, plan: &Plan) -> Result<Searched, Error> {
         let Some(cluster) = self.cluster else { return run.search(plan) };
         cluster.share(run, plan, &mut |peers| {
             let (threads, budget) = (Threads::new(run.options.threads)?, run.budget.clone());
@@ -185,7 +188,7 @@ impl<'a> Job<'a> {
         })
     }
 
-    fn safety(&self, model: &dyn Model, properties: &[Property]) -> Result<Safety<'a>, Error> {
+    pub(crate) fn safety(&self, model: &dyn Model, properties: &[Property]) -> Result<Safety<'a>, Error> {
         let (mut checks, mut expressions, mut texts) = (Vec::new(), Vec::new(), Vec::new());
         for Property { name, claim } in properties {
             let (kind, term) = match claim {
@@ -213,12 +216,25 @@ impl<'a> Job<'a> {
             checks.push(Check { name: name.clone(), kind, probe });
         }
         let constraint = if self.constrained { "a constraint" } else { "" };
-        let identity = vec![("set of formulas", texts.join("; ")), ("constraint", constraint.into())];
+        let identity = vec![
+            ("set of formulas", texts.join("; ")),
+            ("constraint", constraint.into()),
+            ("reduction", self.reductions.name().into()),
+        ];
         let plan = Plan { checks, assertions: true, visitor: self.visitor.clone(), keep_states: false, identity };
         Ok(Safety { plan, expressions })
     }
 }
 
-fn is_temporal(property: &Property) -> bool {
+/// The model's measures, as properties.
+pub(crate) fn measures(model: &dyn Model) -> Vec<Property> {
+    let measure = |(name, observer): &(String, usize)| Property {
+        name: name.clone(),
+        claim: Claim::Maximum(Term::Observer(*observer)),
+    };
+    model.declared().measures.iter().map(measure).collect()
+}
+
+pub(crate) fn is_temporal(property: &Property) -> bool {
     matches!(property.claim, Claim::Ltl(_) | Claim::Ctl(_))
 }

@@ -10,6 +10,7 @@ mod intern;
 mod job;
 mod plain;
 mod proofs;
+mod reductions;
 mod report;
 mod temporal;
 
@@ -33,10 +34,12 @@ pub use tstate_core::error::{Error, ErrorKind};
 pub use tstate_core::options::Store;
 pub use tstate_core::outcome::{Phase, Progress, Verdict};
 pub use tstate_core::pack::{Change, Layout, Pack, Reader, Shape, Value, Writer};
+pub use tstate_core::reductions::footprints::{Footprint, Footprints};
+pub use tstate_core::reductions::symmetric::Symmetric;
 pub use tstate_core::spec::Spec;
 pub use tstate_core::system::{Sink, System, initial_states, successors};
 pub use tstate_core::trace::{Step, Trace};
-pub use tstate_derive::Pack;
+pub use tstate_derive::{Pack, Symmetric};
 
 /// What the derives and the other tstate crates need. It is not public API, and may change in any release.
 #[doc(hidden)]
@@ -46,5 +49,7 @@ pub mod internal {
     pub use crate::job::{Asked, Job};
     pub use crate::report::outcome_of;
     pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
+    pub use tstate_core::reductions::footprints::{Counter, add_counter};
+    pub use tstate_core::reductions::symmetric::{Marks, Place, Renaming, Signer, mix};
     pub use tstate_core::system::successors_into;
 }

@@ -138,6 +138,17 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// The path to the part of the state that `node` names.
+    pub fn path(&self, node: &Node) -> Result<Vec<usize>, Error> {
+        match (self.place(node)?, &node.kind) {
+            (Some(place), _) => Ok(place.path),
+            (None, Kind::Path(name, _)) if !self.propositions.contains_key(name.as_str()) => {
+                Err(self.unknown(node, None))
+            }
+            _ => Err(self.error(node, "is not a field")),
+        }
+    }
+
     /// The part of the state that `node` names, if it is a path that starts with a field.
     fn place(&self, node: &Node) -> Result<Option<Place<'a>>, Error> {
         let Kind::Path(name, steps) = &node.kind else { return Ok(None) };

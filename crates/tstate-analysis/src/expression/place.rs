@@ -13,7 +13,7 @@ type Steps<'s> = &'s [(usize, Step)];
 #[derive(Clone)]
 pub(super) struct Place<'a> {
     pub shape: &'a Shape,
-    path: Vec<usize>,
+    pub path: Vec<usize>,
     text: &'a str,
     /// Whether the way here passes through a variant, or a collection whose length varies.
     optional: bool,

@@ -106,6 +106,7 @@ impl<'a> Examiner<'a> {
         }
         self.tally.edges += (self.successors.keys.len() + self.successors.dropped) as u64;
         self.tally.dropped += self.successors.dropped as u64;
+        self.tally.class_sizes = self.tally.class_sizes.saturating_add(self.successors.class_size);
         self.tally.dead_ends += u64::from(self.successors.is_dead_end());
         if coverage {
             self.successors.actions.iter().flatten().for_each(|&action| *self.coverage.entry(action).or_default() += 1);

@@ -129,6 +129,8 @@ impl<'a> Run<'a> {
             buffer_bytes: shards.sizing.thread_bytes,
         };
         let mut outcome = Outcome { levels, stopped_by, timing, spills: shards.spills, ..self.outcome_of(&tally) };
+        let is_total = |states: &u128| stopped_by.is_none() && (1..u128::MAX).contains(states);
+        outcome.unreduced_states = Some(tally.class_sizes).filter(is_total);
         outcome.warnings.extend(checkpoints.iter().flat_map(Checkpoints::remarks));
         if stopped_by.is_none() && outcome.levels.states() == 0 {
             outcome.warnings.push("the model has no initial state, so nothing is reachable".into());

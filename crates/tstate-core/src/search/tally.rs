@@ -18,6 +18,8 @@ pub struct Tally {
     pub edges: u64,
     pub dead_ends: u64,
     pub dropped: u64,
+    /// Under symmetry, the states that the expanded ones stand for, up to `u128::MAX`.
+    pub class_sizes: u128,
     /// For each check, then for assertions, then for faults.
     pub hits: Vec<Option<Hit>>,
     /// For each check that is a maximum.
@@ -36,6 +38,7 @@ impl Tally {
         self.edges += other.edges;
         self.dead_ends += other.dead_ends;
         self.dropped += other.dropped;
+        self.class_sizes = self.class_sizes.saturating_add(other.class_sizes);
         for (mine, theirs) in self.hits.iter_mut().zip(other.hits) {
             *mine = mine.take().into_iter().chain(theirs).min();
         }
@@ -51,6 +54,7 @@ impl Tally {
     /// The form that peers and checkpoints get, which `docs/checkpoint-format.md` fixes.
     pub fn encode(&self, out: &mut Vec<u8>) {
         [self.edges, self.dead_ends, self.dropped].into_iter().for_each(|number| write_number(out, number));
+        write_text(out, &self.class_sizes.to_string());
         for hit in &self.hits {
             write_number(out, hit.as_ref().map_or(0, |hit| hit.depth + 1));
             hit.iter().for_each(|hit| record::append(out, hit.key.key()));
@@ -71,6 +75,7 @@ impl Tally {
     pub fn decode(checks: usize, input: &mut &[u8]) -> Option<Self> {
         let mut tally = Self::new(checks);
         [tally.edges, tally.dead_ends, tally.dropped] = [read_number(input)?, read_number(input)?, read_number(input)?];
+        tally.class_sizes = read_text(input)?.parse().ok()?;
         for hit in &mut tally.hits {
             if let Some(depth) = read_number(input)?.checked_sub(1) {
                 let mut records = Records(input);

@@ -226,7 +226,7 @@ impl<'a> Tracer<'a> {
             steps.push((action, key.clone(), describe(cursor, key.key())?));
         }
         self.marked.clear();
-        Ok(trace(steps, None))
+        model.lift(trace(steps, None))
     }
 }
 

@@ -7,6 +7,7 @@ mod chunks;
 mod enabling;
 mod fields;
 mod firing;
+mod footprints;
 mod groups;
 mod marking;
 mod measures;
@@ -118,6 +119,7 @@ impl System for Net {
         for transition in self.transitions() {
             spec.action(transition);
         }
+        spec.footprints(|footprints| footprints::declare(&self.structure, footprints));
         spec.measure("max_tokens_place", |marking| self.measures.most_in_a_place(marking) as i64);
         spec.measure("max_tokens_marking", |marking| self.measures.total(marking) as i64);
 

@@ -1,4 +1,14 @@
-//! Which reductions a run uses. The search knows nothing of them: each is a model that wraps another.
+//! What reductions need of a system, and which of them a run uses.
+//!
+//! The search knows nothing of them: `tstate-analysis` makes a reduced model that wraps the whole one.
+
+mod declare;
+pub mod footprints;
+mod standard;
+pub mod symmetric;
+
+pub(crate) use declare::Hooks;
+pub use declare::{Reducible, Renamer};
 
 /// The reductions that are asked for, or that an outcome rests on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

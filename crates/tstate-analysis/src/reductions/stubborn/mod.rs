@@ -1,0 +1,70 @@
+//! Partial-order reduction by stubborn sets that keep reachability (Valmari, 1991; Schmidt, 1999).
+//!
+//! In each state, a set of actions is closed so that steps outside it can neither enable one inside, nor be upset by
+//! taking one first. It starts from actions of which any way to an answer must take one. The first of those on a
+//! shortest way can then be moved to the front, so some kept step always leads nearer. No action can be put off for ever
+//! while it matters, and so there is no need to look for cycles, which would depend on the order of the search.
+
+mod audit;
+mod chooser;
+mod goals;
+mod relations;
+
+use tstate_core::Error;
+use tstate_core::model::{Model, guard};
+
+pub(super) use self::chooser::Chooser;
+use self::goals::Goal;
+use self::relations::Relations;
+use super::{Question, unsupported};
+
+pub(super) struct Stubborn<'a> {
+    model: &'a dyn Model,
+    relations: Relations,
+    /// Each with the words that name it.
+    goals: Vec<(String, Goal)>,
+    /// Footprints that follow from a net's arcs are not the user's to get wrong, so they are audited only on request.
+    is_audited: bool,
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Stubborn<'a> {
+    pub fn new(
+        model: &'a dyn Model,
+        questions: &[Question],
+        assertions: bool,
+        full_audit: bool,
+    ) -> Result<Self, Error> {
+        let declarations = guard(|| model.reducible()?.footprints())?.ok_or_else(|| {
+            unsupported("partial-order reduction needs to know what each action touches, and the model does not say")
+        })?;
+        let mut relations = Relations::new(model, &declarations)?;
+        let (mut goals, mut warnings) = (Vec::new(), Vec::new());
+        for question in questions {
+            let name = format!("`{}`", question.check.name);
+            if goals::reads_everything(&question.subject, &relations) {
+                warnings.push(format!(
+                    "partial order can reduce little for {name}: it rests on a closure whose fields are not declared"
+                ));
+            }
+            goals.push((name, Goal::new(question, &mut relations)));
+        }
+        if questions.is_empty() {
+            goals.push(("a dead end".into(), Goal::DeadEnd));
+        }
+        if assertions {
+            if declarations.assertions.is_none() {
+                let advice = "partial order can reduce nothing until the footprints say what assertions read, or that \
+                              there are none";
+                warnings.push(advice.into());
+            }
+            let support = relations.assertions.clone();
+            goals.push(("an assertion".into(), Goal::Assertions(relations.writers(&support))));
+        }
+        Ok(Self { model, is_audited: full_audit || !relations.is_net, relations, goals, warnings })
+    }
+
+    pub fn chooser(&self) -> Chooser<'_> {
+        Chooser::new(self)
+    }
+}

@@ -1,0 +1,286 @@
+//! Which actions can enable, disable or upset which, worked out once from their footprints.
+
+use ahash::AHashMap;
+use tstate_core::Error;
+use tstate_core::action::{Action, ActionId};
+use tstate_core::model::{Cursor, Model, Needs, Successors, guard};
+use tstate_core::pack::Shape;
+use tstate_core::reductions::footprints::{Counter, Declarations, Touches};
+use tstate_core::spec::{Claim, Term};
+
+use crate::expression::Expr;
+use crate::expression::bind::Binder;
+use crate::expression::source::Source;
+use crate::expression::syntax::parse;
+use crate::reductions::wrong;
+
+/// A part of the state, with everything inside it. The empty path is the whole.
+pub type Path = Vec<usize>;
+
+/// A set of actions, by its position in [`Relations::groups`]. Many actions share a set, and a closure adds it only once.
+pub type Group = usize;
+
+pub struct Relations {
+    pub groups: Vec<Vec<usize>>,
+    pub actions: Vec<Related>,
+    pub is_net: bool,
+    /// What assertions read.
+    pub assertions: Vec<Path>,
+    /// What the user's functions read, where that is declared.
+    pub observers: AHashMap<usize, Vec<Path>>,
+    /// By field, the arcs of a net, each with its action.
+    pub counters: Vec<Vec<(usize, Counter)>>,
+    by_label: AHashMap<ActionId, usize>,
+    interned: AHashMap<Vec<usize>, Group>,
+    /// By field, the parts that actions write, and the parts that they read or write.
+    written: Vec<Vec<(usize, Path)>>,
+    used: Vec<Vec<(usize, Path)>>,
+}
+
+pub struct Related {
+    pub label: Action,
+    pub id: ActionId,
+    pub writes: Vec<Path>,
+    pub needs: Vec<Need>,
+    /// The actions that taking this one first might disable, or give another result.
+    pub conflicts: Vec<Group>,
+    /// The actions that might disable it. They also might enable it, when it is disabled though it has all it needs.
+    pub disablers: Vec<Group>,
+}
+
+pub struct Need {
+    pub test: Test,
+    /// The actions that might make it true.
+    pub enablers: Group,
+}
+
+pub enum Test {
+    AtLeast(usize, u64),
+    AtMost(usize, u64),
+    Holds(Expr),
+}
+
+impl Test {
+    /// A condition with no value, such as one on a missing field, is not known to be false.
+    #[inline]
+    pub fn is_false(&self, cursor: &dyn Cursor) -> bool {
+        match *self {
+            Self::AtLeast(field, least) => cursor.field(&[field]).is_some_and(|count| count < least.into()),
+            Self::AtMost(field, most) => cursor.field(&[field]).is_some_and(|count| count > most.into()),
+            Self::Holds(ref condition) => guard(|| condition.eval(cursor, &Successors::default())) == Ok(0),
+        }
+    }
+}
+
+/// The ways in which the transitions at one place of a net can matter to another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Role {
+    Needs,
+    IsInhibited,
+    /// Can take the count from below this number to it or above.
+    RisesTo(u64),
+    /// Can take the count from this number or above to below it.
+    FallsBelow(u64),
+}
+
+impl Role {
+    fn fits(self, &Counter { at_least, at_most, change, .. }: &Counter) -> bool {
+        match self {
+            Self::Needs => at_least > 0,
+            Self::IsInhibited => at_most < u64::MAX,
+            Self::RisesTo(count) => change > 0 && at_least < count && at_most.saturating_add_signed(change) >= count,
+            Self::FallsBelow(count) => change < 0 && at_most >= count && at_least.saturating_add_signed(change) < count,
+        }
+    }
+}
+
+/// Binds the text in footprints.
+struct Reader<'a> {
+    model: &'a dyn Model,
+    shape: Shape,
+}
+
+impl Reader<'_> {
+    fn paths<'t>(&self, fields: impl IntoIterator<Item = &'t String>) -> Result<Vec<Path>, Error> {
+        let path = |text: &String| Binder::new(self.model, &self.shape, Source(text)).path(&parse(Source(text))?);
+        fields.into_iter().map(path).collect()
+    }
+
+    fn condition(&self, text: &str) -> Result<Expr, Error> {
+        let condition = Binder::new(self.model, &self.shape, Source(text)).condition(&parse(Source(text))?)?;
+        match condition.needs() {
+            Needs::State => Ok(condition),
+            _ => Err(wrong(format!("`{text}` is about steps, but what an action needs must be about the state"))),
+        }
+    }
+
+    /// The user's functions that are called `name`.
+    fn observers(&self, name: &str) -> Result<Vec<usize>, Error> {
+        let declared = self.model.declared();
+        let propositions = declared.propositions.iter().filter(|(own, _)| own == name).map(|&(_, observer)| observer);
+        let properties = declared.properties.iter().filter(|own| own.name == name).filter_map(|own| match own.claim {
+            Claim::Invariant(Term::Observer(observer)) | Claim::Reachable(Term::Observer(observer)) => Some(observer),
+            _ => None,
+        });
+        let observers = Some(propositions.chain(properties).collect::<Vec<_>>()).filter(|found| !found.is_empty());
+        observers.ok_or_else(|| wrong("the model has no proposition, invariant or goal of that name"))
+    }
+}
+
+fn in_footprint(of: impl std::fmt::Display) -> impl Fn(Error) -> Error {
+    move |error| wrong(format!("in the footprint of {of}: {}", error.message()))
+}
+
+impl Relations {
+    pub fn new(model: &dyn Model, declarations: &Declarations) -> Result<Self, Error> {
+        let reader = Reader { model, shape: model.shape() };
+        let fields = if let Shape::Struct(fields) = &reader.shape { fields.len() } else { 0 };
+        let assertions = declarations.assertions.as_ref().map_or(Ok(vec![Path::new()]), |fields| reader.paths(fields));
+        let mut relations = Self {
+            groups: Vec::new(),
+            actions: Vec::new(),
+            is_net: declarations.actions().any(|touches| !touches.counters.is_empty()),
+            assertions: assertions.map_err(in_footprint("the assertions"))?,
+            observers: AHashMap::new(),
+            counters: vec![Vec::new(); fields],
+            by_label: AHashMap::new(),
+            interned: AHashMap::new(),
+            written: vec![Vec::new(); fields],
+            used: vec![Vec::new(); fields],
+        };
+        for (name, fields) in &declarations.conditions {
+            let blame = in_footprint(format!("`{name}`"));
+            for observer in reader.observers(name).map_err(&blame)? {
+                relations.observers.entry(observer).or_default().extend(reader.paths(fields).map_err(&blame)?);
+            }
+        }
+        let add = |touches: &Touches| {
+            relations.add_action(&reader, touches).map_err(in_footprint(format!("`{}`", touches.action)))
+        };
+        let bound = declarations.actions().map(add).collect::<Result<Vec<_>, _>>()?;
+        let mut roles = AHashMap::new();
+        for (action, (touches, (used, needs))) in declarations.actions().zip(bound).enumerate() {
+            if relations.is_net {
+                relations.relate_transition(action, &touches.counters, &mut roles);
+            } else {
+                relations.relate(action, &used, needs);
+            }
+        }
+        for action in &model.declared().actions {
+            relations.action_of(model, Some(id_of(model, action)))?;
+        }
+        Ok(relations)
+    }
+
+    /// Lists an action under the fields that it touches. Gives all that it uses, and what it needs.
+    fn add_action(&mut self, reader: &Reader, touches: &Touches) -> Result<(Vec<Path>, Vec<Expr>), Error> {
+        let (action, id) = (self.actions.len(), id_of(reader.model, &touches.action));
+        if self.by_label.insert(id, action).is_some() {
+            return Err(wrong("the action has another footprint already"));
+        }
+        let needs = touches.needs.iter().map(|text| reader.condition(text)).collect::<Result<Vec<_>, _>>()?;
+        let (mut writes, mut used) = (reader.paths(&touches.writes)?, reader.paths(&touches.reads)?);
+        for &counter in &touches.counters {
+            self.counters[counter.field].push((action, counter));
+            writes.extend((counter.change != 0).then(|| vec![counter.field]));
+        }
+        used.extend(needs.iter().flat_map(|need| self.support(need)).chain(writes.iter().cloned()));
+        for (paths, lists) in [(&writes, &mut self.written), (&used, &mut self.used)] {
+            for path in paths {
+                let fields = path.first().map_or(0..lists.len(), |&field| field..field + 1);
+                lists[fields].iter_mut().for_each(|list| list.push((action, path.clone())));
+            }
+        }
+        let (label, (conflicts, disablers)) = (touches.action.clone(), Default::default());
+        self.actions.push(Related { label, id, writes, needs: Vec::new(), conflicts, disablers });
+        Ok((used, needs))
+    }
+
+    fn relate(&mut self, action: usize, used: &[Path], needs: Vec<Expr>) {
+        let writers = self.writers(used);
+        let users = self.group(overlapping(&self.used, &self.actions[action].writes));
+        let need = |need| Need { enablers: self.writers(&self.support(&need)), test: Test::Holds(need) };
+        let needs = needs.into_iter().map(need).collect();
+        let related = &mut self.actions[action];
+        (related.needs, related.conflicts, related.disablers) = (needs, vec![writers, users], vec![writers]);
+    }
+
+    /// Additions commute, so transitions conflict only where one can take a count out of the other's bounds.
+    fn relate_transition(&mut self, action: usize, arcs: &[Counter], roles: &mut AHashMap<(usize, Role), Group>) {
+        let (mut needs, mut conflicts, mut disablers) = (Vec::new(), Vec::new(), Vec::new());
+        for &Counter { field, at_least, at_most, change } in arcs {
+            let mut group = |role: Role| {
+                *roles.entry((field, role)).or_insert_with(|| {
+                    let fitting = self.counters[field].iter().filter(|(_, counter)| role.fits(counter));
+                    self.group(fitting.map(|&(action, _)| action).collect())
+                })
+            };
+            if at_least > 0 {
+                needs.push(Need { test: Test::AtLeast(field, at_least), enablers: group(Role::RisesTo(at_least)) });
+                disablers.push(group(Role::FallsBelow(at_least)));
+            }
+            if let Some(too_many) = at_most.checked_add(1) {
+                needs.push(Need { test: Test::AtMost(field, at_most), enablers: group(Role::FallsBelow(too_many)) });
+                disablers.push(group(Role::RisesTo(too_many)));
+            }
+            conflicts.extend((change != 0).then(|| group(if change < 0 { Role::Needs } else { Role::IsInhibited })));
+        }
+        let related = &mut self.actions[action];
+        (related.needs, related.conflicts, related.disablers) = (needs, conflicts, disablers);
+    }
+
+    pub fn group(&mut self, mut actions: Vec<usize>) -> Group {
+        actions.sort_unstable();
+        actions.dedup();
+        *self.interned.entry(actions).or_insert_with_key(|actions| {
+            self.groups.push(actions.clone());
+            self.groups.len() - 1
+        })
+    }
+
+    /// The actions that might change any of `paths`.
+    pub fn writers(&mut self, paths: &[Path]) -> Group {
+        if paths.iter().any(Vec::is_empty) {
+            return self.group((0..self.actions.len()).collect());
+        }
+        self.group(overlapping(&self.written, paths))
+    }
+
+    /// The parts of the state that `expr` reads, apart from what decides `enabled`.
+    pub fn support(&self, expr: &Expr) -> Vec<Path> {
+        let of_leaf = |leaf: &Expr| match leaf {
+            Expr::Field(field) => vec![field.path.to_vec()],
+            Expr::Proposition(observer) if self.observers.contains_key(observer) => self.observers[observer].clone(),
+            Expr::Proposition(_) | Expr::Dead => vec![Path::new()],
+            _ => Vec::new(),
+        };
+        expr.leaves().flat_map(of_leaf).collect()
+    }
+
+    pub fn contains(&self, groups: &[Group], action: usize) -> bool {
+        groups.iter().any(|&group| self.groups[group].binary_search(&action).is_ok())
+    }
+
+    /// The action that a step with this label belongs to.
+    #[inline]
+    pub fn action_of(&self, model: &dyn Model, label: Option<ActionId>) -> Result<usize, Error> {
+        let id =
+            label.ok_or_else(|| wrong("a step has no label, so partial-order reduction has no footprint for it"))?;
+        let action = self.by_label.get(&id).or_else(|| self.by_label.get(&ActionId { process: None, ..id }));
+        action.copied().ok_or_else(|| wrong(format!("the action `{}` has no footprint", model.names().action(id))))
+    }
+}
+
+fn id_of(model: &dyn Model, action: &Action) -> ActionId {
+    ActionId { name: model.names().intern(action.name()), process: action.process() }
+}
+
+/// The actions in `by_field` whose part lies inside one of `paths`, or around it.
+fn overlapping(by_field: &[Vec<(usize, Path)>], paths: &[Path]) -> Vec<usize> {
+    let mut actions = Vec::new();
+    for path in paths {
+        let overlaps = |(_, part): &&(usize, Path)| part.starts_with(path) || path.starts_with(part);
+        actions.extend(by_field[path[0]].iter().filter(overlaps).map(|(action, _)| action));
+    }
+    actions
+}

@@ -1,0 +1,257 @@
+//! Finds the one representative of a state's class, by individualisation and refinement (McKay, 1981).
+//!
+//! Ids are sorted by signatures that do not depend on their names. Tied ids that the state cannot tell apart at all
+//! are left in any order. Only for other ties is each id tried first in turn, and the least result wins; even then, a
+//! choice that proves to be an image of an earlier one is not followed up. A signature only guides the order, so two
+//! that collide cost time and change no answer.
+
+use std::ops::Range;
+
+use tstate_core::Error;
+use tstate_core::key::{Key, Keys, OwnedKey};
+use tstate_core::reductions::symmetric::{Renaming, Signer, Sort, mix};
+use tstate_core::reductions::{Reducible, Renamer};
+
+use super::group::{class_size, id_count, invert};
+use crate::reductions::wrong;
+
+/// The ids in order, in cells of those that are still tied.
+#[derive(Clone, Default)]
+struct Partition {
+    order: Vec<usize>,
+    /// For each id, where its cell starts.
+    colours: Vec<usize>,
+    /// How many rings have been given their rotation.
+    rings_turned: usize,
+}
+
+impl Partition {
+    /// The cell that starts at `start`.
+    #[inline]
+    fn cell(&self, start: usize) -> Range<usize> {
+        start..start + self.order[start..].iter().take_while(|&&id| self.colours[id] == start).count()
+    }
+
+    fn untie(&mut self, positions: Range<usize>) {
+        positions.for_each(|position| self.colours[self.order[position]] = position);
+    }
+}
+
+/// The least state below a partition.
+struct Least {
+    key: OwnedKey,
+    /// Factors of the number of automorphisms that keep the partition.
+    automorphisms: Vec<usize>,
+}
+
+enum Node {
+    Leaf(OwnedKey),
+    /// A cell whose ids must each be tried first.
+    Tie(Range<usize>),
+}
+
+pub struct Canonicaliser<'a> {
+    renamer: Box<dyn Renamer + 'a>,
+    sorts: &'a [Sort],
+    rings: Vec<Range<usize>>,
+    root: Partition,
+    occurrences: Vec<(usize, u64)>,
+    signatures: Vec<u64>,
+    new_of: Vec<usize>,
+}
+
+/// The renamer's state under `renaming`.
+#[inline]
+pub fn renamed<'r>(renamer: &'r mut dyn Renamer, renaming: &Renaming) -> Result<Key<'r>, Error> {
+    renamer.renamed(renaming).map_err(|error| wrong(format!("renaming ids gives no valid state: {}", error.message())))
+}
+
+impl<'a> Canonicaliser<'a> {
+    pub fn new(declared: &'a dyn Reducible) -> Self {
+        let (renamer, sorts, count) = (declared.renamer(), declared.sorts(), id_count(declared.sorts()));
+        let rings = sorts.iter().filter(|sort| sort.ring && sort.ids.len() > 1).map(|sort| sort.ids.clone()).collect();
+        let (root, occurrences) = Default::default();
+        Self { renamer, sorts, rings, root, occurrences, signatures: vec![0; count], new_of: vec![0; count] }
+    }
+
+    pub fn representative(&mut self, key: Key) -> Result<OwnedKey, Error> {
+        Ok(self.least(key)?.key)
+    }
+
+    /// Appends the representatives of `successors` to `out`, which holds only representatives. Gives the size of the
+    /// class of `source`, or 0 if that cannot be known.
+    pub fn successors<'k>(
+        &mut self,
+        source: Key,
+        successors: impl Iterator<Item = Key<'k>>,
+        out: &mut Keys,
+    ) -> Result<u128, Error> {
+        let own = self.least(source)?;
+        for key in successors {
+            if key == source { out.push(own.key.key()) } else { self.push_representative(key, out)? }
+        }
+        Ok(if self.sorts.is_empty() { 0 } else { class_size(self.sorts, &own.automorphisms) })
+    }
+
+    fn push_representative(&mut self, key: Key, out: &mut Keys) -> Result<(), Error> {
+        if self.sorts.is_empty() || !self.rings.is_empty() {
+            out.push(self.least(key)?.key.key());
+            return Ok(());
+        }
+        let mut root = self.start(key);
+        // Tied processes take the same steps, so sorting alone often gives a representative that is already known.
+        let sorted = self.in_order(&root.order)?;
+        let head = sorted.head();
+        if out.heads().iter().enumerate().any(|(index, &other)| other == head && out.get(index) == sorted) {
+            out.push(sorted);
+        } else {
+            out.push(self.search(&mut root)?.key.key());
+        }
+        self.root = root;
+        Ok(())
+    }
+
+    fn least(&mut self, key: Key) -> Result<Least, Error> {
+        if self.sorts.is_empty() {
+            self.renamer.load(key);
+            return Ok(Least { key: self.renamer.canonical_form()?.owned(), automorphisms: Vec::new() });
+        }
+        let mut root = self.start(key);
+        let least = self.search(&mut root);
+        self.root = root;
+        least
+    }
+
+    /// Loads `key`, and gives what signatures alone say of its ids.
+    fn start(&mut self, key: Key) -> Partition {
+        self.renamer.load(key);
+        let mut root = std::mem::take(&mut self.root);
+        root.order.clear();
+        root.colours.clear();
+        for Sort { ids, .. } in self.sorts {
+            root.order.extend(ids.clone());
+            root.colours.resize(ids.end, ids.start);
+        }
+        self.refine(&mut root);
+        root
+    }
+
+    /// Splits cells by signature, for as long as that tells more ids apart.
+    fn refine(&mut self, partition: &mut Partition) {
+        loop {
+            self.occurrences.clear();
+            let (sorts, colours, occurrences) = (self.sorts, &partition.colours[..], &mut self.occurrences);
+            let mut signer = Signer { sorts, colours, occurrences, linked: false };
+            self.renamer.sign(&mut signer);
+            let (linked, signatures) = (signer.linked, &mut self.signatures);
+            signatures.fill(0);
+            for &(id, place) in &self.occurrences {
+                signatures[id] = signatures[id].wrapping_add(mix(place, 0));
+            }
+
+            let (mut cell, mut split, mut tied) = (0..0, false, false);
+            while cell.end < partition.order.len() {
+                cell = partition.cell(cell.end);
+                let Partition { order, colours, .. } = partition;
+                order[cell.clone()].sort_unstable_by_key(|&id| signatures[id]);
+                for position in cell.start + 1..cell.end {
+                    let (previous, id) = (order[position - 1], order[position]);
+                    let is_tied = signatures[previous] == signatures[id];
+                    colours[id] = if is_tied { colours[previous] } else { position };
+                    (split, tied) = (split | !is_tied, tied | is_tied);
+                }
+            }
+            if !(split && tied && linked) {
+                return;
+            }
+        }
+    }
+
+    /// The state in which each id is renamed to its position in `order`.
+    fn in_order(&mut self, order: &[usize]) -> Result<Key<'_>, Error> {
+        invert(order, &mut self.new_of);
+        renamed(&mut *self.renamer, &Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: order })
+    }
+
+    /// Unties the cells whose order makes no difference, and says what is left to choose.
+    fn settle(&mut self, partition: &mut Partition, automorphisms: &mut Vec<usize>) -> Result<Node, Error> {
+        if let Some(ring) = self.rings.get(partition.rings_turned) {
+            return Ok(Node::Tie(partition.cell(ring.start)));
+        }
+        let (key, mut tie, mut cell) = (self.in_order(&partition.order)?.owned(), None, 0..0);
+        while cell.end < partition.order.len() {
+            cell = partition.cell(cell.end);
+            if self.is_free(&mut partition.order, cell.clone(), key.key())? {
+                automorphisms.extend(2..=cell.len());
+                partition.untie(cell.clone());
+            } else {
+                tie.get_or_insert(cell.clone());
+            }
+        }
+        Ok(tie.map_or(Node::Leaf(key), Node::Tie))
+    }
+
+    /// Whether every order of `cell` gives `key`. One swap and one rotation generate them all.
+    fn is_free(&mut self, order: &mut [usize], cell: Range<usize>, key: Key) -> Result<bool, Error> {
+        let mut free = true;
+        if cell.len() > 1 {
+            order.swap(cell.start, cell.start + 1);
+            free = self.in_order(order)? == key;
+        }
+        if free && cell.len() > 2 {
+            order[cell].rotate_left(1);
+            free = self.in_order(order)? == key;
+        }
+        Ok(free)
+    }
+
+    /// `parent`, with the id at `position` put first in `cell`.
+    fn choose(&mut self, parent: &Partition, cell: &Range<usize>, position: usize) -> Partition {
+        let mut child = parent.clone();
+        if let Some(ring) = self.rings.get(parent.rings_turned) {
+            let first = parent.order[position];
+            child.order.splice(ring.clone(), (first..ring.end).chain(ring.start..first));
+            child.untie(ring.clone());
+            child.rings_turned += 1;
+        } else {
+            child.order.swap(cell.start, position);
+            child.order[cell.start + 1..cell.end].iter().for_each(|&id| child.colours[id] = cell.start + 1);
+        }
+        self.refine(&mut child);
+        child
+    }
+
+    fn first_leaf(&mut self, mut partition: Partition) -> Result<OwnedKey, Error> {
+        loop {
+            match self.settle(&mut partition, &mut Vec::new())? {
+                Node::Leaf(key) => return Ok(key),
+                Node::Tie(cell) => partition = self.choose(&partition, &cell, cell.start),
+            }
+        }
+    }
+
+    fn search(&mut self, partition: &mut Partition) -> Result<Least, Error> {
+        let mut automorphisms = Vec::new();
+        let cell = match self.settle(partition, &mut automorphisms)? {
+            Node::Leaf(key) => return Ok(Least { key, automorphisms }),
+            Node::Tie(cell) => cell,
+        };
+        // For each kind of choice: a leaf below it, the least state below it, and how many choices are of that kind.
+        // Two choices with an equal leaf are images of each other, so they have the same least state.
+        let mut kinds: Vec<(OwnedKey, Least, usize)> = Vec::new();
+        for position in cell.clone() {
+            let mut child = self.choose(partition, &cell, position);
+            let leaf = self.first_leaf(child.clone())?;
+            match kinds.iter_mut().find(|(other, ..)| *other == leaf) {
+                Some((.., count)) => *count += 1,
+                None => kinds.push((leaf, self.search(&mut child)?, 1)),
+            }
+        }
+        kinds.sort_by(|a, b| a.1.key.cmp(&b.1.key));
+        let best = kinds.iter().take_while(|(_, least, _)| least.key == kinds[0].1.key);
+        automorphisms.push(best.map(|(.., count)| count).sum());
+        let mut least = kinds.swap_remove(0).1;
+        least.automorphisms.append(&mut automorphisms);
+        Ok(least)
+    }
+}

@@ -1,0 +1,123 @@
+//! Symmetry reduction: each state is replaced by the one representative of its class.
+
+mod audit;
+mod canonical;
+mod expressions;
+mod group;
+
+use tstate_core::error::with_trace;
+use tstate_core::key::OwnedKey;
+use tstate_core::model::{Model, Successors, describe, expand, guard};
+use tstate_core::reductions::Reducible;
+use tstate_core::reductions::symmetric::Sort;
+use tstate_core::trace::{Trace, trace};
+use tstate_core::{Budget, Error};
+
+pub(super) use self::audit::{Auditor, Extent};
+pub(super) use self::canonical::Canonicaliser;
+use self::group::Permutation;
+use super::{Question, Subject, unsupported, wrong};
+use crate::expression::Expr;
+
+/// The most ids of all sorts together. The search for a representative can go one call deeper for each.
+const MAX_IDS: usize = 1024;
+
+/// An audit tries every permutation if there are no more than this: for a sample, and for every state.
+const WHOLE_GROUP: [usize; 2] = [24, 720];
+
+pub(super) struct Symmetry<'a> {
+    model: &'a dyn Model,
+    declared: &'a dyn Reducible,
+    /// None, if the system has a canonical form of its own.
+    sorts: &'a [Sort],
+    /// The permutations that an audit tries.
+    trials: Vec<Permutation>,
+    questions: Vec<&'a Question<'a>>,
+    /// The expressions whose symmetry rests on what cannot be looked into, and so is tested in every state.
+    opaque_texts: Vec<&'a Question<'a>>,
+}
+
+impl<'a> Symmetry<'a> {
+    pub fn new(
+        model: &'a dyn Model,
+        questions: &'a [Question<'a>],
+        full_audit: bool,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        let declared = model.reducible().filter(|model| model.has_canonical_form() || !model.sorts().is_empty());
+        let declared = declared.ok_or_else(|| {
+            unsupported("symmetry reduction needs interchangeable ids or a canonical form, and the model declares none")
+        })?;
+        let sorts = declared.sorts();
+        for (position, Sort { name, ids, .. }) in sorts.iter().enumerate() {
+            if declared.has_canonical_form() {
+                return Err(wrong(format!("the model declares both a canonical form and the ids {name:?}; keep one")));
+            } else if sorts[..position].iter().any(|earlier| earlier.name == *name) {
+                return Err(wrong(format!("the model declares the ids {name:?} twice")));
+            } else if ids.end > MAX_IDS {
+                return Err(unsupported(format!("symmetry reduction takes at most {MAX_IDS} ids in all")));
+            }
+        }
+        let mut opaque_texts = Vec::new();
+        for question in questions {
+            let Subject::Text(tree) = &question.subject else { continue };
+            guard(|| expressions::require_symmetric(declared, &question.check.name, tree)).flatten()?;
+            let is_opaque = |leaf: &Expr| matches!(leaf, Expr::Proposition(_) | Expr::Enabled(_));
+            opaque_texts.extend(tree.leaves().any(is_opaque).then_some(question));
+        }
+        let trials = group::trials(sorts, WHOLE_GROUP[usize::from(full_audit)]);
+        let symmetry = Self { model, declared, sorts, trials, questions: questions.iter().collect(), opaque_texts };
+        symmetry.auditor().audit_initial(full_audit, budget)?;
+        Ok(symmetry)
+    }
+
+    pub fn canonicaliser(&self) -> Canonicaliser<'a> {
+        Canonicaliser::new(self.declared)
+    }
+
+    pub fn auditor(&self) -> Auditor<'_> {
+        Auditor::new(self)
+    }
+
+    /// A run of the whole model through the classes of `reduced`. Each step is one that the model itself gives, so its
+    /// label names the right process, and no permutation has to be remembered.
+    pub fn lift(&self, reduced: &Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
+        let (mut canonicaliser, names) = (self.canonicaliser(), self.model.names());
+        let mut is_in = |key: OwnedKey, class: &OwnedKey| {
+            canonicaliser.representative(key.key()).is_ok_and(|found| found == *class).then_some(key)
+        };
+        let (first, rest) = reduced.steps().split_first().expect("a trace has a first state");
+        let mut start = None;
+        self.model.initial(&mut |keys| {
+            start = keys.iter().find_map(|key| is_in(key.owned(), first.state()));
+            start.is_none()
+        })?;
+        let mut key = start.ok_or_else(tstate_core::search::changed_its_mind)?;
+
+        let (mut cursor, mut successors) = (self.model.cursor(true), Successors::default());
+        let mut steps = vec![(None, key.clone(), describe(&mut *cursor, key.key())?)];
+        for step in rest {
+            expand(&mut *cursor, key.key(), &mut successors)?;
+            let actions = successors.actions.iter().map(|id| id.map(|id| names.action(id)));
+            let ways = successors.keys.iter().zip(actions);
+            let ways = ways.filter_map(|(next, action)| Some((is_in(next.owned(), step.state())?, action)));
+            let name = step.action().map(|action| action.name());
+            let Some((next, action)) = ways.min_by_key(|(_, action)| action.as_ref().map(|a| a.name()) != name) else {
+                let message = format!(
+                    "the declared symmetry does not hold: a state equivalent to this one has a step to {}, and this \
+                     one has no step like it",
+                    step.fields()
+                );
+                return Err(with_trace(wrong(message), trace(steps, None)));
+            };
+            key = next;
+            steps.push((action, key.clone(), describe(&mut *cursor, key.key())?));
+        }
+        // The verdict was reached on the representative, and the trace must show it on the state where it ends.
+        let lifted = trace(steps, None);
+        match self.auditor().compare_with_representative(key.key(), Extent::Everything) {
+            Ok(()) => Ok(lifted),
+            Err(error) => Err(with_trace(error, lifted)),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! [`Symmetric`] for the standard types. Marks pass through containers to the integers inside.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::marker::PhantomData;
+
+use super::symmetric::{Marks, Place, Renaming, Signer, Symmetric, mix, wrong};
+
+macro_rules! integers {
+    ($($integer:ty),*) => {$(
+        impl Symmetric for $integer {
+            #[inline(always)]
+            fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+                marks.forbid_index();
+                let (Some(sort), Some(id)) = (marks.id, usize::try_from(*self).ok()) else { return *self };
+                let too_many = |_| wrong(format!("`{}` is too narrow for every id of {sort:?}", marks.field));
+                Self::try_from(renaming.id(sort, id)).unwrap_or_else(too_many)
+            }
+
+            #[inline(always)]
+            fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+                let ids = marks.id.map(|sort| signer.ids(sort));
+                match ids.zip(usize::try_from(*self).ok()).and_then(|(mut ids, id)| ids.nth(id)) {
+                    Some(id) => signer.occur(id, context),
+                    None => *self as u64,
+                }
+            }
+
+            fn locate(marks: Marks, _: &[usize], place: &mut Place) {
+                place.id = marks.id;
+            }
+        }
+    )*};
+}
+integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+
+macro_rules! without_ids {
+    ($($type:ty => $digest:expr),*) => {$(
+        impl Symmetric for $type {
+            #[inline(always)]
+            fn renamed(&self, marks: Marks, _: &Renaming) -> Self {
+                marks.forbid();
+                self.to_owned()
+            }
+
+            #[inline(always)]
+            fn sign(&self, _: Marks, _: u64, _: &mut Signer) -> u64 {
+                $digest(self)
+            }
+        }
+    )*};
+}
+without_ids! {
+    () => |_| 0,
+    bool => |&truth: &bool| u64::from(truth),
+    char => |&character: &char| u64::from(character),
+    String => |text: &String| xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+}
+
+impl<T> Symmetric for PhantomData<T> {
+    fn renamed(&self, _: Marks, _: &Renaming) -> Self {
+        Self
+    }
+
+    fn sign(&self, _: Marks, _: u64, _: &mut Signer) -> u64 {
+        0
+    }
+}
+
+impl<T: Symmetric> Symmetric for Box<T> {
+    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+        Self::new(T::renamed(self, marks, renaming))
+    }
+
+    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+        T::sign(self, marks, context, signer)
+    }
+
+    fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+        T::locate(marks, path, place);
+    }
+}
+
+impl<T: Symmetric> Symmetric for Option<T> {
+    #[inline]
+    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+        self.as_ref().map(|inner| inner.renamed(marks, renaming))
+    }
+
+    #[inline]
+    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+        self.as_ref().map_or(0, |inner| mix(inner.sign(marks, context, signer), 1))
+    }
+
+    fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+        if let [_, path @ ..] = path {
+            T::locate(marks, path, place);
+        }
+    }
+}
+
+#[inline(always)]
+fn sign_list<'t, T: Symmetric + 't>(
+    items: impl Iterator<Item = &'t T>,
+    marks: Marks,
+    context: u64,
+    signer: &mut Signer,
+) -> u64 {
+    let (sort, marks) = marks.enter();
+    let (mut ids, mut digest) = (sort.map_or(0..0, |sort| signer.ids(sort)), 0u64);
+    let inside = mix(context, u64::MAX);
+    for (position, item) in (0..).zip(items) {
+        digest = digest.wrapping_add(match ids.next() {
+            Some(id) => signer.item(|signer| mix(signer.occur(id, context), item.sign(marks, inside, signer))),
+            None => mix(position, item.sign(marks, mix(context, position), signer)),
+        });
+    }
+    digest
+}
+
+fn locate_in_list<T: Symmetric>(marks: Marks, path: &[usize], place: &mut Place) {
+    if let ((sort, marks), [_, path @ ..]) = (marks.enter(), path) {
+        place.indices.extend(sort.map(|sort| (path.len(), sort)));
+        T::locate(marks, path, place);
+    }
+}
+
+impl<T: Symmetric, const N: usize> Symmetric for [T; N] {
+    #[inline(always)]
+    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+        let (sort, marks) = marks.enter();
+        let source = renaming.sources(sort, N, marks);
+        std::array::from_fn(|position| self[source(position)].renamed(marks, renaming))
+    }
+
+    #[inline(always)]
+    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+        sign_list(self.iter(), marks, context, signer)
+    }
+
+    fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+        locate_in_list::<T>(marks, path, place);
+    }
+}
+
+macro_rules! lists {
+    ($($list:ident),*) => {$(
+        impl<T: Symmetric> Symmetric for $list<T> {
+            #[inline]
+            fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+                let (sort, marks) = marks.enter();
+                let source = renaming.sources(sort, self.len(), marks);
+                (0..self.len()).map(|position| self[source(position)].renamed(marks, renaming)).collect()
+            }
+
+            #[inline]
+            fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+                sign_list(self.iter(), marks, context, signer)
+            }
+
+            fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+                locate_in_list::<T>(marks, path, place);
+            }
+        }
+    )*};
+}
+lists!(Vec, VecDeque);
+
+impl<T: Symmetric + Ord> Symmetric for BTreeSet<T> {
+    #[inline]
+    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+        self.iter().map(|item| item.renamed(marks, renaming)).collect()
+    }
+
+    #[inline]
+    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+        let digests = self.iter().map(|item| signer.item(|signer| mix(item.sign(marks, context, signer), 0)));
+        digests.fold(0, u64::wrapping_add)
+    }
+
+    fn locate(_: Marks, path: &[usize], place: &mut Place) {
+        place.unpredictable |= !path.is_empty();
+    }
+}
+
+/// The marks for a map's keys and for its values. A map that is indexed by ids has them as its keys.
+#[inline(always)]
+fn sides(marks: Marks) -> (Marks, Marks) {
+    let (id, values) = marks.enter();
+    (Marks { id, index: &[], ..marks }, values)
+}
+
+impl<K: Symmetric + Ord, V: Symmetric> Symmetric for BTreeMap<K, V> {
+    #[inline]
+    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+        let (keys, values) = sides(marks);
+        self.iter().map(|(key, value)| (key.renamed(keys, renaming), value.renamed(values, renaming))).collect()
+    }
+
+    #[inline]
+    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+        let ((keys, values), inside) = (sides(marks), mix(context, u64::MAX));
+        let digest = |(key, value): (&K, &V)| {
+            signer.item(|signer| mix(key.sign(keys, context, signer), value.sign(values, inside, signer)))
+        };
+        self.iter().map(digest).fold(0, u64::wrapping_add)
+    }
+
+    fn locate(_: Marks, path: &[usize], place: &mut Place) {
+        place.unpredictable |= !path.is_empty();
+    }
+}
+
+macro_rules! tuples {
+    ($(($($item:ident $index:tt),*))*) => {$(
+        impl<$($item: Symmetric),*> Symmetric for ($($item,)*) {
+            #[inline]
+            fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+                ($(self.$index.renamed(marks, renaming),)*)
+            }
+
+            #[inline]
+            fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+                [$(self.$index.sign(marks, mix(context, $index), signer)),*].into_iter().fold(0, mix)
+            }
+
+            fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+                match path {
+                    $([$index, path @ ..] => $item::locate(marks, path, place),)*
+                    _ => {}
+                }
+            }
+        }
+    )*};
+}
+tuples! {
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11)
+}
