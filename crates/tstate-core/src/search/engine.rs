@@ -22,7 +22,7 @@ use crate::key::Keys;
 use crate::levels::Levels;
 use crate::options::Options;
 use crate::outcome::{Phase, Progress};
-use crate::store::list::Chunk;
+use crate::store::list::{Chunk, evict_joined};
 use crate::store::sizing::Sizing;
 use crate::store::{Shards, lock};
 
@@ -218,7 +218,7 @@ impl<'a> Engine<'a> {
         if self.shards.pool.is_full() && self.stop.is_none() {
             let mut relieved = false;
             if let Some(disk) = self.shards.disk.clone() {
-                self.current.iter_mut().try_for_each(|chunk| chunk.evict(&disk))?;
+                evict_joined(&mut self.current, &disk)?;
                 self.history.iter_mut().try_for_each(|history| history.keys.evict_full_chunks(&disk))?;
                 relieved = self.shards.relieve(&disk, &self.run.threads)?;
             }

@@ -74,7 +74,7 @@ impl<'a> Tracer<'a> {
         let Engine { history, mut shards, levels, .. } = engine;
         let mut history = history.unwrap_or_default();
         if let Some(disk) = shards.disk.as_ref().filter(|_| shards.spills > 0) {
-            history.keys.evict(disk)?;
+            history.keys.evict_full_chunks(disk)?;
         }
         shards.iter_mut().for_each(|shard| shard.clear());
         let marked = KeySet::new(Router::new(run.model.word_bits(), 0), 0, Store::Exact, &shards.pool);

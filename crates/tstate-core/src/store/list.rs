@@ -44,12 +44,28 @@ impl Chunk {
         self.bytes.start = self.bytes.end - bytes_left;
     }
 
-    pub fn evict(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
+    fn evict(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
         if let Place::Memory(page) = &self.place {
             self.place = Place::Disk(disk.write(&page[..self.bytes.end])?);
         }
         Ok(())
     }
+}
+
+/// Moves `chunks` to disk, joining small ones so that each block, and its entry in memory, holds as much as it can.
+pub fn evict_joined(chunks: &mut Vec<Chunk>, disk: &Arc<Disk>) -> Result<(), Error> {
+    let resident: Vec<_> = chunks.extract_if(.., |chunk| matches!(chunk.place, Place::Memory(_))).collect();
+    let (mut resident, mut joined, mut keys) = (resident.into_iter().peekable(), Vec::new(), 0);
+    while let Some(chunk) = resident.next() {
+        joined.extend_from_slice(chunk.read(&mut Vec::new())?.0);
+        keys += chunk.keys;
+        if resident.peek().is_none_or(|next| joined.len() + next.bytes.len() > disk.block_bytes()) {
+            chunks.push(Chunk { place: Place::Disk(disk.write(&joined)?), bytes: 0..joined.len(), keys });
+            joined.clear();
+            keys = 0;
+        }
+    }
+    Ok(())
 }
 
 /// A point between two keys of a [`KeyList`].
@@ -145,11 +161,12 @@ impl KeyList {
         std::mem::take(self).chunks
     }
 
+    /// Moves the whole list to disk. Its positions no longer hold.
     pub fn evict(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
-        self.chunks.iter_mut().try_for_each(|chunk| chunk.evict(disk))
+        evict_joined(&mut self.chunks, disk)
     }
 
-    /// Evicts all but the chunk being filled, so that doing it often leaves no trail of near-empty blocks.
+    /// Evicts, in place, all but the chunk being filled, so that doing it often leaves no trail of near-empty blocks.
     pub fn evict_full_chunks(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
         let resident = |chunk: &&mut Chunk| matches!(chunk.place, Place::Memory(_));
         self.chunks.iter_mut().rev().skip(1).take_while(resident).try_for_each(|chunk| chunk.evict(disk))
