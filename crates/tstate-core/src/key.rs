@@ -107,6 +107,12 @@ impl Keys {
         }
     }
 
+    /// Appends keys that are all words.
+    #[inline]
+    pub(crate) fn extend_words(&mut self, words: &[u64]) {
+        self.heads.extend_from_slice(words);
+    }
+
     /// Appends a wide key whose [head](Key::head) is known.
     #[inline]
     pub(crate) fn push_wide(&mut self, head: u64, bytes: &[u8]) {

@@ -15,14 +15,14 @@ const FRAME_BYTES: usize = 32 << 10;
 pub fn write(path: &Path, engine: &mut Engine) -> Result<u64, Error> {
     let (mut file, peers) = (FrameWriter::create(path)?, engine.run.peers);
     engine.shards.sift(&engine.run.threads)?;
-    write_chunks(&mut file, Kind::Current, &engine.current)?;
+    write_chunks(&mut file, Kind::Current, engine.current.chunks())?;
+    write_chunks(&mut file, Kind::Next, engine.shards.next.chunks())?;
     for shard in engine.shards.iter_mut() {
         let wide_kind = if shard.set.is_exact() { Kind::Visited } else { Kind::Fingerprints };
         write_keys(&mut file, Kind::Visited, shard.set.words().into_iter().map(Key::Word).chain(shard.set.wide()))?;
         write_keys(&mut file, Kind::Fingerprints, shard.set.fingerprints().into_iter().map(Key::Word))?;
         shard.spilled_words.each_block(|records| file.write(Kind::Visited, records))?;
         shard.spilled_wide.each_block(|records| file.write(wide_kind, records))?;
-        write_chunks(&mut file, Kind::Next, shard.next.chunks())?;
         peers.check()?;
     }
     file.finish()
@@ -59,16 +59,15 @@ pub fn read(path: &Path, checksum: u64, engine: &mut Engine) -> Result<bool, Err
             if !engine.owns(index) {
                 continue;
             }
-            let shard = engine.shards.get_mut(index);
             match kind {
-                Kind::Visited => _ = shard.set.insert(key, head),
-                Kind::Fingerprints => _ = shard.set.insert_fingerprint(head),
+                Kind::Visited => _ = engine.shards.get_mut(index).set.insert(key, head),
+                Kind::Fingerprints => _ = engine.shards.get_mut(index).set.insert_fingerprint(head),
                 Kind::Current => _ = current.push(key, &pool),
-                Kind::Next => _ = shard.next.push(key, &pool),
+                Kind::Next => _ = engine.shards.next.push(key, &pool),
                 _ => return Err(damaged(path, "its contents are not those of a part")),
             }
         }
-        engine.current.extend(current.take_chunks());
+        engine.current.add(current.take_chunks());
         engine.run.peers.check()?;
         if !engine.can_go_on()? {
             return Ok(false);

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 
 use super::examiner::{Agenda, Notes};
+use super::frontier::Frontier;
 use super::history::History;
-use super::outbox::{Delivery, Outbox, owner};
+use super::outbox::{Delivery, Outbox};
 use super::pacer::Pacer;
 use super::peers::garbled;
 use super::tally::Tally;
@@ -22,7 +23,6 @@ use crate::key::Keys;
 use crate::levels::Levels;
 use crate::options::Options;
 use crate::outcome::{Phase, Progress};
-use crate::store::list::{Chunk, evict_joined};
 use crate::store::sizing::Sizing;
 use crate::store::{Shards, lock};
 
@@ -43,7 +43,7 @@ pub struct Engine<'a> {
     budget: Budget,
     pub(crate) shards: Shards,
     /// The states of the current level that this process has yet to expand.
-    pub(crate) current: Vec<Chunk>,
+    pub(crate) current: Frontier,
     /// Up to and including the current one.
     pub(crate) levels: Levels,
     /// This process's share.
@@ -76,7 +76,7 @@ impl<'a> Engine<'a> {
             plan,
             options,
             shards: Shards::new(run.model.word_bits(), sizing, options, &budget)?,
-            current: Vec::new(),
+            current: Frontier::default(),
             levels: Levels::default(),
             tally: Tally::new(plan.checks.len()),
             total: Tally::new(plan.checks.len()),
@@ -146,9 +146,12 @@ impl<'a> Engine<'a> {
             own.clear();
             let shards = keys.iter().zip(keys.heads()).map(|(key, &head)| (key, engine.shards.index_of(key, head)));
             shards.filter(|&(_, shard)| engine.owns(shard)).for_each(|(key, _)| own.push(key));
+            // Lent to the outbox, so that each batch goes on filling the last page.
+            outbox.found = std::mem::take(&mut engine.shards.next);
             let to = Delivery::new(&engine.shards, run.peers.rank(), run.peers.count(), None);
             outbox.post_all(&own, None, &to);
             outbox.flush(&to);
+            engine.shards.next = std::mem::take(&mut outbox.found);
             engine.can_go_on()?;
             let mut found = engine.shards.found();
             if engine.has_too_many(found) {
@@ -168,7 +171,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(crate) fn owns(&self, shard: usize) -> bool {
-        owner(shard, self.run.peers.count()) == self.run.peers.rank()
+        self.shards.owner(shard) == self.run.peers.rank()
     }
 
     /// The states of this level that are left, and those found for the next, over all processes.
@@ -188,7 +191,7 @@ impl<'a> Engine<'a> {
                 self.total.merge(Tally::decode(self.plan.checks.len(), &mut &bytes[..]).ok_or_else(garbled)?);
             }
         }
-        let [unexpanded, mut found] = peers.reduce([self.unexpanded(), self.shards.found()], u64::saturating_add)?;
+        let [unexpanded, mut found] = peers.reduce([self.current.len(), self.shards.found()], u64::saturating_add)?;
         if unexpanded == 0 || self.has_too_many(found) {
             found = self.count_found()?;
         }
@@ -218,7 +221,7 @@ impl<'a> Engine<'a> {
         if self.shards.pool.is_full() && self.stop.is_none() {
             let mut relieved = false;
             if let Some(disk) = self.shards.disk.clone() {
-                evict_joined(&mut self.current, &disk)?;
+                self.current.evict(&disk)?;
                 self.history.iter_mut().try_for_each(|history| history.keys.evict_full_chunks(&disk))?;
                 relieved = self.shards.relieve(&disk, &self.run.threads)?;
             }
@@ -252,11 +255,9 @@ impl<'a> Engine<'a> {
     fn open_level(&mut self, states: u64) -> Result<(), Error> {
         self.levels.push(states);
         self.level_states = states;
-        self.current = self.shards.iter_mut().flat_map(|shard| shard.next.take_chunks()).collect();
-        // Threads take from the end, so the short chunks come last and even out the finish.
-        self.current.sort_by_key(Chunk::len);
+        self.current.add(self.shards.next.take_chunks());
         if let Some(history) = &mut self.history
-            && !history.add_chunks(&self.current, &self.shards)?
+            && !history.add_chunks(self.current.chunks(), &self.shards)?
         {
             self.stop = Some(Stop::Memory);
         }
@@ -295,10 +296,6 @@ impl<'a> Engine<'a> {
 
     fn has_too_many(&self, found: u64) -> bool {
         self.allowance(0).is_some_and(|allowance| found > allowance)
-    }
-
-    pub(super) fn unexpanded(&self) -> u64 {
-        self.current.iter().map(Chunk::len).sum()
     }
 
     pub(super) fn round_length(&self) -> Duration {

@@ -3,11 +3,13 @@
 pub(crate) mod engine;
 mod examiner;
 mod findings;
+mod frontier;
 mod history;
 mod identity;
 mod outbox;
 mod pacer;
 mod peers;
+mod recent;
 mod rounds;
 mod simulation;
 pub(crate) mod tally;

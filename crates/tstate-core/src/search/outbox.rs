@@ -1,4 +1,8 @@
-//! One thread's successors, gathered by shard so that each lock and each burst of cache misses serves a whole batch.
+//! One thread's successors on their way to the shards.
+//!
+//! They are gathered in a block, so that each lock and each burst of cache misses serves a whole batch. The new ones
+//! then join the next level in the order in which they were made, which keeps related states side by side. That is
+//! what makes a small table of recent successors catch most repeats before they cost a trip to memory.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
@@ -6,13 +10,14 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 
+use super::recent::Recent;
 use crate::key::{Key, Keys};
 use crate::record::{self, Records, read_number, write_number};
+use crate::store::list::KeyList;
 use crate::store::shard::Shard;
 use crate::store::{Shards, lock};
 
-/// Wide keys are flushed once they take this many bytes for each key that a batch may hold.
-const BYTES_A_WIDE_KEY: usize = 24;
+const FILTERED_AT_ONCE: usize = 512;
 
 /// Where the outboxes of one round deliver. The atomics only say when to pause, so every access is relaxed; the
 /// round's end is what orders the threads' work.
@@ -65,11 +70,6 @@ impl<'a> Delivery<'a> {
     }
 }
 
-/// The process that a shard belongs to.
-pub fn owner(shard: usize, processes: usize) -> usize {
-    shard % processes
-}
-
 /// The frames that [`Delivery::take_outgoing`] gave a peer.
 pub fn frames(mut bytes: &[u8]) -> impl Iterator<Item = Records<'_>> {
     std::iter::from_fn(move || {
@@ -80,134 +80,213 @@ pub fn frames(mut bytes: &[u8]) -> impl Iterator<Item = Records<'_>> {
 
 #[derive(Default)]
 pub struct Outbox {
-    words: Vec<Vec<u64>>,
-    wide: Vec<Keys>,
-    frame: Vec<u8>,
+    /// Words that have yet to pass `recent`.
+    words: Vec<u64>,
+    recent: Recent,
+    block: Keys,
+    /// The keys of the block that stay in it, because their shard was busy or is this process's.
+    kept: Keys,
+    batches: Batches,
+    is_new: Vec<bool>,
+    frames: Vec<Vec<u8>>,
+    /// States of the next level.
+    pub found: KeyList,
     pub lock_wait: Duration,
 }
 
 impl Outbox {
     /// Makes room on first use, so that threads that never get work take no memory.
     pub fn open(&mut self, shards: &Shards) {
-        self.words.resize_with(shards.router.shards(), Vec::new);
-        self.wide.resize_with(shards.router.shards(), Keys::default);
+        self.recent.open(shards.sizing.block_keys);
     }
 
-    /// Posts the successors of `source`, except any that equal it.
+    /// Posts `keys`, the successors of `source` if they have one.
     #[inline(always)]
     pub fn post_all(&mut self, keys: &Keys, source: Option<Key>, to: &Delivery) {
+        if let Some(Key::Word(source)) = source {
+            self.recent.remember(source);
+        }
         if keys.all_words() {
-            let (router, batch_mask) = (to.shards.router, to.shards.sizing.batch_keys - 1);
-            let source = if let Some(Key::Word(word)) = source { Some(word) } else { None };
-            for &word in keys.heads() {
-                let (shard, value) = router.route_word(word);
-                let values = &mut self.words[shard];
-                // Pushed and taken back, since a branch on self-loops would often be mispredicted.
-                let kept = values.len() + usize::from(Some(word) != source);
-                values.push(value);
-                values.truncate(kept);
-                if kept & batch_mask == 0 && kept > 0 {
-                    self.flush_words(shard, false, to);
-                }
-            }
+            self.words.extend_from_slice(keys.heads());
         } else {
-            for (key, &head) in keys.iter().zip(keys.heads()).filter(|(key, _)| Some(*key) != source) {
-                self.post(key, head, to);
+            for (key, &head) in keys.iter().zip(keys.heads()) {
+                match key {
+                    Key::Word(word) => self.words.push(word),
+                    Key::Wide(bytes) if Some(key) != source => self.block.push_wide(head, bytes),
+                    Key::Wide(_) => {}
+                }
             }
+            self.flush_if_full(to);
+        }
+        if self.words.len() >= to.shards.sizing.block_keys.min(FILTERED_AT_ONCE) {
+            self.filter_words();
+            self.flush_if_full(to);
         }
     }
 
-    /// Posts a key with its [head](Key::head).
-    #[inline]
-    pub fn post(&mut self, key: Key, head: u64, to: &Delivery) {
-        let (router, batch_keys) = (to.shards.router, to.shards.sizing.batch_keys);
-        match key {
-            Key::Word(word) => {
-                let (shard, value) = router.route_word(word);
-                self.words[shard].push(value);
-                if self.words[shard].len() & (batch_keys - 1) == 0 {
-                    self.flush_words(shard, false, to);
-                }
-            }
-            Key::Wide(bytes) => {
-                let shard = router.route_head(head).0;
-                self.wide[shard].push_wide(head, bytes);
-                if self.wide[shard].size_bytes() >= batch_keys * BYTES_A_WIDE_KEY {
-                    self.flush_wide(shard, false, to);
-                }
-            }
+    fn filter_words(&mut self) {
+        self.recent.remove_repeats(&mut self.words);
+        self.block.extend_words(&self.words);
+        self.words.clear();
+    }
+
+    /// Posts keys that a peer sent.
+    pub fn post_records(&mut self, records: Records, to: &Delivery) {
+        for key in records {
+            self.block.push(key);
+            self.flush_if_full(to);
         }
     }
 
+    #[inline(always)]
+    fn flush_if_full(&mut self, to: &Delivery) {
+        let sizing = &to.shards.sizing;
+        if self.block.len() >= sizing.block_keys || self.block.size_bytes() >= sizing.block_bytes() {
+            self.deliver(false, to);
+        }
+    }
+
+    /// Delivers everything that was posted.
     pub fn flush(&mut self, to: &Delivery) {
-        // Threads end a round together, so each first takes the shards that are free.
-        for must in [false, true] {
-            for shard in 0..self.words.len() {
-                if !self.words[shard].is_empty() {
-                    self.flush_words(shard, must, to);
-                }
-                if !self.wide[shard].is_empty() {
-                    self.flush_wide(shard, must, to);
+        self.filter_words();
+        if !self.block.is_empty() {
+            self.deliver(true, to);
+        }
+    }
+
+    #[inline(never)]
+    fn deliver(&mut self, everything: bool, to: &Delivery) {
+        if to.outgoing.len() > 1 {
+            self.send_foreign(to);
+        }
+        let shards = to.shards;
+        self.batches.sort(&self.block, shards);
+        self.is_new.clear();
+        self.is_new.resize(self.block.len(), false);
+
+        // Each block starts at another shard, so that threads do not follow each other round.
+        let (count, first) = (shards.router.shards(), self.batches.values.first().map_or(0, |&value| value as usize));
+        let (mut found, mut busy) = (0, Vec::new());
+        for shard in (0..count).map(|step| first.wrapping_add(step) & (count - 1)) {
+            if !self.batches.of(shard).is_empty() {
+                match shards.shared(shard).try_lock() {
+                    Ok(locked) => found += self.insert(shard, locked, shards),
+                    Err(_) => busy.push(shard),
                 }
             }
         }
-    }
-
-    #[inline(never)]
-    fn flush_words(&mut self, shard: usize, must: bool, to: &Delivery) {
-        let values = &mut self.words[shard];
-        let owner = owner(shard, to.outgoing.len());
-        if owner != to.rank {
-            let keys = values.iter().map(|&value| Key::Word(to.shards.router.word(shard, value)));
-            to.send(owner, encode(keys, values.len() * record::MAX_OVERHEAD, &mut self.frame));
-        } else if let Some(mut locked) = acquire(shard, must, 8 * values.len(), &mut self.lock_wait, to) {
-            to.note_found(locked.insert_words(values));
-        } else {
-            return;
-        }
-        values.clear();
-        values.shrink_to(to.shards.sizing.batch_keys);
-    }
-
-    #[inline(never)]
-    fn flush_wide(&mut self, shard: usize, must: bool, to: &Delivery) {
-        let keys = &mut self.wide[shard];
-        let owner = owner(shard, to.outgoing.len());
-        if owner != to.rank {
-            to.send(owner, encode(keys.iter(), keys.size_bytes(), &mut self.frame));
-        } else if let Some(mut locked) = acquire(shard, must, keys.size_bytes(), &mut self.lock_wait, to) {
-            to.note_found(locked.insert_wide(keys));
-        } else {
-            return;
-        }
-        if keys.size_bytes() > 2 * to.shards.sizing.batch_keys * BYTES_A_WIDE_KEY {
-            *keys = Keys::default();
-        }
-        keys.clear();
-    }
-}
-
-fn encode<'a, 'k>(keys: impl Iterator<Item = Key<'k>>, room: usize, frame: &'a mut Vec<u8>) -> &'a [u8] {
-    frame.resize(frame.len().max(room), 0);
-    let len = keys.fold(0, |len, key| len + record::encode(key, &mut frame[len..]));
-    &frame[..len]
-}
-
-/// A shard that is growing stays locked for long, so a thread lets its batch pile up for a while before it waits.
-fn acquire<'a>(
-    shard: usize,
-    must: bool,
-    backlog_bytes: usize,
-    waited: &mut Duration,
-    to: &Delivery<'a>,
-) -> Option<MutexGuard<'a, Shard>> {
-    let mutex = to.shards.shared(shard);
-    mutex.try_lock().ok().or_else(|| {
-        (must || backlog_bytes as u64 >= to.shards.sizing.thread_bytes / 8).then(|| {
+        // A shard that is growing stays locked for long, so its keys wait for the next block if they are few.
+        for shard in busy {
+            let waiting = &self.batches.order[self.batches.of(shard)];
+            let must = everything || 2 * (self.kept.len() + waiting.len()) > self.block.len();
             let start = Instant::now();
-            let locked = lock(mutex);
-            *waited += start.elapsed();
-            locked
-        })
-    })
+            if let Some(locked) =
+                shards.shared(shard).try_lock().ok().or_else(|| must.then(|| lock(shards.shared(shard))))
+            {
+                self.lock_wait += start.elapsed();
+                found += self.insert(shard, locked, shards);
+            } else {
+                waiting.iter().for_each(|&index| self.kept.push(self.block.get(index as usize)));
+            }
+        }
+
+        let (order, mut count) = (&mut self.batches.order, 0);
+        for (index, &is_new) in (0..).zip(&self.is_new) {
+            order[count] = index;
+            count += usize::from(is_new);
+        }
+        order[..count].iter().for_each(|&index| _ = self.found.push(self.block.get(index as usize), &shards.pool));
+        self.keep_only_kept();
+        to.note_found(found);
+    }
+
+    fn keep_only_kept(&mut self) {
+        self.block.clear();
+        self.block.append(&self.kept);
+        self.kept.clear();
+    }
+
+    /// Inserts the batch of one shard, and says how many keys were absent from its memory.
+    fn insert(&mut self, index: usize, mut shard: MutexGuard<Shard>, shards: &Shards) -> u64 {
+        let Shard { set, fresh, .. } = &mut *shard;
+        let (Batches { values, order, starts, .. }, block) = (&self.batches, &self.block);
+        let [start, middle, end] = [0, 1, 2].map(|part| starts[2 * index + part] as usize);
+        let mut found = 0;
+        let mut on_new = |position: usize| {
+            let index = order[position] as usize;
+            found += 1;
+            // After a spill, a key that is not in memory may yet be on disk.
+            if shards.spills == 0 { self.is_new[index] = true } else { _ = fresh.push(block.get(index), &shards.pool) }
+        };
+        set.insert_words(&values[start..middle], |offset| on_new(start + offset));
+        let key_at = |offset: usize| block.get(order[middle + offset] as usize);
+        set.insert_wide(&values[middle..end], key_at, |offset| on_new(middle + offset));
+        found
+    }
+
+    /// Moves the keys that other processes own from the block to their frames.
+    fn send_foreign(&mut self, to: &Delivery) {
+        self.frames.resize_with(to.outgoing.len(), Vec::new);
+        for (key, &head) in self.block.iter().zip(self.block.heads()) {
+            match to.shards.owner(to.shards.index_of(key, head)) {
+                owner if owner == to.rank => self.kept.push(key),
+                owner => record::append(&mut self.frames[owner], key),
+            }
+        }
+        for (owner, frame) in self.frames.iter_mut().enumerate().filter(|(_, frame)| !frame.is_empty()) {
+            to.send(owner, frame);
+            frame.clear();
+        }
+        self.keep_only_kept();
+    }
+}
+
+/// A block sorted by shard, each shard's words before its wide keys.
+#[derive(Default)]
+struct Batches {
+    /// What the shard takes of each key: a mixed word, or a hash.
+    values: Vec<u64>,
+    /// The index of each in the block.
+    order: Vec<u32>,
+    /// Where each shard's words start, then its wide keys; and at last the end.
+    starts: Vec<u32>,
+    routed: Vec<(u32, u64)>,
+}
+
+impl Batches {
+    fn of(&self, shard: usize) -> std::ops::Range<usize> {
+        self.starts[2 * shard] as usize..self.starts[2 * shard + 2] as usize
+    }
+
+    /// A counting sort.
+    fn sort(&mut self, block: &Keys, shards: &Shards) {
+        let router = shards.router;
+        let word = |word| {
+            let (shard, value) = router.route_word(word);
+            (2 * shard as u32, value)
+        };
+        self.routed.clear();
+        if block.all_words() {
+            self.routed.extend(block.heads().iter().copied().map(word));
+        } else {
+            self.routed.extend(block.iter().zip(block.heads()).map(|(key, &head)| match key {
+                Key::Word(_) => word(head),
+                Key::Wide(_) => (2 * router.route_head(head).0 as u32 + 1, head),
+            }));
+        }
+        self.starts.clear();
+        self.starts.resize(2 * router.shards() + 2, 0);
+        self.values.resize(block.len(), 0);
+        self.order.resize(block.len(), 0);
+
+        // Shifted by one, so that filling a group moves its entry from the group's start to the next one's.
+        let (cursors, values, order) = (&mut self.starts[1..], &mut self.values[..], &mut self.order[..]);
+        self.routed.iter().for_each(|&(group, _)| cursors[group as usize + 1] += 1);
+        (1..cursors.len()).for_each(|group| cursors[group] += cursors[group - 1]);
+        for (index, &(group, value)) in (0..).zip(&self.routed) {
+            let position = cursors[group as usize] as usize;
+            cursors[group as usize] += 1;
+            (values[position], order[position]) = (value, index);
+        }
+    }
 }

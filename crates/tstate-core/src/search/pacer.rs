@@ -53,6 +53,11 @@ impl Pacer {
         (self.left, self.last_tick) = (self.stride, now);
     }
 
+    /// The fewest states that are worth a trip to the queue.
+    pub fn smallest_share(&self) -> u64 {
+        (self.stride / 32).max(1).into()
+    }
+
     /// Whether one thread expands `states` in less time than it takes to share them out.
     #[inline]
     pub fn is_narrow(&self, states: u64) -> bool {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::engine::Engine;
 use super::examiner::{Agenda, Examiner, Notes};
+use super::frontier::Frontier;
 use super::outbox::{Delivery, Outbox, frames};
 use super::pacer::Pacer;
 use super::tally::Tally;
@@ -26,7 +27,7 @@ impl Engine<'_> {
     /// Expands some or all of the current level; on narrow levels, perhaps many.
     pub(super) fn advance(&mut self, allowance: Option<u64>) -> Result<(), Error> {
         let pacer = self.pacer.for_round(self.round_length());
-        let narrow = pacer.is_narrow(self.unexpanded());
+        let narrow = pacer.is_narrow(self.current.len());
         let shifts = if narrow && self.run.peers.count() == 1 && self.shards.spills == 0 {
             vec![self.advance_narrow(pacer, allowance)?]
         } else {
@@ -37,7 +38,7 @@ impl Engine<'_> {
             self.notes.merge(shift.notes);
             self.pacer = shift.pacer;
             if shift.gave_up {
-                self.current.clear();
+                self.current = Frontier::default();
             }
         }
         Ok(())
@@ -48,19 +49,24 @@ impl Engine<'_> {
         let queue = Mutex::new(std::mem::take(&mut self.current));
         let to = Delivery::new(&self.shards, peers.rank(), peers.count(), allowance);
         let mut crew = Crew { engine: self, alone: narrow, busy: Duration::ZERO, idle: Duration::ZERO };
-        let shifts = crew.each(&to, |outbox| expand_chunks(&queue, agenda.clone(), pacer.clone(), outbox, &to))?;
+        let (threads, fewest) = (if narrow { 1 } else { self.run.threads.count() }, pacer.smallest_share());
+        let pool = &self.shards.pool;
+        let take = || lock(&queue).take(threads, fewest, pool);
+        let shifts =
+            crew.each(&to, |outbox| expand_chunks(&take, &queue, agenda.clone(), pacer.clone(), outbox, &to))?;
         if peers.count() > 1 {
             let incoming = peers.exchange(to.take_outgoing())?;
             let frames = Mutex::new(incoming.iter().flat_map(|bytes| frames(bytes)));
             crew.alone = incoming.iter().all(|bytes| bytes.len() < 4096);
             crew.each(&to, |outbox| {
                 while let Some(records) = { lock(&frames).next() } {
-                    records.for_each(|key| outbox.post(key, key.head(), &to));
+                    outbox.post_records(records, &to);
                 }
             })?;
         }
         let Crew { busy, idle, .. } = crew;
         self.current = std::mem::take(&mut lock(&queue));
+        self.outboxes.iter().for_each(|outbox| self.shards.next.append(&mut lock(outbox).found));
         self.parallel_time += busy;
         self.idle_time += idle;
         shifts.into_iter().collect()
@@ -72,7 +78,7 @@ impl Engine<'_> {
         const MOST_FOUND: u64 = 256;
         let mut examiner = Examiner::new(self.agenda());
         let (mut now, mut next, mut buffer) = (Keys::default(), Keys::default(), Vec::new());
-        for chunk in std::mem::take(&mut self.current) {
+        while let Some(chunk) = self.current.take(1, 1, &self.shards.pool) {
             chunk.read(&mut buffer)?.for_each(|key| now.push(key));
         }
         let whole_level = self.shards.found() == 0;
@@ -108,10 +114,8 @@ impl Engine<'_> {
         }
         let (pool, mut rest) = (self.shards.pool.clone(), KeyList::default());
         now.iter().skip(done).for_each(|key| _ = rest.push(key, &pool));
-        self.current = rest.take_chunks();
-        for (key, &head) in next.iter().zip(next.heads()) {
-            self.shards.get_mut(self.shards.index_of(key, head)).fresh.push(key, &pool);
-        }
+        self.current.add(rest.take_chunks());
+        next.iter().for_each(|key| _ = self.shards.next.push(key, &pool));
         Ok(Shift::of(examiner, pacer))
     }
 }
@@ -160,7 +164,8 @@ impl Crew<'_, '_> {
 }
 
 fn expand_chunks(
-    queue: &Mutex<Vec<Chunk>>,
+    take: &dyn Fn() -> Option<Chunk>,
+    queue: &Mutex<Frontier>,
     agenda: Agenda,
     mut pacer: Pacer,
     outbox: &mut Outbox,
@@ -168,7 +173,7 @@ fn expand_chunks(
 ) -> Result<Shift, Error> {
     let (mut examiner, mut buffer) = (Examiner::new(agenda), Vec::new());
     while !to.is_paused()
-        && let Some(mut chunk) = { lock(queue).pop() }
+        && let Some(mut chunk) = take()
     {
         let mut records = chunk.read(&mut buffer)?;
         let mut done = 0;
@@ -186,7 +191,7 @@ fn expand_chunks(
         let bytes_left = records.0.len();
         if bytes_left > 0 {
             chunk.skip(done, bytes_left);
-            lock(queue).push(chunk);
+            lock(queue).add([chunk]);
         }
     }
     Ok(Shift::of(examiner, pacer))

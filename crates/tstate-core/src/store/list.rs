@@ -44,6 +44,18 @@ impl Chunk {
         self.bytes.start = self.bytes.end - bytes_left;
     }
 
+    /// Moves the first `keys` keys to a chunk of their own, if there are more than that and they are in memory.
+    pub fn split_front(&mut self, keys: u64, pool: &Arc<Pool>) -> Option<Self> {
+        let (Place::Memory(page), true) = (&self.place, keys < self.keys) else { return None };
+        let mut rest = Records(&page[self.bytes.clone()]);
+        rest.nth(keys as usize - 1);
+        let (bytes_left, len) = (rest.0.len(), self.bytes.len() - rest.0.len());
+        let mut front = pool.page(len);
+        front.copy_from_slice(&page[self.bytes.start..][..len]);
+        self.skip(keys, bytes_left);
+        Some(Self { place: Place::Memory(front), bytes: 0..len, keys })
+    }
+
     fn evict(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
         if let Place::Memory(page) = &self.place {
             self.place = Place::Disk(disk.write(&page[..self.bytes.end])?);

@@ -21,6 +21,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::disk::Disk;
 pub use self::frozen::Visited;
+use self::list::KeyList;
 use self::pages::Pool;
 use self::router::Router;
 use self::set::KeySet;
@@ -51,6 +52,8 @@ pub(crate) struct Shards {
     pub sizing: Sizing,
     pub pool: Arc<Pool>,
     pub disk: Option<Arc<Disk>>,
+    /// States of the next level.
+    pub next: KeyList,
     /// How often the sets moved to disk.
     pub spills: u64,
     shards: Vec<CachePadded<Mutex<Shard>>>,
@@ -62,13 +65,27 @@ impl Shards {
         let pool = Pool::new(sizing.page_bytes, sizing.soft_limit_bytes, sizing.huge_pages, budget);
         let disk = options.spill.as_ref().map(|directory| Disk::create(directory, &pool)).transpose()?;
         let shard = |index| Mutex::new(Shard::new(KeySet::new(router, index, options.store, &pool), &pool)).into();
-        Ok(Self { router, sizing, shards: (0..router.shards()).map(shard).collect(), pool, disk, spills: 0 })
+        Ok(Self {
+            router,
+            sizing,
+            shards: (0..router.shards()).map(shard).collect(),
+            pool,
+            disk,
+            next: KeyList::default(),
+            spills: 0,
+        })
     }
 
     /// The shard of a key with this [head](Key::head).
     #[inline(always)]
     pub fn index_of(&self, key: Key, head: u64) -> usize {
         shard_of(self.router, key, head)
+    }
+
+    /// The process that a shard belongs to.
+    #[inline]
+    pub fn owner(&self, index: usize) -> usize {
+        (index * self.sizing.processes) >> self.router.shard_bits
     }
 
     #[inline]
@@ -87,26 +104,33 @@ impl Shards {
 
     /// The states found for the next level. Until they are sifted, some may be old ones from disk.
     pub fn found(&mut self) -> u64 {
-        self.iter_mut().map(|shard| shard.fresh.len() + shard.next.len()).sum()
+        self.next.len() + if self.spills == 0 { 0 } else { self.iter_mut().map(|shard| shard.fresh.len()).sum() }
     }
 
-    fn each(&mut self, threads: &Threads, work: impl Fn(&mut Shard) -> Result<(), Error> + Sync) -> Result<(), Error> {
-        threads.pool()?.install(|| self.shards.par_iter().with_max_len(1).try_for_each(|shard| work(&mut lock(shard))))
+    fn each<T: Send>(
+        &self,
+        threads: &Threads,
+        work: impl Fn(&mut Shard) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        threads.pool()?.install(|| self.shards.par_iter().with_max_len(1).map(|shard| work(&mut lock(shard))).collect())
     }
 
     /// Makes [`Shards::found`] exact.
     pub fn sift(&mut self, threads: &Threads) -> Result<(), Error> {
         const WORTH_THE_POOL: u64 = 16;
-        if self.spills > 0 && self.found() > WORTH_THE_POOL {
-            self.each(threads, Shard::sift)
-        } else {
-            self.iter_mut().try_for_each(Shard::sift)
-        }
+        let lists = match self.found() - self.next.len() {
+            0 => Vec::new(),
+            1..WORTH_THE_POOL => self.iter_mut().map(Shard::sift).collect::<Result<_, _>>()?,
+            _ => self.each(threads, Shard::sift)?,
+        };
+        lists.into_iter().for_each(|mut list| self.next.append(&mut list));
+        Ok(())
     }
 
     /// Moves what it must to `disk`, and says whether that left enough memory to go on.
     pub fn relieve(&mut self, disk: &Arc<Disk>, threads: &Threads) -> Result<bool, Error> {
-        self.each(threads, |shard| shard.sift().and_then(|()| shard.next.evict(disk)))?;
+        self.sift(threads)?;
+        self.next.evict(disk)?;
         let quarter = self.pool.soft_limit_bytes() / 4;
         if self.pool.used_bytes() > 3 * quarter || self.pool.is_full() {
             self.spills += 1;

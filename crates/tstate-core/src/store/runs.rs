@@ -20,10 +20,6 @@ struct Run {
 }
 
 impl Runs {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// Adds keys that are in ascending order.
     pub fn add<'a>(&mut self, keys: impl Iterator<Item = Key<'a>>, disk: &Arc<Disk>) -> Result<(), Error> {
         let mut writer = RunWriter::new(disk);

@@ -6,7 +6,7 @@ use super::pages::Pool;
 use super::router::Router;
 use super::wide::WideSet;
 use super::words::WordSet;
-use crate::key::{Key, Keys};
+use crate::key::Key;
 use crate::options::Store;
 
 pub struct KeySet {
@@ -42,20 +42,20 @@ impl KeySet {
         self.fingerprints.clear();
     }
 
-    /// Inserts words, given as the values that [`Router::route_word`] made of them.
+    /// Inserts words, given as the values that [`Router::route_word`] made of them, and calls `on_new` with the index
+    /// of each that was absent.
     #[inline]
-    pub fn insert_words(&mut self, values: &[u64], mut on_new: impl FnMut(Key)) {
-        let (router, shard) = (self.router, self.shard);
-        self.words.insert_all(values, |index| on_new(Key::Word(router.word(shard, values[index]))));
+    pub fn insert_words(&mut self, values: &[u64], on_new: impl FnMut(usize)) {
+        self.words.insert_all(values, on_new);
     }
 
-    /// Inserts keys that are all wide.
-    pub fn insert_wide(&mut self, keys: &Keys, mut on_new: impl FnMut(Key)) {
+    /// Likewise for the wide keys with these `heads`.
+    pub fn insert_wide<'k>(&mut self, heads: &[u64], key_at: impl Fn(usize) -> Key<'k>, on_new: impl FnMut(usize)) {
         if self.is_exact() {
-            self.wide.insert_all(keys, |index| on_new(keys.get(index)));
+            self.wide.insert_all(heads, key_at, on_new);
         } else {
-            let values: Vec<u64> = keys.heads().iter().map(|&head| self.router.route_head(head).1).collect();
-            self.fingerprints.insert_all(&values, |index| on_new(keys.get(index)));
+            let values: Vec<u64> = heads.iter().map(|&head| self.router.route_head(head).1).collect();
+            self.fingerprints.insert_all(&values, on_new);
         }
     }
 
@@ -63,14 +63,14 @@ impl KeySet {
     #[inline]
     pub fn insert(&mut self, key: Key, head: u64) -> bool {
         match key {
-            Key::Word(word) => insert_one(&mut self.words, self.router.route_word(word).1),
+            Key::Word(word) => self.words.insert(self.router.route_word(word).1),
             Key::Wide(_) if self.is_exact() => self.wide.insert(head, key),
             Key::Wide(_) => self.insert_fingerprint(head),
         }
     }
 
     pub fn insert_fingerprint(&mut self, head: u64) -> bool {
-        insert_one(&mut self.fingerprints, self.router.route_head(head).1)
+        self.fingerprints.insert(self.router.route_head(head).1)
     }
 
     #[inline]
@@ -106,13 +106,6 @@ impl KeySet {
     pub fn wide(&self) -> impl Iterator<Item = Key<'_>> {
         self.wide.iter()
     }
-}
-
-#[inline]
-fn insert_one(set: &mut WordSet, value: u64) -> bool {
-    let mut absent = false;
-    set.insert_all(&[value], |_| absent = true);
-    absent
 }
 
 fn collect(set: &WordSet, restore: impl Fn(u64) -> u64) -> Vec<u64> {

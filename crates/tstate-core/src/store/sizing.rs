@@ -5,15 +5,20 @@ use super::pages::HUGE_PAGE_BYTES;
 /// The fewest bits of a word, less a few for the table.
 const MAX_SHARD_BITS: u32 = 12;
 
-/// An outbox may hold this many times its usual load: wide keys, and a backlog for a shard that is busy growing.
-const OUTBOX_SLACK: u64 = 6;
+/// A block of wide keys is full at this many bytes for each key that it may hold.
+const BLOCK_BYTES_A_KEY: usize = 32;
+
+/// All that a thread holds for each key of its block: the block with its slack, its sorted form and what it adds to
+/// the store before the search can pause.
+const THREAD_BYTES_A_KEY: u64 = 128;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sizing {
     pub shard_bits: u32,
     pub page_bytes: usize,
-    /// How many keys a thread gathers for a shard before it takes the lock. A power of two.
-    pub batch_keys: usize,
+    pub processes: usize,
+    /// How many keys a thread gathers before it inserts them. A power of two.
+    pub block_keys: usize,
     /// The most that one thread's buffers take.
     pub thread_bytes: u64,
     /// How much a round may gather for other processes.
@@ -31,13 +36,19 @@ impl Sizing {
         (wanted.min(affordable) + processes.next_power_of_two().ilog2()).min(MAX_SHARD_BITS)
     }
 
+    #[inline]
+    pub fn block_bytes(&self) -> usize {
+        self.block_keys * BLOCK_BYTES_A_KEY
+    }
+
     pub fn new(shard_bits: u32, threads: usize, processes: usize, memory_bytes: u64, spills: bool) -> Self {
         let (threads, shards) = (threads as u64, 1u64 << shard_bits);
         let own_shards = (shards / processes as u64).max(1);
         let power_of_two = |most: u64, least: u64, greatest: u64| 1 << most.clamp(least, greatest).ilog2();
         let page_bytes = power_of_two(memory_bytes / own_shards / 32, 512, 32 << 10);
-        let batch_keys = power_of_two(memory_bytes / 32 / threads / shards / (8 * OUTBOX_SLACK), 4, 256);
-        let thread_bytes = shards * batch_keys as u64 * 8 * OUTBOX_SLACK;
+        let block_keys =
+            power_of_two(memory_bytes / 16 / threads / THREAD_BYTES_A_KEY, 16, (256 * own_shards).min(1 << 17));
+        let thread_bytes = block_keys as u64 * THREAD_BYTES_A_KEY;
         let round_bytes = if processes > 1 { (memory_bytes / 128).min(threads << 22) } else { 0 };
         let huge_pages = memory_bytes >= 32 << 20;
 
@@ -47,6 +58,6 @@ impl Sizing {
         let copies = threads as f64 / own_shards as f64 * if spills { 3.0 } else { 1.4 };
         let share = 1.0 / (1.04 + copies.min(3.0));
         let soft_limit_bytes = (memory_bytes.saturating_sub(fixed) as f64 * share) as usize;
-        Self { shard_bits, page_bytes, batch_keys, thread_bytes, round_bytes, soft_limit_bytes, huge_pages }
+        Self { shard_bits, page_bytes, processes, block_keys, thread_bytes, round_bytes, soft_limit_bytes, huge_pages }
     }
 }

@@ -103,23 +103,35 @@ impl Table {
         }
     }
 
-    /// Looks from `home` for an entry with this `tag` whose other bytes `is_match` accepts.
+    /// Looks in one bucket for an entry with this `tag` whose other bytes `is_match` accepts. `None` if the bucket is
+    /// full without it, so that the next must be tried.
+    #[inline(always)]
+    pub fn probe<const W: usize>(
+        &self,
+        index: usize,
+        tag: u8,
+        mut is_match: impl FnMut(u64) -> bool,
+    ) -> Option<Lookup> {
+        let Some(bucket) = self.bucket(index) else { return Some(Lookup::Crowded) };
+        let count = usize::from(bucket[0]);
+        let head = bucket.first_chunk().expect("a bucket is longer than its tags");
+        let mut candidates = (matches(head, tag) >> 1) & ((1 << (count & 15)) - 1);
+        while candidates != 0 {
+            let slot = candidates.trailing_zeros() as usize;
+            if is_match(rest::<W>(bucket, slot)) {
+                return Some(Lookup::Found(index * slots(W) + slot));
+            }
+            candidates &= candidates - 1;
+        }
+        (count < slots(W)).then_some(Lookup::Vacant(index))
+    }
+
+    /// Probes from `home` on.
     #[inline(always)]
     pub fn find<const W: usize>(&self, home: usize, tag: u8, mut is_match: impl FnMut(u64) -> bool) -> Lookup {
         for index in home..home + MAX_PROBES {
-            let Some(bucket) = self.bucket(index) else { break };
-            let count = usize::from(bucket[0]);
-            let head = bucket.first_chunk().expect("a bucket is longer than its tags");
-            let mut candidates = (matches(head, tag) >> 1) & ((1 << (count & 15)) - 1);
-            while candidates != 0 {
-                let slot = candidates.trailing_zeros() as usize;
-                if is_match(rest::<W>(bucket, slot)) {
-                    return Lookup::Found(index * slots(W) + slot);
-                }
-                candidates &= candidates - 1;
-            }
-            if count < slots(W) {
-                return Lookup::Vacant(index);
+            if let Some(lookup) = self.probe::<W>(index, tag, &mut is_match) {
+                return lookup;
             }
         }
         Lookup::Crowded

@@ -7,7 +7,7 @@ use super::pages::Pool;
 use super::table::{Lookup, Table, slots};
 use super::vector::prefetch;
 use super::words::PREFETCH_DISTANCE;
-use crate::key::{Key, Keys};
+use crate::key::Key;
 use crate::record::Records;
 
 /// A tag, and five bytes of address: a terabyte for each shard.
@@ -72,9 +72,8 @@ impl WideSet {
         }
     }
 
-    /// Inserts wide `keys`, and calls `on_new` with the index of each that was absent.
-    pub fn insert_all(&mut self, keys: &Keys, mut on_new: impl FnMut(usize)) {
-        let heads = keys.heads();
+    /// Inserts the keys with these `heads`, and calls `on_new` with the index of each that was absent.
+    pub fn insert_all<'k>(&mut self, heads: &[u64], key_at: impl Fn(usize) -> Key<'k>, mut on_new: impl FnMut(usize)) {
         heads.iter().take(PREFETCH_DISTANCE).for_each(|&head| self.prefetch(head));
         for (index, &head) in heads.iter().enumerate() {
             // A hit costs two misses, the bucket and then the record, so each is asked for in turn.
@@ -87,7 +86,7 @@ impl WideSet {
                     true
                 });
             }
-            if self.insert(head, keys.get(index)) {
+            if self.insert(head, key_at(index)) {
                 on_new(index);
             }
         }

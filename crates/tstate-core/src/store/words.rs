@@ -10,7 +10,9 @@ use super::pages::Pool;
 use super::table::{Lookup, MAX_PROBES, Table, slots};
 
 /// How many values ahead of the one being inserted a bucket is asked for.
-pub const PREFETCH_DISTANCE: usize = 16;
+pub const PREFETCH_DISTANCE: usize = 24;
+
+const BATCH: usize = 384;
 
 /// Runs `$body` with the constant `$name` equal to `$width`.
 macro_rules! with_width {
@@ -76,8 +78,7 @@ impl WordSet {
 
     #[inline(always)]
     fn find<const W: usize>(&self, value: u64) -> Lookup {
-        let rest = (value & (u64::MAX >> (64 - 8 * W))) >> 8;
-        self.table.find::<W>(self.home(value), value as u8, |stored| stored == rest)
+        self.table.find::<W>(self.home(value), value as u8, |stored| stored == untagged::<W>(value))
     }
 
     /// A number that no other member has, until the set changes.
@@ -89,43 +90,69 @@ impl WordSet {
         }
     }
 
-    /// Inserts `values`, and calls `on_new` with the index of each that was absent.
+    /// Whether `value` was absent.
     #[inline]
-    pub fn insert_all(&mut self, values: &[u64], mut on_new: impl FnMut(usize)) {
-        let mut done = 0;
+    pub fn insert(&mut self, value: u64) -> bool {
         loop {
-            done = with_width!(self.width, W => self.insert_while_roomy::<W>(values, done, &mut on_new));
-            if done == values.len() {
-                return;
-            }
-            self.grow();
+            with_width!(self.width, W => match self.find::<W>(value) {
+                Lookup::Found(_) => return false,
+                Lookup::Vacant(bucket) if self.len < self.capacity => {
+                    self.len += 1;
+                    return self.table.place::<W>(bucket, value);
+                }
+                _ => self.grow(),
+            })
         }
     }
 
-    /// Returns the index of the first value that there was no room for.
+    /// Inserts `values`, and calls `on_new` with the index of each that was absent, in any order.
     #[inline]
-    fn insert_while_roomy<const W: usize>(
-        &mut self,
-        values: &[u64],
-        from: usize,
-        on_new: &mut impl FnMut(usize),
-    ) -> usize {
-        values[from..].iter().take(PREFETCH_DISTANCE).for_each(|&value| self.prefetch(value));
-        for (index, &value) in values.iter().enumerate().skip(from) {
-            if let Some(&ahead) = values.get(index + PREFETCH_DISTANCE) {
-                self.prefetch(ahead);
-            }
-            match self.find::<W>(value) {
-                Lookup::Found(_) => {}
-                Lookup::Vacant(bucket) if self.len < self.capacity => {
-                    self.table.place::<W>(bucket, value);
-                    self.len += 1;
-                    on_new(index);
-                }
-                _ => return index,
+    pub fn insert_all(&mut self, values: &[u64], mut on_new: impl FnMut(usize)) {
+        for (first, batch) in (0..).step_by(BATCH).zip(values.chunks(BATCH)) {
+            // Whatever was inserted before the table had to grow is found when the batch is tried again.
+            while !with_width!(self.width, W => self.insert_batch::<W>(batch, |index| on_new(first + index))) {
+                self.grow();
             }
         }
-        values.len()
+    }
+
+    /// Returns false if it runs out of room.
+    ///
+    /// A probe that has to go on to the next bucket would wait for memory, so it is put off to a further pass.
+    #[inline]
+    fn insert_batch<const W: usize>(&mut self, values: &[u64], mut on_new: impl FnMut(usize)) -> bool {
+        let (mut open, mut count) = ([(0u32, 0usize); BATCH], values.len());
+        (0..).zip(values).zip(&mut open).for_each(|((index, &value), entry)| *entry = (index, self.home(value)));
+        open[..count.min(PREFETCH_DISTANCE)].iter().for_each(|&(_, home)| self.table.prefetch(home));
+        for pass in 0..MAX_PROBES {
+            let (mut still_open, unfetched) = (0, if pass == 0 { count } else { 0 });
+            for position in 0..count {
+                if position + PREFETCH_DISTANCE < unfetched {
+                    self.table.prefetch(open[position + PREFETCH_DISTANCE].1);
+                }
+                let (index, bucket) = open[position];
+                let value = values[index as usize];
+                match self.table.probe::<W>(bucket, value as u8, |stored| stored == untagged::<W>(value)) {
+                    Some(Lookup::Found(_)) => {}
+                    Some(Lookup::Vacant(_)) if self.len < self.capacity => {
+                        self.table.place::<W>(bucket, value);
+                        self.len += 1;
+                        on_new(index as usize);
+                    }
+                    Some(_) => return false,
+                    None => {
+                        self.table.prefetch(bucket + 1);
+                        open[still_open] = (index, bucket + 1);
+                        still_open += 1;
+                    }
+                }
+            }
+            count = still_open;
+            if count == 0 {
+                return true;
+            }
+        }
+        false
     }
 
     #[cold]
@@ -167,6 +194,12 @@ impl WordSet {
     }
 }
 
+/// What a slot of `W` bytes holds of `value` beside its tag.
+#[inline(always)]
+fn untagged<const W: usize>(value: u64) -> u64 {
+    (value & (u64::MAX >> (64 - 8 * W))) >> 8
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
@@ -187,7 +220,12 @@ mod tests {
                 values = (0..200).map(|_| random.u64(..) >> (64 - bits)).chain(near).chain(values).take(300).collect();
                 let mut new = Vec::new();
                 set.insert_all(&values, |index| new.push(values[index]));
-                assert!(new.into_iter().eq(values.iter().copied().filter(|&value| expected.insert(value))), "{bits}");
+                let mut absent: Vec<_> = values.iter().copied().filter(|&value| expected.insert(value)).collect();
+                new.sort_unstable();
+                absent.sort_unstable();
+                assert_eq!(new, absent, "{bits} bits");
+                let single = random.u64(..) >> (64 - bits);
+                assert_eq!(set.insert(single), expected.insert(single), "{bits} bits");
             }
             let mut members = Vec::new();
             set.each(|value| members.push(value));
