@@ -42,7 +42,7 @@ pub fn analyses(bench: &Bench) -> Result<()> {
     }
     let liveness: [(&str, &[&str]); 2] = [
         ("filter:5", &["--ltl", tstate_models::filter::NO_STARVATION, "--weak-fair", "step(*)"]),
-        ("dijkstra:8,8", &["--ltl", "F G one_privilege"]),
+        ("dijkstra:8,8", &["--ltl", "F G stable"]),
     ];
     for (model, options) in liveness {
         let (check, size) = ([&["check", model], options].concat(), size(model)?);

@@ -159,8 +159,8 @@ mod tests {
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
             let items: Vec<(u64, u32)> = (0..random.usize(0..20))
-                .map(|_| random.u32(0..=64))
-                .map(|bits| (if random.bool() { u64::MAX } else { random.u64(..) } & low_mask(bits), bits))
+                .map(|_| (if random.bool() { u64::MAX } else { random.u64(..) }, random.u32(0..=64)))
+                .map(|(value, bits)| (value & low_mask(bits), bits))
                 .collect();
             let mut overflow = Overflow::default();
             let mut writer = Writer::new(&mut overflow);
