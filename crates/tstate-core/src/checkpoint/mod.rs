@@ -113,7 +113,9 @@ impl Checkpoints {
     }
 
     pub fn is_due(&self) -> bool {
-        self.last_saved.elapsed() >= self.every.unwrap_or(DEFAULT_INTERVAL.max(self.last_cost * WORK_TO_SAVING))
+        let interval = self.every.unwrap_or(DEFAULT_INTERVAL.max(self.last_cost * WORK_TO_SAVING));
+        // However short the interval, at least half the time goes to the search.
+        self.last_saved.elapsed() >= interval.max(self.last_cost)
     }
 
     fn part(&self, generation: u64, rank: usize) -> PathBuf {
