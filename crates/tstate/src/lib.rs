@@ -12,6 +12,7 @@ mod plain;
 mod proofs;
 mod reductions;
 mod report;
+mod saved_trace;
 mod temporal;
 
 #[cfg(feature = "serde")]
@@ -23,6 +24,7 @@ pub use graph::{Attractor, Attractors, Components, Cycles, Graph, Preserve, Stat
 pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};
 pub use proofs::{AbstractReport, Abstraction, Counterexample, Induction};
 pub use report::{PropertyReport, Report};
+pub use saved_trace::{Divergence, SavedTrace};
 #[cfg(feature = "serde")]
 pub use serde_state::Serde;
 pub use tstate_analysis::attractors::{AttractorKind, Basin};
@@ -48,6 +50,7 @@ pub mod internal {
     pub use crate::intern::Interner;
     pub use crate::job::{Asked, Job};
     pub use crate::report::outcome_of;
+    pub use crate::saved_trace::replay;
     pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
     pub use tstate_core::reductions::footprints::{Counter, add_counter};
     pub use tstate_core::reductions::symmetric::{Marks, Place, Renaming, Signer, mix};

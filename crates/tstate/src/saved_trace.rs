@@ -1,0 +1,368 @@
+//! A trace as a file, so that a counterexample can become a regression test, of the model or of the real thing.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Debug, Display, Formatter};
+use std::path::Path;
+
+use serde_json::value::RawValue;
+use tstate_core::key::{Key, OwnedKey};
+use tstate_core::model::{Cursor, Model, Successors, describe, expand};
+use tstate_core::trace::{map_states, trace};
+use tstate_core::typed::Typed;
+
+use crate::{Action, Error, ErrorKind, Pack, Step, System, Trace, Value};
+
+const FORMAT: &str = "tstate-trace";
+const VERSION: i128 = 1;
+const MAX_NESTING: usize = 256;
+
+/// How many differing fields, or enabled actions, a message names.
+const NAMED: usize = 8;
+
+/// A trace that no longer depends on its model's types: the actions, and the fields of each state.
+///
+/// ```
+/// use tstate::{Explorer, SavedTrace, Sink, System};
+///
+/// struct Counter(u8);
+///
+/// impl System for Counter {
+///     type State = u8;
+///     fn init(&self, out: &mut Sink<u8>) {
+///         out.push(0);
+///     }
+///     fn succ(&self, n: &u8, out: &mut Sink<u8>) {
+///         out.step("add", (n + 1).min(self.0));
+///     }
+/// }
+///
+/// let report = Explorer::new(&Counter(9)).invariant("small", |&n| n < 3).run()?;
+/// let json = SavedTrace::new(report.assert_violated("small")).to_json();
+///
+/// let saved = SavedTrace::from_bytes("bug.json", json)?;
+/// assert!(saved.replay(&Counter(9)).is_ok());
+/// assert_eq!(saved.replay(&Counter(2)).unwrap_err().step(), 3);
+/// # Ok::<(), tstate::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SavedTrace {
+    /// Its fields are [`plain`].
+    trace: Trace<()>,
+    stutter: bool,
+}
+
+/// The first step at which a replay differs from a [`SavedTrace`].
+#[derive(Clone)]
+pub struct Divergence {
+    step: usize,
+    message: String,
+    /// The model's own failure, if that is what ended the replay.
+    failure: Option<Error>,
+}
+
+impl SavedTrace {
+    /// The actions and fields of `from`.
+    pub fn new<S>(from: &Trace<S>) -> Self {
+        let steps = from.steps().iter().map(|step| (step.action().cloned(), (), plain(step.fields())));
+        Self { trace: trace(steps, from.loop_start()), stutter: false }
+    }
+
+    /// Records that the trace was found with stuttering, so that any state may repeat, not only a dead end.
+    #[must_use]
+    pub fn stutter(self) -> Self {
+        Self { stutter: true, ..self }
+    }
+
+    /// The text of the file, with one step a line.
+    pub fn to_json(&self) -> String {
+        let line = |step: &Step<()>| {
+            let name = step.action().map_or(Value::Null, |action| Value::Text(action.name().into())).to_json();
+            let process = step.action().and_then(Action::process).map(|index| format!(r#""process":{index},"#));
+            format!(r#"{{"action":{name},{}"state":{}}}"#, process.unwrap_or_default(), step.fields().to_json())
+        };
+        let steps = self.trace.steps().iter().map(line).collect::<Vec<_>>().join(",\n");
+        let start = self.trace.loop_start().map_or("null".into(), |start| start.to_string());
+        let head =
+            format!(r#""format":"{FORMAT}","version":{VERSION},"stutter":{},"loop_start":{start}"#, self.stutter);
+        format!("{{{head},\"steps\":[\n{steps}\n]}}\n")
+    }
+
+    /// Writes the file at `path`, replacing any that is there.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let failed =
+            |cause| Error::new(ErrorKind::Machine, format!("cannot write {}: {cause}", path.as_ref().display()));
+        std::fs::write(&path, self.to_json()).map_err(failed)
+    }
+
+    /// Reads the file at `path`. Errors are those of [`Self::from_bytes`], or say why the file cannot be read.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let name = path.as_ref().display().to_string();
+        let failed = |cause| Error::new(ErrorKind::Input, format!("cannot read {name}: {cause}"));
+        Self::from_bytes(&name, std::fs::read(path).map_err(failed)?)
+    }
+
+    /// Reads the contents of a file, which errors call `name`. The order of fields does not matter.
+    ///
+    /// # Errors
+    /// If it is not UTF-8 JSON, is not a saved trace, has a later version, or nests more than 256 deep.
+    pub fn from_bytes(name: &str, contents: impl AsRef<[u8]>) -> Result<Self, Error> {
+        let read = || {
+            let text = str::from_utf8(contents.as_ref()).map_err(|cause| format!("{cause}; save the file as UTF-8"))?;
+            let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+            Self::from_value(&parse(json.map_err(|cause| format!("it is not JSON: {cause}"))?, 0)?)
+        };
+        read().map_err(|cause| Error::new(ErrorKind::Input, format!("{name}: {cause}")))
+    }
+
+    fn from_value(file: &Value) -> Result<Self, String> {
+        match (entry(file, "format"), entry(file, "version")) {
+            (Value::Name(format), Value::Int(VERSION)) if format == FORMAT => {}
+            (Value::Name(format), version) if format == FORMAT => {
+                return Err(format!("its version is {}, and this tstate reads version {VERSION}", version.to_json()));
+            }
+            _ => return Err(format!(r#"it is not a saved trace, which has "format": "{FORMAT}""#)),
+        }
+        let steps = match entry(file, "steps") {
+            Value::List(steps) if !steps.is_empty() => steps,
+            _ => return Err("`steps` must be a list of one step or more".into()),
+        };
+        let read = |(index, step)| read_step(step, index == 0).map_err(|cause| format!("step {index}: {cause}"));
+        let steps: Vec<_> = steps.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+        let loop_start = index(file, "loop_start")?;
+        let last = steps.len() - 1;
+        if loop_start.is_some_and(|start| start >= last || steps[start].2 != steps[last].2) {
+            return Err("`loop_start` must be an earlier step with the same state as the last".into());
+        }
+        match entry(file, "stutter") {
+            stutter @ (Value::Null | Value::Bool(_)) => {
+                Ok(Self { trace: trace(steps, loop_start), stutter: *stutter == Value::Bool(true) })
+            }
+            _ => Err("`stutter` must be true or false".into()),
+        }
+    }
+
+    /// Follows the trace through `system`, and gives it back with its states.
+    ///
+    /// # Errors
+    /// At the first step that the system cannot take with that action to that state, or where it panics.
+    pub fn replay<S: System>(&self, system: &S) -> Result<Trace<S::State>, Divergence> {
+        let model = Typed::new(system);
+        Ok(map_states(self.follow(&model)?, |key| model.unpack(key.key())))
+    }
+
+    /// Drives a real implementation. `take` is given each step and its index, performs it, and reports the state that
+    /// the implementation is then in. Step 0 is the start, and a later step with no action is unlabelled or a repeat.
+    /// A lasso's loop is run once.
+    ///
+    /// # Errors
+    /// At the first step where `take` fails, or reports a state with other fields than the trace has.
+    pub fn replay_with<T: Pack, E: Display>(
+        &self,
+        mut take: impl FnMut(usize, &Step<()>) -> Result<T, E>,
+    ) -> Result<(), Divergence> {
+        for (index, step) in self.trace.steps().iter().enumerate() {
+            let state = take(index, step).map_err(|cause| self.diverge(index, format!("it failed: {cause}")))?;
+            let found = plain(&state.value());
+            let wrapped = Value::Struct(vec![("state".into(), found.clone())]);
+            if found != *step.fields() && wrapped != *step.fields() {
+                let found = if matches!(T::shape(), crate::Shape::Struct(_)) { found } else { wrapped };
+                return Err(self.diverge(index, differences(step.fields(), &found)));
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&self, model: &dyn Model) -> Result<Trace<OwnedKey>, Divergence> {
+        let (mut cursor, mut steps) = (model.cursor(true), Vec::<(_, OwnedKey, _)>::new());
+        for (index, step) in self.trace.steps().iter().enumerate() {
+            let mut search = Search { cursor: &mut *cursor, wanted: step.fields(), found: None, nearest: None };
+            let excuse = match steps.last() {
+                None => search.among_initial(model),
+                Some((_, from, _)) => search.among_successors(model, from.key(), step.action(), self.stutter),
+            };
+            let excuse = excuse.map_err(|error| {
+                let message = error.to_string();
+                Divergence { failure: Some(error), ..self.diverge(index, message) }
+            })?;
+            let Search { found, nearest, .. } = search;
+            let why = || nearest.map_or(excuse, |(_, nearest)| differences(step.fields(), &nearest));
+            let (key, fields) = found.ok_or_else(|| self.diverge(index, why()))?;
+            steps.push((step.action().cloned(), key, fields));
+        }
+        Ok(trace(steps, self.trace.loop_start()))
+    }
+
+    fn diverge(&self, step: usize, cause: String) -> Divergence {
+        let unnamed = if step == 0 { "the start" } else { "no action" };
+        let action = self.trace.steps()[step].action().map_or(unnamed.into(), Action::to_string);
+        Divergence { step, message: format!("step {step} ({action}) differs: {cause}"), failure: None }
+    }
+}
+
+/// [`SavedTrace::replay`] for a model of any state type, with the model's own failure set apart.
+pub fn replay(saved: &SavedTrace, model: &dyn Model) -> Result<Result<Trace<OwnedKey>, Divergence>, Error> {
+    match saved.follow(model) {
+        Err(Divergence { failure: Some(error), .. }) => Err(error),
+        replayed => Ok(replayed),
+    }
+}
+
+/// Looks for one step's state. If it is not found, the candidate with the fewest differences explains why.
+struct Search<'a> {
+    cursor: &'a mut dyn Cursor,
+    wanted: &'a Value,
+    found: Option<(OwnedKey, Value)>,
+    nearest: Option<(usize, Value)>,
+}
+
+impl Search<'_> {
+    fn consider<'k>(&mut self, keys: impl IntoIterator<Item = Key<'k>>) -> Result<(), Error> {
+        for key in keys {
+            let fields = describe(self.cursor, key)?;
+            let candidate = plain(&fields);
+            let distance = self.wanted.changes(&candidate).len();
+            if distance == 0 {
+                self.found = Some((key.owned(), fields));
+                break;
+            } else if self.nearest.as_ref().is_none_or(|(least, _)| distance < *least) {
+                self.nearest = Some((distance, candidate));
+            }
+        }
+        Ok(())
+    }
+
+    /// Both searches give what to say if there was no candidate at all.
+    fn among_initial(&mut self, model: &dyn Model) -> Result<String, Error> {
+        let mut result = Ok(());
+        model.initial(&mut |keys| {
+            result = self.consider(keys.iter());
+            result.is_ok() && self.found.is_none()
+        })?;
+        result.map(|()| "the model has no initial state".into())
+    }
+
+    fn among_successors(
+        &mut self,
+        model: &dyn Model,
+        from: Key,
+        action: Option<&Action>,
+        stutter: bool,
+    ) -> Result<String, Error> {
+        let mut successors = Successors::default();
+        expand(self.cursor, from, &mut successors)?;
+        let mut actions: Vec<_> = successors.actions.iter().map(|id| id.map(|id| model.names().action(id))).collect();
+        let taken = successors.keys.iter().zip(&actions).filter(|(_, label)| label.as_ref() == action);
+        let repeat = (action.is_none() && (stutter || successors.is_dead_end())).then_some(from);
+        self.consider(taken.map(|(key, _)| key).chain(repeat))?;
+
+        actions.sort();
+        actions.dedup();
+        let name = |action: &Option<Action>| action.as_ref().map_or("an unlabelled step".into(), Action::to_string);
+        Ok(match &actions[..] {
+            [] => "the state before it is a dead end".into(),
+            actions => format!("the model cannot take it there, only {}", some_of(actions.iter().map(name), ", ")),
+        })
+    }
+}
+
+fn differences(wanted: &Value, found: &Value) -> String {
+    let changes = wanted.changes(found);
+    let describe = |change: &crate::Change| {
+        let place = if change.path().is_empty() { "the state" } else { change.path() };
+        format!("{place} is {} where the trace has {}", change.after(), change.before())
+    };
+    some_of(changes.iter().map(describe), "; ")
+}
+
+fn some_of(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    let more = (items.len() > NAMED).then(|| format!("and {} more", items.len() - NAMED));
+    items.take(NAMED).chain(more).collect::<Vec<_>>().join(separator)
+}
+
+/// What is left of `value` after a trip through JSON, with fields in the order of their names.
+fn plain(value: &Value) -> Value {
+    match value {
+        Value::Text(text) => Value::Name(text.clone()),
+        Value::Variant(name, inner) => Value::Struct(vec![(name.clone(), plain(inner))]),
+        Value::Struct(fields) => {
+            let sorted: BTreeMap<_, _> = fields.iter().map(|(name, value)| (name.clone(), plain(value))).collect();
+            Value::Struct(sorted.into_iter().collect())
+        }
+        Value::Tuple(items) | Value::List(items) | Value::Set(items) => Value::List(items.iter().map(plain).collect()),
+        Value::Map(entries) => {
+            Value::List(entries.iter().map(|(key, value)| Value::List(vec![plain(key), plain(value)])).collect())
+        }
+        _ => value.clone(),
+    }
+}
+
+/// `json` as a [`plain`] value. `serde_json::Value` would round an integer of more than 64 bits.
+fn parse(json: &RawValue, depth: usize) -> Result<Value, String> {
+    let (text, malformed) = (json.get(), |cause: serde_json::Error| cause.to_string());
+    Ok(match text.as_bytes().first() {
+        _ if depth > MAX_NESTING => return Err(format!("it nests more than {MAX_NESTING} deep")),
+        Some(b'{') => {
+            let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).map_err(malformed)?;
+            let field = |(name, value)| Ok((name, parse(value, depth + 1)?));
+            Value::Struct(fields.into_iter().map(field).collect::<Result<_, String>>()?)
+        }
+        Some(b'[') => {
+            let items: Vec<&RawValue> = serde_json::from_str(text).map_err(malformed)?;
+            Value::List(items.into_iter().map(|item| parse(item, depth + 1)).collect::<Result<_, _>>()?)
+        }
+        Some(b'"') => Value::Name(serde_json::from_str(text).map_err(malformed)?),
+        Some(b't' | b'f') => Value::Bool(text == "true"),
+        Some(b'n') => Value::Null,
+        _ => Value::Int(text.parse().map_err(|_| format!("{text} is not a whole number of at most 128 bits"))?),
+    })
+}
+
+/// The entry `name` of an object. One that is missing is null.
+fn entry<'a>(object: &'a Value, name: &str) -> &'a Value {
+    let Value::Struct(fields) = object else { return &Value::Null };
+    fields.iter().find(|field| field.0 == name).map_or(&Value::Null, |field| &field.1)
+}
+
+fn index(object: &Value, name: &str) -> Result<Option<usize>, String> {
+    match entry(object, name) {
+        Value::Null => Ok(None),
+        &Value::Int(index) if usize::try_from(index).is_ok() => Ok(Some(index as usize)),
+        other => Err(format!("`{name}` must be null or a whole number from 0, not {}", other.to_json())),
+    }
+}
+
+fn read_step(step: &Value, is_first: bool) -> Result<(Option<Action>, (), Value), String> {
+    let action = match (entry(step, "action"), index(step, "process")?) {
+        (Value::Null, None) => None,
+        _ if is_first => return Err("the first step is the start, so it has no action".into()),
+        (Value::Name(name), None) => Some(Action::new(name)),
+        (Value::Name(name), Some(process)) => Some(Action::new((name, process))),
+        _ => return Err("`action` must be a name, or null with no `process`".into()),
+    };
+    match entry(step, "state") {
+        state @ Value::Struct(_) => Ok((action, (), state.clone())),
+        _ => Err("`state` must be an object of named fields".into()),
+    }
+}
+
+impl Divergence {
+    /// The index of the step, where 0 is the start.
+    pub fn step(&self) -> usize {
+        self.step
+    }
+}
+
+impl Display for Divergence {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// `unwrap` prints errors with `Debug`, so it is as readable as `Display`.
+impl Debug for Divergence {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Divergence {}
