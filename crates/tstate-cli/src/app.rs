@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
-use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
+use clap::{ArgMatches, Command, FromArgMatches};
 use tstate::Cancel;
 use tstate_core::Error;
 use tstate_core::model::guard;
@@ -55,8 +55,11 @@ pub fn main(source: &dyn Source) -> ExitCode {
 }
 
 fn run(source: &dyn Source, out: &mut Output) -> Result<Status, Error> {
-    let program = Commands::augment_subcommands(Command::new("tstate"));
-    let program = source.complete(program)?.subcommand_required(true).arg_required_else_help(true).max_term_width(120);
+    let program = source
+        .complete(Commands::program())?
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .max_term_width(120);
     let parsed = program.clone().try_get_matches();
     let (commands, matches) = match parsed.and_then(|matches| Ok((Commands::from_arg_matches(&matches)?, matches))) {
         Ok(parsed) => parsed,

@@ -30,6 +30,12 @@ impl Status {
             _ => Self::Success,
         }
     }
+
+    /// The one of the two that applies first.
+    pub fn or(self, other: Self) -> Self {
+        let order = [Self::BadInput, Self::Failed, Self::Violated, Self::Open];
+        order.into_iter().find(|&status| status == self || status == other).unwrap_or(Self::Success)
+    }
 }
 
 pub fn bad_input(message: impl Into<String>) -> Error {

@@ -3,13 +3,14 @@
 //! A write never fails here. A closed pipe is no error, and any other failure comes out of [`Output::finish`].
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
 use tstate_core::{Error, ErrorKind};
 
 /// How words stand out on a terminal.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
     Good,
     Bad,
@@ -18,7 +19,7 @@ pub enum Tone {
 }
 
 pub struct Output {
-    stdout: BufWriter<Stdout>,
+    stdout: BufWriter<Box<dyn Write>>,
     failure: Option<io::Error>,
     colour: bool,
     json: bool,
@@ -30,8 +31,13 @@ pub struct Output {
 
 impl Output {
     pub fn new() -> Self {
-        let (stdout, colour) = (BufWriter::new(io::stdout()), has_colour(io::stdout()));
+        let (stdout, colour) = (BufWriter::new(Box::new(io::stdout()) as _), has_colour(io::stdout()));
         Self { stdout, failure: None, colour, json: false, open: Vec::new(), follows_item: false }
+    }
+
+    /// Sends the report to standard error, since the command has another use for standard output.
+    pub fn divert_to_stderr(&mut self) {
+        (self.stdout, self.colour) = (BufWriter::new(Box::new(io::stderr()) as _), has_colour(io::stderr()));
     }
 
     pub fn set_json(&mut self, json: bool) {
@@ -40,6 +46,11 @@ impl Output {
 
     pub fn is_json(&self) -> bool {
         self.json
+    }
+
+    /// Whether there is no point in writing more.
+    pub fn is_closed(&self) -> bool {
+        self.failure.is_some()
     }
 
     /// Lends the stream to code that writes bytes.
@@ -103,6 +114,10 @@ impl Output {
         self
     }
 
+    pub fn has_keys(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     /// A value that displays as JSON, such as a number.
     pub fn value(&mut self, json: impl Display) -> &mut Self {
         if std::mem::replace(&mut self.follows_item, true) {
@@ -152,6 +167,16 @@ impl Output {
         while self.open.len() > 1 {
             self.close();
         }
+    }
+}
+
+/// Refuses a file name that cannot work, before the run that would be wasted on it.
+pub fn check_destination(path: &Path) -> Result<(), Error> {
+    let refuse = |why| Err(Error::new(ErrorKind::Input, format!("cannot write {}: {why}", path.display())));
+    match path.parent() {
+        _ if path.is_dir() => refuse("it is a directory"),
+        Some(parent) if parent != "" && !parent.is_dir() => refuse("its directory does not exist"),
+        _ => Ok(()),
     }
 }
 

@@ -63,6 +63,11 @@ impl ProgressDisplay {
         }
     }
 
+    /// Says what a run that has been showing a bar has gone on to.
+    pub fn announce(&self, work: &'static str) {
+        self.bar.get().inspect(|bar| bar.set_message(work));
+    }
+
     /// Takes the bar off the screen, to make way for the answer.
     pub fn clear(&self) {
         self.bar.get().inspect(|bar| bar.finish_and_clear());

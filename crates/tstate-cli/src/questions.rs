@@ -55,6 +55,11 @@ pub struct Questions {
 }
 
 impl Questions {
+    /// Whether any of these options was given.
+    pub fn any(matches: &ArgMatches) -> bool {
+        matches.contains_id("Questions")
+    }
+
     /// Adds the questions to `job`, and gives a warning for each that can have no effect.
     pub fn ask(&self, job: &mut Job, subject: &Subject, matches: &ArgMatches) -> Result<Vec<String>, Error> {
         let fair = |strong| move |actions: &String| Fairness { strong, actions: actions.clone() };

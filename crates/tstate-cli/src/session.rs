@@ -92,8 +92,8 @@ impl<'a> Session<'a> {
     /// Reports `outcome`, after whatever the command has printed itself, and gives the exit status.
     pub fn conclude(&self, job: &Job, outcome: &Outcome, out: &mut Output) -> Result<Status, Error> {
         self.progress.clear();
-        let statistics =
-            Statistics::gather(self.model, job, outcome, self.fields.as_ref(), self.resumed || job.cluster.is_some());
+        let is_partial = self.resumed || job.cluster.is_some() || job.reductions.any();
+        let statistics = Statistics::gather(self.model, job, outcome, self.fields.as_ref(), is_partial);
         let report = Report {
             command: self.app.command,
             model: self.subject.name,

@@ -14,7 +14,7 @@ pub struct Statistics {
     pub actions_are_declared: bool,
     /// In the order of the state's fields.
     pub fields: Option<Vec<FieldValues>>,
-    /// Whether `fields` misses the states that another process expanded: a peer, or the run before a resume.
+    /// Whether `fields` misses the states that a reduction left out, or that a peer or an earlier run expanded.
     pub fields_are_partial: bool,
 }
 

@@ -1,18 +1,22 @@
 //! A report for people. What matters most comes last, where a terminal leaves it in view.
 
-use tstate::Verdict;
+use tstate::{Value, Verdict};
 use tstate_core::outcome::{Finding, Outcome};
+use tstate_core::spec::Claim;
 use tstate_core::summary::counted;
 
 use super::{Report, advice, tables};
 use crate::output::{Output, Tone};
 use crate::units;
 
+/// With more fields than this, as in a Petri net, a state is shown without those that are zero.
+const SHOWN_FIELDS: usize = 12;
+
 pub fn write(report: &Report, out: &mut Output) {
     let outcome = report.outcome;
     tables::write(report, out);
     if !report.has_measures() {
-        write_findings(&outcome.findings, out);
+        write_findings(report, out);
     }
     out.marked(Tone::Heading, report.model, format_args!(": {}", outcome.size_line()));
     if report.has_measures() && !outcome.findings.is_empty() {
@@ -26,9 +30,14 @@ pub fn write(report: &Report, out: &mut Output) {
     advice::what_to_try(report).iter().for_each(|advice| out.marked(Tone::Heading, "try:", format_args!(" {advice}")));
 }
 
-fn write_findings(findings: &[Finding], out: &mut Output) {
+fn write_findings(report: &Report, out: &mut Output) {
+    let findings = &report.outcome.findings;
     for (index, finding) in findings.iter().enumerate() {
-        let text = finding.to_string();
+        let mut text = finding.to_string();
+        let is_goal = report.properties.get(index).is_some_and(|asked| matches!(asked.claim, Claim::Reachable(_)));
+        if is_goal && tone(finding.verdict) == Tone::Bad && finding.trace.is_none() && finding.note.is_none() {
+            text += " (no such state was reached)";
+        }
         let (verdict, rest) = text.split_at(finding.verdict.to_string().len());
         match finding.value.filter(|_| finding.verdict == Verdict::Holds) {
             Some(_) => out.marked(Tone::Good, "maximum", rest),
@@ -97,4 +106,19 @@ fn cost(report: &Report) -> String {
         }
     }
     text
+}
+
+/// A state in one short line.
+pub fn brief(state: &Value) -> String {
+    match state {
+        Value::Struct(fields) if fields.len() == 1 && fields[0].0 == "state" => fields[0].1.to_string(),
+        Value::Struct(fields) if fields.len() > SHOWN_FIELDS => {
+            let is_set = |(_, value): &&(String, Value)| !matches!(value, Value::Int(0) | Value::Bool(false));
+            let mut shown: Vec<_> =
+                fields.iter().filter(is_set).map(|(name, value)| format!("{name}: {value}")).collect();
+            shown.extend((shown.len() < fields.len()).then(|| "..".into()));
+            format!("{{{}}}", shown.join(", "))
+        }
+        _ => state.to_string(),
+    }
 }

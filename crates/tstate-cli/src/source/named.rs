@@ -25,7 +25,7 @@ impl Source for NamedModels {
     fn complete(&self, program: Command) -> Result<Command, Error> {
         let model = Arg::new("model").value_name("MODEL").required(true).index(1).value_hint(ValueHint::FilePath);
         let model =
-            model.help("A .pnml, .bnet or .aut file, or a built-in model such as two-phase:5").help_heading("Model");
+            model.help("A .pnml, .bnet or .aut file, or a built-in model such as two-phase:5").help_heading(None);
         let modes = PossibleValuesParser::new(["async", "sync"]);
         let update = Arg::new("update")
             .long("update")

@@ -1,0 +1,129 @@
+//! `export`: the state graph, for other tools.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use tstate::ErrorKind;
+use tstate_core::summary::counted;
+use tstate_core::{Budget, Error};
+use tstate_formats::export;
+
+use super::graph::{self, Analysis, GraphCommand};
+use crate::failure::{Status, bad_input};
+use crate::output::{Output, Tone, check_destination, remark};
+use crate::session::Session;
+use crate::settings::Settings;
+
+#[derive(Args)]
+#[command(next_help_heading = "Export")]
+pub struct Export {
+    /// Write to this file, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The format [default: the file's ending, or dot on standard output]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[value(alias = "gv")]
+    Dot,
+    Aut,
+    #[value(alias = "ndjson")]
+    Jsonl,
+}
+
+impl Export {
+    pub fn run(&self, session: &Session, out: &mut Output) -> Result<Status, Error> {
+        self.format()?;
+        match &self.output {
+            Some(path) => check_destination(path)?,
+            None if out.is_json() => {
+                return Err(bad_input("--json and the graph cannot share standard output; add --output FILE"));
+            }
+            None => out.divert_to_stderr(),
+        }
+        graph::run(self, session, out)
+    }
+
+    fn format(&self) -> Result<Format, Error> {
+        let (None, Some(path)) = (self.format, &self.output) else { return Ok(self.format.unwrap_or(Format::Dot)) };
+        Format::from_str(&path.extension().unwrap_or_default().to_string_lossy(), true).map_err(|_| {
+            bad_input(format!("{}: end the name in .dot, .aut or .jsonl, or give --format", path.display()))
+        })
+    }
+}
+
+impl GraphCommand for Export {
+    const FIELDS: &[&str] = &["output"];
+
+    fn needs_labels(&self) -> bool {
+        true
+    }
+
+    fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error> {
+        let (graph, digraph, format) = (analysis.graph, &analysis.graph.digraph, self.format()?);
+        let name = self.output.as_ref().map_or("standard output".into(), |path| path.display().to_string());
+        let failed = |cause: io::Error| {
+            let kind = if cause.kind() == io::ErrorKind::InvalidInput { ErrorKind::Input } else { ErrorKind::Machine };
+            cause.downcast().unwrap_or_else(|cause| Error::new(kind, format!("cannot write {name}: {cause}")))
+        };
+        analysis.begin_answer();
+        let to: Box<dyn Write> = match &self.output {
+            Some(path) => Box::new(File::create(path).map_err(failed)?),
+            None => Box::new(io::stdout()),
+        };
+        let (to, initial, mut fault) = (Watched { to, budget: &analysis.run.budget }, graph.initial as u64, Ok(()));
+        let states = digraph.vertices().map_while(|vertex| analysis.state(vertex).map_err(|e| fault = Err(e)).ok());
+        let edges = digraph.vertices().flat_map(|from| {
+            digraph.edges(from).map(move |edge| (from.into(), graph.action(edge), digraph.target(edge).into()))
+        });
+        let written = match format {
+            Format::Dot => export::dot(to, initial, states, edges),
+            Format::Aut => export::aut(to, initial, digraph.vertex_count() as u64, digraph.edge_count() as u64, edges),
+            Format::Jsonl => export::json_lines(to, initial, states, edges),
+        };
+        let written =
+            written.or_else(|cause| if cause.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) });
+        fault.and(written.map_err(failed)).inspect_err(|_| {
+            remark(Tone::Doubtful, "note:", &format!("the graph in {name} is not whole"));
+        })?;
+
+        if format == Format::Aut && initial != 1 {
+            let states = counted(initial, "initial state");
+            remark(
+                Tone::Doubtful,
+                "note:",
+                &format!("a .aut file has one start, so a state was added before the {states}"),
+            );
+        }
+        match &self.output {
+            Some(_) if out.is_json() => _ = out.key("output").text(&name),
+            Some(_) => out.marked(Tone::Heading, "wrote", format_args!(" {name}")),
+            None => {}
+        }
+        Ok(Status::Success)
+    }
+}
+
+/// Lets a time limit or a signal end a long export.
+struct Watched<'a> {
+    to: Box<dyn Write>,
+    budget: &'a Budget,
+}
+
+impl Write for Watched<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.budget.check().map_err(|stop| io::Error::other(Error::from(stop)))?;
+        self.to.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.to.flush()
+    }
+}

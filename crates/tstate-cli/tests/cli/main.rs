@@ -1,0 +1,11 @@
+//! The real binary, run as a script would run it.
+
+mod checking;
+mod graphs;
+mod harness;
+mod limits;
+#[cfg(unix)]
+mod long_runs;
+mod mistakes;
+mod own_model;
+mod sizes;
