@@ -7,7 +7,6 @@ use tstate::internal::Job;
 use tstate::{Stop, Verdict};
 use tstate_core::Error;
 use tstate_core::budget::stop_reason;
-use tstate_core::model::{Needs, Probe};
 use tstate_core::outcome::Outcome;
 use tstate_core::summary::grouped;
 
@@ -101,9 +100,12 @@ impl Sweep {
             return Ok((job, outcome));
         }
         let warnings = self.questions.ask(&mut job, session.subject, session.app.matches)?;
-        // The sizes are wanted whatever the verdicts, and a search with a visitor does not stop once it has them all.
-        (job.options.keep_going, job.visitor) = (true, Some(Probe::new(Needs::State, |_, _| 0)));
+        job.options.keep_going = true;
         let mut outcome = job.check(session.model)?;
+        // The sizes are wanted too, and a search that has every verdict stops short of them.
+        if outcome.stopped_by == Some(Stop::Decided) {
+            outcome = Outcome { findings: outcome.findings, ..job.explore(session.model)? };
+        }
         outcome.warnings.extend(warnings);
         Ok((job, outcome))
     }

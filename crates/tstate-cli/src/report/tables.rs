@@ -60,7 +60,7 @@ fn write_fields(fields: &[FieldValues], report: &Report, out: &mut Output) {
         out.line(format_args!("  and {more}, with at most {most} each"));
     }
     if report.statistics.fields_are_partial {
-        out.line("  These are lower bounds: they cover only the states that this process has expanded.");
+        out.line("  These are lower bounds: they cover only the states that this process expanded.");
     }
     out.line("");
 }
@@ -80,11 +80,7 @@ fn write_coverage(coverage: &[(String, u64)], report: &Report, out: &mut Output)
     }
     let never: Vec<_> = report.statistics.never_taken().collect();
     if !never.is_empty() {
-        let head = match report.outcome.stopped_by {
-            Some(_) => "  not taken so far:",
-            None if report.outcome.reductions.any() => "  not taken in the reduced search:",
-            None => "  never taken:",
-        };
+        let head = if report.outcome.stopped_by.is_none() { "  never taken:" } else { "  not taken so far:" };
         let more = never.len().checked_sub(ROWS).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
         let shown = never[..never.len().min(ROWS)].join(", ");
         out.marked(Tone::Doubtful, head, format_args!(" {shown}{}", more.unwrap_or_default()));
