@@ -20,7 +20,7 @@ mod serde_state;
 
 pub use explorer::Explorer;
 pub use formula::Formula;
-pub use graph::{Attractor, Attractors, Components, Cycles, Graph, Preserve, StateId, Symmetries};
+pub use graph::{Attractor, Attractors, Components, Cycles, Graph, LimitedCycles, Preserve, StateId, Symmetries};
 pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};
 pub use proofs::{AbstractReport, Abstraction, Counterexample, Induction};
 pub use report::{PropertyReport, Report};

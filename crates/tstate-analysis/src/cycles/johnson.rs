@@ -98,6 +98,12 @@ impl Cycles {
         })
     }
 
+    /// Frees the rest of the list from the budget, so that it has no error. It needs at most its own size again.
+    pub fn lift_limits(&mut self) {
+        self.meter = Meter::new(&Budget::unlimited());
+        self.last_progress = 0;
+    }
+
     /// Once the list has ended, whether the limit on count left out a cycle.
     pub fn is_truncated(&self) -> bool {
         self.truncated

@@ -14,7 +14,7 @@ use tstate_core::trace::map_states;
 use tstate_core::typed::Typed;
 
 pub use self::attractors::{Attractor, Attractors};
-pub use self::cycles::Cycles;
+pub use self::cycles::{Cycles, LimitedCycles};
 pub(crate) use self::stored::{Shared, Source, Stored};
 pub use self::symmetries::{Preserve, Symmetries};
 use crate::{Action, Error, Explorer, System, Trace};
@@ -78,7 +78,7 @@ fn ids(vertices: &[Vertex]) -> impl ExactSizeIterator<Item = StateId> {
 /// let graph = Explorer::new(&Doubling).graph()?;
 /// let four = graph.id(&4).unwrap();
 /// assert_eq!(graph.predecessors(four)?.map(|id| graph.state(id)).collect::<Vec<_>>(), [2, 8]);
-/// assert_eq!(graph.cycles()?.collect::<Vec<_>>(), [[4, 8, 4]]);
+/// assert_eq!(graph.cycles()?.collect::<Result<Vec<_>, _>>()?, [[4, 8, 4]]);
 /// # Ok::<(), tstate::Error>(())
 /// ```
 ///
@@ -170,8 +170,8 @@ impl<S: System> Graph<'_, S> {
     }
 
     /// Every simple cycle, lazily. There is one at all if there is a first.
-    pub fn cycles(&self) -> Result<Cycles<'_, S::State>, Error> {
-        Cycles::new(Arc::new(self))
+    pub fn cycles(&self) -> Result<LimitedCycles<'_, S::State>, Error> {
+        LimitedCycles::new(Arc::new(self))
     }
 
     /// A shortest cycle that starts and ends at a state, if it lies on one. A self-loop does not count.

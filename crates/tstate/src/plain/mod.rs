@@ -10,7 +10,7 @@ use std::time::Duration;
 use tstate_core::options::Options;
 
 use crate::intern::Interner;
-use crate::{Attractors, Cancel, Cycles, Error, Preserve, Symmetries};
+use crate::{Attractors, Cancel, Cycles, Error, LimitedCycles, Preserve, Symmetries};
 
 /// The states that `succ` leads to from `initial`, in zero or more steps.
 ///
@@ -48,7 +48,7 @@ where
     S: Hash + Eq + Clone + Send + Sync + 'g,
     I: IntoIterator<Item = S>,
 {
-    Limits::new().cycles(initial, succ)
+    Limits::new().cycles(initial, succ).map(LimitedCycles::without_limits)
 }
 
 /// Every non-empty set of [`reachable`] states that no edge leaves. See [`Attractors`] for an example.
@@ -150,17 +150,17 @@ impl Limits {
         closure::states(&self.options, initial, succ).map(|states| Reachable { states })
     }
 
-    /// [`cycles`], within these limits.
+    /// [`cycles`], within these limits, which also apply while the cycles are listed.
     pub fn cycles<'g, S, I>(
         &self,
         initial: impl IntoIterator<Item = S>,
         succ: impl Fn(&S) -> I + Sync,
-    ) -> Result<Cycles<'g, S>, Error>
+    ) -> Result<LimitedCycles<'g, S>, Error>
     where
         S: Hash + Eq + Clone + Send + Sync + 'g,
         I: IntoIterator<Item = S>,
     {
-        Cycles::new(closure::graph(&self.options, initial, succ)?)
+        LimitedCycles::new(closure::graph(&self.options, initial, succ)?)
     }
 
     /// [`attractors`], within these limits.

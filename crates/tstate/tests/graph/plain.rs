@@ -71,7 +71,7 @@ fn results_are_the_same_at_any_thread_count() -> Result<(), Error> {
         let attractors = limits.attractors(initial(), succ)?;
         let members: Vec<Vec<_>> = attractors.minimal().map(|attractor| attractor.members().collect()).collect();
         let generators: Vec<_> = limits.symmetries(initial(), succ)?.generators().collect();
-        Ok((members, limits.cycles(initial(), succ)?.take(50).collect::<Vec<_>>(), generators))
+        Ok((members, limits.cycles(initial(), succ)?.take(50).collect::<Result<Vec<_>, _>>()?, generators))
     };
     assert!(answers(1)? == answers(4)?);
     Ok(())
@@ -115,10 +115,10 @@ fn what_states_own_counts_against_the_memory_limit() {
 fn a_cancelled_list_of_cycles_says_so() -> Result<(), Error> {
     let cancel = Cancel::new();
     let mut cycles = Limits::new().cancel_on(&cancel).cycles([0], |_: &u8| 0..30)?;
-    assert_eq!((cycles.next(), cycles.stopped_by()), (Some(vec![0, 1, 0]), None));
+    assert_eq!(cycles.next(), Some(Ok(vec![0, 1, 0])));
     cancel.cancel();
-    cycles.by_ref().for_each(drop);
-    assert_eq!(cycles.stopped_by(), Some(Stop::Cancelled));
+    let error = cycles.by_ref().collect::<Result<Vec<_>, _>>().unwrap_err();
+    assert_eq!((error.kind(), cycles.next()), (ErrorKind::Incomplete(Stop::Cancelled), None));
     Ok(())
 }
 

@@ -72,7 +72,7 @@ fn components_cycles_and_paths_come_back_as_states() -> Result<(), Error> {
     let (components, id) = (graph.components()?, |state| graph.id(&state).unwrap());
     assert!(components.members()?.eq([vec![id(0)], vec![id(3), id(2), id(4)], vec![id(1)]]));
     assert_eq!((components.count(), components.of(id(4))), (3, 1));
-    assert_eq!(graph.cycles()?.collect::<Vec<_>>(), [[3, 2, 4, 3]]);
+    assert_eq!(graph.cycles()?.collect::<Result<Vec<_>, _>>()?, [[3, 2, 4, 3]]);
     assert_eq!(graph.shortest_cycle_through(id(4))?, Some(vec![4, 3, 2, 4]));
     assert_eq!(graph.shortest_cycle_through(id(1))?, None);
     assert_eq!(graph.longest_path(|_| true)?, None);
