@@ -20,7 +20,7 @@ const COLOURED_TYPES: &[&str] = &["symmetricnet", "highlevelnet", "pt-hlpng", "h
 #[rustfmt::skip]
 const HARMLESS_ELEMENTS: &[&str] = &[
     "name", "graphics", "toolspecific", "label", "labels", "description", "comment", "note", "arcpath", "orientation",
-    "tagged", "rate", "timed", "infiniteServer", "definition", "stategroup", "finalmarkings", "query", "k-bound",
+    "tagged", "rate", "infiniteServer", "definition", "stategroup", "finalmarkings", "query", "k-bound",
     "feature",
 ];
 #[rustfmt::skip]
@@ -40,6 +40,7 @@ pub(super) fn parse(name: &str, bytes: &[u8]) -> Result<Structure, Error> {
         arcs: Vec::new(),
         token_class: None,
         priority: None,
+        is_timed: None,
     };
     reader.read_pages(only_net(&xml)?)?;
     reader.resolve_references()?;
@@ -111,6 +112,8 @@ struct NetReader<'a> {
     token_class: Option<String>,
     /// The priority that all transitions so far have.
     priority: Option<String>,
+    /// Whether all transitions so far are timed, as opposed to immediate.
+    is_timed: Option<bool>,
 }
 
 impl<'a> NetReader<'a> {
@@ -148,7 +151,7 @@ impl<'a> NetReader<'a> {
     }
 
     fn read_transition(&mut self, node: Node<'a, 'a>) -> Result<(), Error> {
-        self.admit(node, &["priority", "urgent"])?;
+        self.admit(node, &["priority", "timed", "urgent"])?;
         let id = self.define(node, Target::Transition(self.net.transitions.len()))?;
         self.require_neutral(node, "urgent", &["false"], "urgent transitions")?;
         let priority = self.label(node, &["priority"])?.map_or("none".into(), |(priority, _)| priority);
@@ -156,6 +159,11 @@ impl<'a> NetReader<'a> {
         if *usual != priority {
             let [id, priority, usual] = [id, &priority, usual].map(excerpt);
             let cause = format!("priorities are not supported: {id} has {priority}, and earlier transitions {usual}");
+            return Err(self.xml.unsupported(node, cause));
+        }
+        let is_timed = self.label(node, &["timed"])?.is_some_and(|(timed, _)| timed.eq_ignore_ascii_case("true"));
+        if *self.is_timed.get_or_insert(is_timed) != is_timed {
+            let cause = "a mix of timed and immediate transitions is not supported, since immediate ones fire first";
             return Err(self.xml.unsupported(node, cause));
         }
         self.net.transitions.push(id.into());

@@ -64,6 +64,7 @@ fn features_that_change_behaviour_are_refused_by_name() {
         ("<place id='r'><initialMarking><token/></initialMarking></place>", "<token>"),
         ("<place id='r' initialMarking='4294967296'/>", "above the limit"),
         ("<transition id='u'><priority><value>2</value></priority></transition>", "priorities"),
+        ("<transition id='u'><timed><value>true</value></timed></transition>", "timed and immediate"),
         ("<transition id='u' urgent='true'/>", "urgent"),
         ("<transition id='u'><delay/></transition>", "time intervals"),
         ("<transition id='u' guard='x'/>", "`guard`"),
