@@ -43,8 +43,15 @@ impl<A: System<State: Clone>, B: System<State: Clone>> System for Composition<A,
 
     fn init(&self, out: &mut Sink<Self::State>) {
         out.assert(self.first.name != self.second.name, "the two parts of a composition need different names");
-        let (firsts, seconds) = (self.first.initial(out), self.second.initial(out));
-        out.extend(firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a.clone(), b.clone()))));
+        let failure = self.first.each_initial(|a| {
+            let failure = self.second.each_initial(|b| {
+                out.push((a.clone(), b.clone()));
+                !out.closed
+            });
+            out.failure = out.failure.take().or(failure);
+            !out.closed
+        });
+        out.failure = out.failure.take().or(failure);
     }
 
     fn succ(&self, (a, b): &Self::State, out: &mut Sink<Self::State>) {
@@ -103,11 +110,13 @@ impl<S: System> Part<S> {
         Self { name: name.into(), prefix: format!("{name}_"), system }
     }
 
-    fn initial<W>(&self, whole: &mut Sink<W>) -> Vec<S::State> {
-        let mut own = Sink::new(None);
+    /// Visits the initial states while more are wanted, since they may not fit in memory. Gives a failed assertion.
+    fn each_initial(&self, mut wants_more: impl FnMut(&S::State) -> bool) -> Option<String> {
+        let mut drain = |states: &mut Vec<S::State>| states.iter().all(&mut wants_more);
+        let mut own = Sink::draining(&mut drain);
         self.system.init(&mut own);
-        whole.failure = whole.failure.take().or(own.failure);
-        own.states
+        own.drain();
+        own.failure
     }
 
     fn steps<W>(&self, state: &S::State, out: &mut Sink<W>, embed: impl FnMut(S::State) -> W) {

@@ -38,7 +38,7 @@ pub struct Sink<'a, S> {
     pub(crate) labels: Option<Box<Labels>>,
     pub(crate) failure: Option<String>,
     drain: Option<Drain<'a, S>>,
-    closed: bool,
+    pub(crate) closed: bool,
 }
 
 /// Empties a full sink, and says whether more states are wanted. There can be more initial states than fit in memory.

@@ -101,3 +101,22 @@ fn parts_need_different_names() {
     let error = Explorer::new(&Composition::new(("a", Counter(1)), ("a", Counter(1)))).run().unwrap_err();
     assert!(error.kind() == ErrorKind::Panic && error.message().contains("need different names"), "{error}");
 }
+
+#[test]
+fn a_limit_ends_parts_with_endless_initial_states() {
+    struct Endless;
+
+    impl System for Endless {
+        type State = u64;
+
+        fn init(&self, out: &mut Sink<u64>) {
+            out.extend(0..);
+        }
+
+        fn succ(&self, _: &u64, _: &mut Sink<u64>) {}
+    }
+
+    let whole = Composition::new(("a", Composition::new(("b", Endless), ("c", Counter(1)))), ("d", Endless));
+    let report = Explorer::new(&whole).max_states(5000).count().unwrap();
+    assert_eq!(report.stopped_by(), Some(tstate::Stop::MaxStates));
+}
