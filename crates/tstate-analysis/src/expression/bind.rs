@@ -201,7 +201,7 @@ impl<'a> Binder<'a> {
         match &node.kind {
             Kind::Integer(value @ (0 | 1)) => return Ok(Expr::Constant(*value)),
             Kind::Path(..) => {
-                if let (field, Shape::Bool) = self.scalar(node, "a condition")? {
+                if let (field, Shape::Bool | Shape::Int { min: 0, max: 1 }) = self.scalar(node, "a condition")? {
                     return Ok(field);
                 }
             }

@@ -107,3 +107,10 @@ fn identity_follows_the_meaning() {
     assert!(same_identity(&network, &read("a, !a | !b\nb, a")));
     assert!(!same_identity(&network, &network.clone().update(Update::Sync)));
 }
+
+#[test]
+fn a_variable_compares_with_truth_values() {
+    let network = BooleanNetwork::from_bytes("n.bnet", "a, !b\nb, a").unwrap();
+    let agree = "((a == true) <-> a) && ((false == b) <-> !b) && ((a == (b == 1)) <-> a == b)";
+    Explorer::new(&network).invariant_text("agree", agree).run().unwrap().assert_holds();
+}
