@@ -6,24 +6,7 @@ use tstate_core::{Budget, Stop};
 
 pub use johnson::{CycleOptions, Cycles};
 
-use crate::components::Components;
 use crate::digraph::{Digraph, Meter, NO_VERTEX, Vertex, reserve};
-
-/// Whether `vertex` lies on a cycle other than a self-loop.
-pub fn is_on_cycle(graph: &Digraph, components: &Components, vertex: Vertex) -> bool {
-    graph.successors(vertex).iter().any(|&to| to != vertex && components.of(to) == components.of(vertex))
-}
-
-/// A shortest cycle through the least vertex that lies on one, if there is any.
-pub fn any_cycle(
-    graph: &Digraph,
-    components: &Components,
-    self_loops: bool,
-    budget: &Budget,
-) -> Result<Option<Vec<Vertex>>, Stop> {
-    let is_start = |&v: &Vertex| is_on_cycle(graph, components, v) || self_loops && graph.successors(v).contains(&v);
-    graph.vertices().find(is_start).map_or(Ok(None), |start| shortest_through(graph, start, self_loops, budget))
-}
 
 /// A shortest cycle that starts and ends at `start`, if there is any.
 pub fn shortest_through(
@@ -52,7 +35,7 @@ pub fn shortest_through(
 }
 
 /// A longest path among the vertices that are `within` a part, or `None` if the part has a cycle. Self-loops are
-/// ignored. To leave out every cycle, take the part where [`is_on_cycle`] is false.
+/// ignored.
 pub fn longest_path(
     graph: &Digraph,
     within: &dyn Fn(Vertex) -> bool,

@@ -23,16 +23,6 @@ use source::Source;
 pub use syntax::{MAX_NESTING, Modality, Quantifier};
 pub use tree::{Comparison, Expr, Field};
 
-/// The probe of [`Expression::condition`], for a caller that has no use for warnings.
-pub fn condition(model: &dyn Model, text: &str) -> Result<Probe<'static>, Error> {
-    Expression::condition(model, text).map(|expression| expression.probe())
-}
-
-/// The probe of [`Expression::number`], for a caller that has no use for warnings.
-pub fn number(model: &dyn Model, text: &str) -> Result<Probe<'static>, Error> {
-    Expression::number(model, text).map(|expression| expression.probe())
-}
-
 /// An expression bound to a model, which also notes whether the actions that it names were ever met.
 #[derive(Clone, Debug)]
 pub struct Expression {

@@ -1,6 +1,6 @@
 use tstate_analysis::attractors::minimal;
 use tstate_analysis::components::components;
-use tstate_analysis::cycles::{CycleOptions, Cycles, any_cycle, longest_path, shortest_through};
+use tstate_analysis::cycles::{CycleOptions, Cycles, longest_path, shortest_through};
 use tstate_analysis::digraph::{Digraph, Vertex};
 use tstate_core::budget::Cancel;
 use tstate_core::{Budget, Stop};
@@ -50,8 +50,6 @@ fn cycles_agree_with_brute_force() {
             assert_eq!(found.as_ref().map(Vec::len), shortest, "seed {seed}");
             assert!(found.is_none_or(|cycle| cycle[0] == start && rounds.contains(&cycle)), "seed {seed}");
         }
-        let any = any_cycle(graph, &components(graph, budget).unwrap(), self_loops, budget).unwrap();
-        assert!(any.map_or(all.is_empty(), |cycle| all.contains(&cycle)), "seed {seed}");
     }
 }
 
