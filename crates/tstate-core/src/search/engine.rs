@@ -239,7 +239,8 @@ impl<'a> Engine<'a> {
         if hits[plan.fault_index()].is_some() || violated && !self.options.keep_going {
             return Some(Stop::Violation);
         }
-        let wants_every_state = plan.checks.is_empty() || plan.visitor.is_some() || plan.keep_states;
+        let visits_all = plan.visitor.is_some() && !self.options.passive_visitor;
+        let wants_every_state = plan.checks.is_empty() || visits_all || plan.keep_states;
         (!wants_every_state && checks().all(|(_, hit)| hit.is_some())).then_some(Stop::Decided)
     }
 
