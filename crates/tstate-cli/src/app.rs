@@ -10,6 +10,7 @@ use tstate_core::model::guard;
 
 use crate::commands::Commands;
 use crate::failure::{self, Status, bad_input};
+use crate::html;
 use crate::output::Output;
 use crate::session::Session;
 use crate::settings::Settings;
@@ -67,7 +68,8 @@ fn run(source: &dyn Source, out: &mut Output) -> Result<Status, Error> {
     };
     let (command, matches) = matches.subcommand().expect("a command is required");
     out.set_json(matches!(matches.try_get_one("json"), Ok(Some(true))));
-    commands.run(&App { source, program: &program, command, matches, cancel: signals::cancel_on_signals()? }, out)
+    let app = App { source, program: &program, command, matches, cancel: signals::cancel_on_signals()? };
+    html::around(&app, || commands.run(&app, out))
 }
 
 fn explain_usage(usage: &clap::Error, out: &mut Output) -> Status {

@@ -32,6 +32,7 @@ mod app;
 mod commands;
 mod failure;
 mod fields;
+mod html;
 mod output;
 mod progress;
 mod questions;

@@ -1,5 +1,7 @@
 //! One command on one model. Here the options become a [`Job`], and the job's outcome is reported.
 
+use std::cell::RefCell;
+
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
 use tstate::internal::Job;
 use tstate_core::Error;
@@ -12,6 +14,7 @@ use tstate_core::threads::Threads;
 use crate::app::App;
 use crate::failure::Status;
 use crate::fields::FieldCounter;
+use crate::html::{self, Answer};
 use crate::output::{Output, Tone, remark};
 use crate::progress::ProgressDisplay;
 use crate::report::{self, Report};
@@ -31,6 +34,8 @@ pub struct Session<'a> {
     pub model: &'a dyn Model,
     pub settings: &'a Settings,
     pub progress: ProgressDisplay,
+    /// What a graph command has found, if there is a page to show it on.
+    pub answer: RefCell<Option<Answer>>,
     fields: Option<FieldCounter>,
     /// Whether the search continues from a checkpoint.
     resumed: bool,
@@ -43,9 +48,11 @@ impl<'a> Session<'a> {
             let news = if resumed { "resuming from the checkpoint" } else { "starting afresh: no checkpoint yet" };
             remark(Tone::Heading, "note:", &format!("{news} in {}", directory.display()));
         }
-        let fields = settings.stats.then(|| FieldCounter::new(&subject.model.shape()));
+        let page_wants_fields = settings.page_wants_statistics(app.command) && app.command != "simulate";
+        let answer = RefCell::new(settings.html.is_some().then(Answer::default));
+        let fields = (settings.stats || page_wants_fields).then(|| FieldCounter::new(&subject.model.shape()));
         let progress = ProgressDisplay::new(settings.quiet, app.cancel.clone());
-        Self { app, subject, model: subject.model, settings, progress, fields, resumed }
+        Self { app, subject, model: subject.model, settings, progress, answer, fields, resumed }
     }
 
     /// The job that the settings ask for, with no properties yet.
@@ -62,7 +69,8 @@ impl<'a> Session<'a> {
             memory_limit_bytes,
             cancel: self.app.cancel.clone(),
             keep_going: false,
-            coverage: settings.coverage || settings.stats,
+            coverage: settings.coverage || settings.stats || settings.page_wants_statistics(self.app.command),
+            passive_visitor: !settings.stats && self.fields.is_some(),
             // No disk can make up for a process that is over its budget before it starts.
             spill: settings.spill.clone().filter(|_| memory_limit_bytes != Some(0)),
             checkpoint: CheckpointOptions {
@@ -93,7 +101,9 @@ impl<'a> Session<'a> {
     pub fn conclude(&self, job: &Job, outcome: &Outcome, out: &mut Output) -> Result<Status, Error> {
         self.progress.clear();
         let is_partial = self.resumed || job.cluster.is_some() || job.reductions.any();
-        let statistics = Statistics::gather(self.model, job, outcome, self.fields.as_ref(), is_partial);
+        let gather = |fields| Statistics::gather(self.model, job, outcome, fields, is_partial);
+        let mut statistics = gather(self.fields.as_ref().filter(|_| self.settings.stats));
+        statistics.coverage.take_if(|_| !self.settings.coverage && !self.settings.stats);
         let report = Report {
             command: self.app.command,
             model: self.subject.name,
@@ -105,6 +115,10 @@ impl<'a> Session<'a> {
             resumed: self.resumed,
         };
         report::print(&report, out);
+        if let Some(path) = &self.settings.html {
+            let report = Report { statistics: &gather(self.fields.as_ref()), ..report };
+            html::write_report(path, &report, self.model, self.answer.take(), out)?;
+        }
         Ok(Status::of(outcome))
     }
 }

@@ -57,6 +57,9 @@ pub struct Settings {
     /// Print one JSON object instead of text
     #[arg(long, help_heading = "Output")]
     pub json: bool,
+    /// Also write the report as a web page
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    pub html: Option<PathBuf>,
     /// Count how often each action is taken
     #[arg(long, help_heading = "Output")]
     pub coverage: bool,
@@ -66,6 +69,14 @@ pub struct Settings {
     /// Show no progress
     #[arg(long, short, help_heading = "Output")]
     pub quiet: bool,
+}
+
+impl Settings {
+    /// Whether to gather statistics for the page, unasked. A checkpoint must resume with or without a page, and a
+    /// reduction would add its warnings about them to the printed report.
+    pub fn page_wants_statistics(&self, command: &str) -> bool {
+        self.html.is_some() && command != "sweep" && self.checkpoint.is_none() && !self.symmetry && !self.por
+    }
 }
 
 fn stores() -> impl TypedValueParser<Value = Store> {

@@ -79,6 +79,8 @@ impl GraphCommand for Attractors {
         } else {
             summarise(&minimal.members, components.count(), &graph.digraph, out);
         }
+        minimal.members.iter().try_for_each(|members| analysis.add_to_page("attractor", members))?;
+        analysis.head_page(|| counted(minimal.members.count() as u64, "minimal attractor"), false);
         listing.map(|_| if truncated { Status::Open } else { Status::Success })
     }
 }

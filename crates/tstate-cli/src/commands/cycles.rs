@@ -49,6 +49,7 @@ impl GraphCommand for Cycles {
                 break;
             };
             listed += 1;
+            analysis.add_to_page("cycle", &cycle[..cycle.len() - 1])?;
             if out.is_json() {
                 analysis.write_states(&cycle, out)?;
             } else {
@@ -58,10 +59,12 @@ impl GraphCommand for Cycles {
             }
         }
         let truncated = cycles.is_truncated() || stop.is_some() || out.is_closed();
+        let length = self.max_length.map(|most| format!(" of at most {}", counted(most as u64, "step")));
+        let head = counted(listed, "simple cycle") + &length.unwrap_or_default();
+        analysis.head_page(|| head.clone(), truncated);
         if out.is_json() {
             out.close().key("truncated").value(truncated);
         } else {
-            let length = self.max_length.map(|most| format!(" of at most {}", counted(most as u64, "step")));
             let rest = match (cycles.is_truncated(), truncated) {
                 (true, _) => " listed, and there are more; --limit N lists more",
                 (_, true) => " listed, and there may be more",
@@ -71,7 +74,7 @@ impl GraphCommand for Cycles {
             if listed > 0 {
                 out.line("");
             }
-            out.marked(Tone::Heading, &(counted(listed, "simple cycle") + &length.unwrap_or_default()), rest);
+            out.marked(Tone::Heading, &head, rest);
         }
         stop.map_or(Ok(if truncated { Status::Open } else { Status::Success }), |stop| Err(stop.into()))
     }

@@ -11,6 +11,7 @@ use tstate_core::summary::grouped;
 use tstate_core::{Budget, Error, Stop};
 
 use crate::failure::Status;
+use crate::html::Answer;
 use crate::output::Output;
 use crate::report::text::brief;
 use crate::session::Session;
@@ -78,6 +79,19 @@ impl Analysis<'_> {
 
     pub fn state(&self, vertex: Vertex) -> Result<Value, Error> {
         describe(&mut **self.cursor.borrow_mut(), self.graph.key(vertex))
+    }
+
+    /// Adds an attractor, cycle or orbit to the page, if there is one.
+    pub fn add_to_page(&self, noun: &'static str, members: &[Vertex]) -> Result<(), Error> {
+        let add = |answer: &mut Answer| answer.add(noun, members, |vertex| self.state(vertex));
+        self.session.answer.borrow_mut().as_mut().map_or(Ok(()), add)
+    }
+
+    /// Gives the page, if there is one, the answer in a line.
+    pub fn head_page(&self, headline: impl FnOnce() -> String, truncated: bool) {
+        if let Some(answer) = self.session.answer.borrow_mut().as_mut() {
+            answer.conclude(headline(), truncated);
+        }
     }
 
     /// The states as a JSON list.

@@ -10,6 +10,7 @@ use tstate_core::summary::counted;
 
 use crate::app::App;
 use crate::failure::Status;
+use crate::html;
 use crate::output::{Output, Tone, quoted};
 use crate::report::json::write_trace;
 
@@ -21,6 +22,9 @@ pub struct Replay {
     /// Print one JSON object instead of text
     #[arg(long)]
     json: bool,
+    /// Also write the report as a web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Replay {
@@ -42,6 +46,9 @@ impl Replay {
                     out.marked(Tone::Good, "replays", format_args!(": {} takes this trace of {steps}", subject.name));
                 }
                 Err(divergence) => out.marked(Tone::Bad, "does not replay", format_args!(": {divergence}")),
+            }
+            if let Some(path) = &self.html {
+                html::write_replay(path, subject.name, replayed.as_ref().map_err(ToString::to_string))?;
             }
             Ok(if replayed.is_ok() { Status::Success } else { Status::Violated })
         })

@@ -12,6 +12,7 @@ use tstate_core::summary::grouped;
 
 use crate::app::App;
 use crate::failure::{Status, bad_input};
+use crate::html::SweepPage;
 use crate::output::{Output, Tone, aligned, quoted};
 use crate::questions::Questions;
 use crate::report::json::{write_figures, write_properties};
@@ -60,6 +61,7 @@ impl Sweep {
 
         let (mut status, mut previous, mut stop, mut last) = (Status::Success, None, None, 0);
         let (mut warnings, mut caveats) = (Vec::new(), Vec::new());
+        let mut page = SweepPage::default();
         for value in family.values.clone() {
             let outcome = app.open(&family.member(value), |subject| {
                 let session = Session::new(app, subject, &self.settings);
@@ -69,7 +71,9 @@ impl Sweep {
                 let growth = states.zip(before).map(|(states, before)| states / before);
                 session.progress.clear();
                 let is_first = value == *family.values.start();
-                self.print(&Row { model: subject.name, value, outcome: &outcome, growth }, &job, is_first, out);
+                let row = Row { model: subject.name, value, outcome: &outcome, growth };
+                self.print(&row, &job, is_first, out);
+                page.add(&row.cells());
                 Ok(outcome)
             })?;
             (status, stop, last) = (status.or(Status::of(&outcome)), outcome.stopped_by.or(stop), value);
@@ -83,12 +87,17 @@ impl Sweep {
             }
         }
 
+        let scope = format!("This covers only the values {} to {last}.", family.values.start());
         if out.is_json() {
             out.close().key("complete").value(stop.is_none()).key("stopped_by").optional(stop.map(quoted));
         } else if !self.csv {
-            out.line(format_args!("\nThis covers only the values {} to {last}.", family.values.start()));
+            out.line(format_args!("\n{scope}"));
             caveats.iter().skip(1).for_each(|caveat| out.line(caveat));
             warnings.iter().for_each(|warning| out.marked(Tone::Doubtful, "note:", format_args!(" {warning}")));
+        }
+        if let Some(path) = &self.settings.html {
+            let notes: Vec<_> = [scope].into_iter().chain(caveats.into_iter().skip(1)).chain(warnings).collect();
+            page.write(path, &family.choice.join(" "), &TITLES, status, &notes)?;
         }
         Ok(status)
     }
@@ -166,10 +175,14 @@ impl Row<'_> {
         if is_first {
             out.marked(Tone::Heading, &line(&TITLES.map(String::from)), "");
         }
+        out.line(line(&self.cells()));
+    }
+
+    fn cells(&self) -> [String; 8] {
         let Outcome { levels, edges, elapsed, stopped_by, .. } = self.outcome;
         let cut = stopped_by.map(|stop| format!("incomplete: it {}", stop_reason(stop)));
         let remarks: Vec<_> = cut.into_iter().chain([self.verdicts()]).filter(|remark| !remark.is_empty()).collect();
-        out.line(line(&[
+        [
             self.value.to_string(),
             grouped(levels.states()),
             grouped(*edges),
@@ -178,7 +191,7 @@ impl Row<'_> {
             format!("{:.1}", self.bytes_per_state()),
             self.growth.map(|growth| format!("x{growth:.2}")).unwrap_or_default(),
             remarks.join("; "),
-        ]));
+        ]
     }
 }
 

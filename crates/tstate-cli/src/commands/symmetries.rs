@@ -50,6 +50,9 @@ impl GraphCommand for Symmetries {
         let group = analysis.compute(|digraph, budget| automorphisms(digraph, keep, budget))?;
         analysis.begin_answer();
         if out.is_json() { self.write(&group, analysis, out) } else { self.list(&group, analysis, out) }?;
+        let mut shared = group.orbits().iter().filter(|orbit| orbit.len() > 1);
+        shared.try_for_each(|orbit| analysis.add_to_page("orbit", orbit))?;
+        analysis.head_page(|| format!("symmetry group of order {}", group.order()), false);
         Ok(Status::Success)
     }
 }

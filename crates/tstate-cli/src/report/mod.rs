@@ -1,8 +1,8 @@
 //! What every command says about its run.
 
-mod advice;
+pub mod advice;
 pub mod json;
-mod tables;
+pub mod tables;
 pub mod text;
 
 use tstate::internal::Job;

@@ -13,7 +13,7 @@ const ROWS: usize = 30;
 const BAR_WIDTH: f64 = 30.0;
 
 /// A field that may have more values than this has no bound worth showing.
-const MOST_POSSIBLE: u64 = 1 << 16;
+pub const MOST_POSSIBLE: u64 = 1 << 16;
 
 pub fn write(report: &Report, out: &mut Output) {
     if let Some(fields) = &report.statistics.fields {

@@ -53,7 +53,7 @@ fn write_findings(report: &Report, out: &mut Output) {
 }
 
 /// How many findings have each verdict, as in `2 hold, 1 violated`.
-fn tally(findings: &[Finding]) -> String {
+pub fn tally(findings: &[Finding]) -> String {
     let words = [
         (Verdict::Holds, "holds", "hold"),
         (Verdict::ProbablyHolds, "probably holds", "probably hold"),
@@ -76,7 +76,7 @@ fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-fn measure(finding: &Finding) -> String {
+pub fn measure(finding: &Finding) -> String {
     match (finding.value, finding.verdict) {
         (None, _) => format!("{} is unknown", finding.name),
         (Some(value), Verdict::Holds) => format!("{} is {value}", finding.name),
@@ -87,7 +87,7 @@ fn measure(finding: &Finding) -> String {
 /// Below this many states, a rate or a size per state would only measure the start-up.
 const ENOUGH_TO_AVERAGE: u64 = 100_000;
 
-fn cost(report: &Report) -> String {
+pub fn cost(report: &Report) -> String {
     let Outcome { elapsed, peak_memory_bytes, edges, walks, spills, .. } = *report.outcome;
     let threads = counted(report.job.options.threads.unwrap_or(1) as u64, "thread");
     let mut text = format!("{} on {threads}", units::time(elapsed));

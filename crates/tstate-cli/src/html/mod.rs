@@ -1,0 +1,115 @@
+//! `--html`: the report as one page, with no script and nothing to load.
+
+mod answer;
+mod drawing;
+mod graph;
+mod layout;
+mod markup;
+mod statistics;
+mod summary;
+mod sweep;
+mod trace;
+
+use std::fs::{self, OpenOptions};
+use std::path::{Path, PathBuf};
+
+use tstate::{ErrorKind, Trace};
+use tstate_core::Error;
+use tstate_core::model::Model;
+use tstate_core::summary::counted;
+
+pub use answer::Answer;
+use markup::{Markup, put};
+pub use sweep::SweepPage;
+
+use crate::app::App;
+use crate::failure::{Status, bad_input};
+use crate::output::{Output, check_destination};
+use crate::report::Report;
+
+/// Runs `command`, which writes its own page unless it fails. A page that cannot be written is refused first.
+pub fn around(app: &App, command: impl FnOnce() -> Result<Status, Error>) -> Result<Status, Error> {
+    let Ok(Some(path)) = app.matches.try_get_one::<PathBuf>("html") else { return command() };
+    let choice = app.source.choice(app.matches);
+    let other_options = app.matches.ids().filter(|&id| id != "html");
+    let other_files = other_options.filter_map(|id| app.matches.try_get_many::<PathBuf>(id.as_str()).ok()?).flatten();
+    check_writable(path, other_files.map(PathBuf::as_path).chain(choice.iter().map(Path::new)))?;
+    command().inspect_err(|error| {
+        if !matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported) {
+            write_failure(path, app.command, &choice.join(" "), error);
+        }
+    })
+}
+
+/// Also refuses a page that would replace one of the command's `other_files`. It leaves the disk as it was.
+fn check_writable<'a>(path: &Path, mut other_files: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
+    check_destination(path)?;
+    let refuse = |why: String| bad_input(format!("cannot write {}: {why}", path.display()));
+    let existed = path.symlink_metadata().is_ok();
+    OpenOptions::new().append(true).create(true).open(path).map_err(|cause| refuse(cause.to_string()))?;
+    let real = path.canonicalize().ok();
+    let is_taken = real.is_some() && other_files.any(|other| other.canonicalize().ok() == real);
+    if !existed {
+        _ = fs::remove_file(path);
+    }
+    if is_taken { Err(refuse("the command has another use for that file".into())) } else { Ok(()) }
+}
+
+/// Writes the page of a run, once its report has been printed.
+pub fn write_report(
+    path: &Path,
+    report: &Report,
+    model: &dyn Model,
+    answer: Option<Answer>,
+    out: &mut Output,
+) -> Result<(), Error> {
+    out.flush();
+    let mut page = Markup::begin(report.command, report.model);
+    summary::write(&mut page, report, answer.as_ref());
+    answer.iter().for_each(|answer| answer.write(&mut page));
+    graph::write(&mut page, report, model);
+    statistics::write(&mut page, report);
+    save(path, page)
+}
+
+/// Writes the page of `replay`: the trace, or where it diverged.
+pub fn write_replay<S>(path: &Path, model: &str, replayed: Result<&Trace<S>, String>) -> Result<(), Error> {
+    let mut page = Markup::begin("replay", model);
+    match replayed {
+        Ok(trace) => {
+            page.headline("good", format_args!("The trace of {} replays", trace::length(trace)));
+            page.section("trace", "Trace", |page| trace::write_alone(page, trace));
+        }
+        Err(divergence) => {
+            page.headline("bad", "The trace does not replay");
+            put!(page, "<pre>{}</pre>\n", divergence);
+        }
+    }
+    save(path, page)
+}
+
+/// Replaces the page with the error that ended a run, so that an earlier run's verdicts are not taken for this one's.
+fn write_failure(path: &Path, command: &str, model: &str, error: &Error) {
+    let mut page = Markup::begin(command, model);
+    page.headline("bad", "The run failed");
+    put!(page, "<pre>{}</pre>\n", error.message());
+    if let Some(trace) = error.trace() {
+        page.section("trace", "The way to the failure", |page| trace::write_alone(page, trace));
+    } else if let Some(state) = error.state() {
+        page.section("state", "In this state", |page| trace::write_state(page, state));
+    }
+    // The run's own error is the one to report.
+    _ = save(path, page);
+}
+
+fn save(path: &Path, page: Markup) -> Result<(), Error> {
+    let failed = |cause| Error::new(ErrorKind::Machine, format!("cannot write {}: {cause}", path.display()));
+    fs::write(path, page.finish()).map_err(failed)
+}
+
+/// Says that `count` of something did not fit, if any did not.
+fn left_out(page: &mut Markup, count: usize, noun: &str, remedy: &str) {
+    if count > 0 {
+        page.aside(format_args!("Left out: {}. {remedy}", counted(count as u64, noun)));
+    }
+}

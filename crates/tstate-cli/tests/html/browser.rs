@@ -1,0 +1,116 @@
+//! Headless Chromium, driven through its DevTools protocol over a pair of pipes.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                     --disable-component-update --disable-sync --remote-debugging-pipe --window-size=1200,900";
+
+pub struct Browser {
+    process: Child,
+    replies: BufReader<ChildStdout>,
+    session: Option<Value>,
+    _profile: TempDir,
+}
+
+impl Browser {
+    /// `None`, with a message, if there is no Chromium on `PATH`.
+    pub fn start() -> Option<Self> {
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let names = ["chromium", "chromium-browser", "google-chrome"];
+        let mut candidates = std::env::split_paths(&search_path).flat_map(|place| names.map(|name| place.join(name)));
+        let Some(program) = candidates.find(|program| cfg!(unix) && program.is_file()) else {
+            _ = writeln!(std::io::stderr(), "skipped the browser test: there is no chromium on PATH");
+            return None;
+        };
+        let profile = TempDir::new().unwrap();
+        let is_root = Command::new("id").arg("-u").output().unwrap().stdout == b"0\n";
+        // The protocol uses descriptors 3 and 4, which the standard library cannot set up.
+        let mut process = Command::new("sh")
+            .args(["-c", "exec \"$@\" 3<&0 4>&1 </dev/null >/dev/null 2>&1", "sh"])
+            .arg(program)
+            .args(FLAGS.split(' ').chain(is_root.then_some("--no-sandbox")))
+            .arg(format!("--user-data-dir={}", profile.path().display()))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let replies = BufReader::new(process.stdout.take().unwrap());
+        let mut browser = Self { process, replies, session: None, _profile: profile };
+        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));
+        let session = browser.call("Target.attachToTarget", json!({"targetId": target["targetId"], "flatten": true}));
+        browser.session = Some(session["sessionId"].clone());
+        Some(browser)
+    }
+
+    fn call(&mut self, method: &str, parameters: Value) -> Value {
+        let mut request = json!({"id": 1, "method": method, "params": parameters});
+        if let Some(session) = &self.session {
+            request["sessionId"] = session.clone();
+        }
+        write!(self.process.stdin.as_mut().unwrap(), "{request}\0").unwrap();
+        loop {
+            let mut bytes = Vec::new();
+            self.replies.read_until(0, &mut bytes).unwrap();
+            assert_eq!(bytes.pop(), Some(0), "the browser ended during {method}");
+            let mut reply: Value = serde_json::from_slice(&bytes).unwrap();
+            if reply["id"] == 1 {
+                assert!(reply["error"].is_null() && reply["result"]["exceptionDetails"].is_null(), "{reply}");
+                return reply["result"].take();
+            }
+        }
+    }
+
+    fn evaluate(&mut self, expression: &str) -> Value {
+        self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}))["result"]["value"]
+            .take()
+    }
+
+    pub fn open(&mut self, path: &Path) {
+        self.call("Page.navigate", json!({"url": format!("file://{}", path.display())}));
+        while self.evaluate("location.protocol + document.readyState") != "file:complete" {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+    }
+
+    /// The value of `property` for each element that `selector` matches.
+    pub fn read(&mut self, selector: &str, property: &str) -> Vec<String> {
+        let expression = format!("[...document.querySelectorAll({})].map(it => it.{property})", json!(selector));
+        serde_json::from_value(self.evaluate(&expression)).unwrap()
+    }
+
+    /// The text of each match that is displayed.
+    pub fn visible(&mut self, selector: &str) -> Vec<String> {
+        let texts = self.read(selector, "checkVisibility() ? it.textContent : ''");
+        texts.into_iter().filter(|text| !text.is_empty()).collect()
+    }
+
+    /// Clicks the middle of the first match with the mouse, so that whatever covers it would get the click.
+    pub fn click(&mut self, selector: &str) {
+        let element = format!("document.querySelector({})", json!(selector));
+        let area = self.evaluate(&format!("{element}.getBoundingClientRect().toJSON()"));
+        let middle = |start: &str, size: &str| area[start].as_f64().unwrap() + area[size].as_f64().unwrap() / 2.0;
+        let (x, y) = (middle("x", "width"), middle("y", "height"));
+        for kind in ["mousePressed", "mouseReleased"] {
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+            self.call("Input.dispatchMouseEvent", event);
+        }
+    }
+
+    pub fn press_down_arrow(&mut self) {
+        for kind in ["rawKeyDown", "keyUp"] {
+            self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": "ArrowDown", "windowsVirtualKeyCode": 40}));
+        }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        // Waiting closes the pipe, at which Chromium quits.
+        _ = self.process.wait();
+    }
+}
