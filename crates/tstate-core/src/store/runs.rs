@@ -1,12 +1,22 @@
 //! Visited keys on disk, in sorted runs, against which a sorted batch is checked in one sequential pass
 //! (delayed duplicate detection: Stern and Dill, 1998).
+//!
+//! Keys are sorted by their heads first. So the index in memory holds one number for each block, however long keys are.
 
 use std::sync::Arc;
 
 use super::disk::{Block, Disk};
 use crate::error::Error;
-use crate::key::{Key, OwnedKey};
+use crate::key::Key;
 use crate::record::{self, Records};
+
+/// A key after its [head](Key::head), which is the order of a run.
+pub type Ranked<'a> = (u64, Key<'a>);
+
+#[inline(always)]
+pub fn ranked(key: Key) -> Ranked {
+    (key.head(), key)
+}
 
 /// Runs of falling length. A key may be in more than one.
 #[derive(Default)]
@@ -14,14 +24,15 @@ pub struct Runs(Vec<Run>);
 
 #[derive(Default)]
 struct Run {
-    /// Each with its first key, so that a small batch reads only the blocks that it needs.
-    blocks: Vec<(OwnedKey, Block)>,
+    /// Each with its first head, so that a small batch reads only the blocks that it needs. Keys with one head are in
+    /// one block.
+    blocks: Vec<(u64, Block)>,
     len: u64,
 }
 
 impl Runs {
     /// Adds keys that are in ascending order.
-    pub fn add<'a>(&mut self, keys: impl Iterator<Item = Key<'a>>, disk: &Arc<Disk>) -> Result<(), Error> {
+    pub fn add<'a>(&mut self, keys: impl Iterator<Item = Ranked<'a>>, disk: &Arc<Disk>) -> Result<(), Error> {
         let mut writer = RunWriter::new(disk);
         keys.into_iter().try_for_each(|key| writer.push(key))?;
         let mut run = writer.finish()?;
@@ -34,21 +45,21 @@ impl Runs {
     }
 
     /// Removes from `batch`, whose keys are in ascending order, whatever is in a run.
-    pub fn remove_known<T: Copy>(&self, batch: &mut Vec<T>, key_of: impl Fn(&T) -> Key) -> Result<(), Error> {
+    pub fn remove_known<T: Copy>(&self, batch: &mut Vec<T>, key_of: impl Fn(&T) -> Ranked) -> Result<(), Error> {
         let mut buffer = Vec::new();
         for run in &self.0 {
             let (mut read, mut kept) = (0, 0);
             while read < batch.len() {
-                let blocks_before = run.blocks.partition_point(|(first, _)| first.key() <= key_of(&batch[read]));
+                let blocks_before = run.blocks.partition_point(|(first, _)| *first <= key_of(&batch[read]).0);
                 let end = match run.blocks.get(blocks_before) {
-                    Some((next, _)) => read + batch[read..].partition_point(|item| key_of(item) < next.key()),
+                    Some((next, _)) => read + batch[read..].partition_point(|item| key_of(item).0 < *next),
                     None => batch.len(),
                 };
                 match blocks_before.checked_sub(1) {
                     Some(block) => run.blocks[block].1.read_all(&mut buffer)?,
                     None => buffer.clear(),
                 }
-                let mut records = Records(&buffer);
+                let mut records = Records(&buffer).map(ranked);
                 let mut known = records.next();
                 for index in read..end {
                     let item = batch[index];
@@ -87,7 +98,7 @@ fn merge(left: Run, right: Run, disk: &Arc<Disk>) -> Result<Run, Error> {
         let (left_ended, right_ended) = (from_left.0.is_empty(), from_right.0.is_empty());
         while (left_ended || !from_left.0.is_empty()) && (right_ended || !from_right.0.is_empty()) {
             let (mut after_left, mut after_right) = (from_left.clone(), from_right.clone());
-            let (a, b) = (after_left.next(), after_right.next());
+            let (a, b) = (after_left.next().map(ranked), after_right.next().map(ranked));
             let least = a.into_iter().chain(b).min().expect("a block holds whole records");
             writer.push(least)?;
             if a == Some(least) {
@@ -103,7 +114,7 @@ fn merge(left: Run, right: Run, disk: &Arc<Disk>) -> Result<Run, Error> {
 
 /// Frees each block once it has been read.
 struct RunReader {
-    blocks: std::vec::IntoIter<(OwnedKey, Block)>,
+    blocks: std::vec::IntoIter<(u64, Block)>,
     buffer: Vec<u8>,
     unread: usize,
 }
@@ -129,20 +140,24 @@ struct RunWriter<'a> {
     run: Run,
     buffer: Vec<u8>,
     filled: usize,
+    last_head: u64,
     disk: &'a Arc<Disk>,
 }
 
 impl<'a> RunWriter<'a> {
     fn new(disk: &'a Arc<Disk>) -> Self {
-        Self { run: Run::default(), buffer: vec![0; disk.block_bytes()], filled: 0, disk }
+        Self { run: Run::default(), buffer: vec![0; disk.block_bytes()], filled: 0, last_head: 0, disk }
     }
 
     #[inline]
-    fn push(&mut self, key: Key) -> Result<(), Error> {
+    fn push(&mut self, (head, key): Ranked) -> Result<(), Error> {
         if self.filled + record::room(key) > self.disk.block_bytes() {
-            self.flush()?;
-            self.buffer.resize(self.buffer.len().max(record::room(key)), 0);
+            if head != self.last_head {
+                self.flush()?;
+            }
+            self.buffer.resize(self.buffer.len().max(self.filled + record::room(key)), 0);
         }
+        self.last_head = head;
         self.filled += record::encode(key, &mut self.buffer[self.filled..]);
         self.run.len += 1;
         Ok(())
@@ -151,7 +166,7 @@ impl<'a> RunWriter<'a> {
     fn flush(&mut self) -> Result<(), Error> {
         let records = &self.buffer[..std::mem::take(&mut self.filled)];
         if let Some(first) = Records(records).next() {
-            self.run.blocks.push((first.owned(), self.disk.write(records)?));
+            self.run.blocks.push((first.head(), self.disk.write(records)?));
         }
         Ok(())
     }

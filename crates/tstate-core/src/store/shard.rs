@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::disk::Disk;
 use super::list::KeyList;
 use super::pages::Pool;
-use super::runs::Runs;
+use super::runs::{Runs, ranked};
 use super::set::KeySet;
 use crate::error::Error;
 use crate::key::Key;
@@ -38,14 +38,15 @@ impl Shard {
         for key in fresh.resident_keys() {
             match key {
                 Key::Word(word) => words.push(word),
-                Key::Wide(bytes) => wide.push((if self.set.is_exact() { 0 } else { key.head() }, bytes)),
+                Key::Wide(bytes) => wide.push((key.head(), bytes)),
             }
         }
         words.sort_unstable();
-        self.spilled_words.remove_known(&mut words, |&word| Key::Word(word))?;
+        self.spilled_words.remove_known(&mut words, |&word| (word, Key::Word(word)))?;
         wide.sort_unstable();
         let exact = self.set.is_exact();
-        self.spilled_wide.remove_known(&mut wide, |item| if exact { Key::Wide(item.1) } else { Key::Word(item.0) })?;
+        self.spilled_wide
+            .remove_known(&mut wide, |&(head, bytes)| (head, if exact { Key::Wide(bytes) } else { Key::Word(head) }))?;
         let mut new = KeyList::default();
         for key in words.into_iter().map(Key::Word).chain(wide.into_iter().map(|(_, bytes)| Key::Wide(bytes))) {
             new.push(key, &self.pool);
@@ -58,11 +59,11 @@ impl Shard {
         assert_eq!(self.fresh.len(), 0);
         let sorted = |mut words: Vec<u64>| {
             words.sort_unstable();
-            words.into_iter().map(Key::Word)
+            words.into_iter().map(Key::Word).map(ranked)
         };
         self.spilled_words.add(sorted(self.set.words()), disk)?;
         self.spilled_wide.add(sorted(self.set.fingerprints()), disk)?;
-        let mut wide: Vec<Key> = self.set.wide().collect();
+        let mut wide: Vec<_> = self.set.wide().map(ranked).collect();
         wide.sort_unstable();
         self.spilled_wide.add(wide.into_iter(), disk)?;
         self.set.clear();
