@@ -10,6 +10,7 @@ use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use tstate_core::action::{Action, ActionId};
+use tstate_core::budget::Budget;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Cursor, Model, Needs, Probe, Successors, blame, describe, expand, guard};
 use tstate_core::outcome::Outcome;
@@ -27,8 +28,13 @@ pub type Label = u32;
 pub const NO_LABEL: Label = Label::MAX;
 
 const PIECE_STATES: usize = 1024;
+const PIECE_BYTES: u64 = 1 << 20;
 const PIECES_A_THREAD: usize = 8;
 const NARROW_STATES: usize = 128;
+const STATES_BETWEEN_CHECKS: usize = 64;
+
+/// What a [`Piece`] holds for each edge, beside its key.
+const PIECE_BYTES_AN_EDGE: usize = 32;
 
 /// What to record beside the edges.
 #[derive(Clone, Default)]
@@ -89,8 +95,9 @@ impl StateGraph {
         builder.offsets.push(0);
         builder.number_initial(run.model, &visited)?;
         let initial = builder.keys.len();
-        let expander = Expander { model: run.model, visited: &visited, request, actions: Mutex::default() };
-        builder.number_rest(run, &expander)?;
+        let expander =
+            Expander { model: run.model, budget: &run.budget, visited: &visited, request, actions: Mutex::default() };
+        builder.number_rest(run, &expander, edges.div_ceil(states.max(1)).max(1))?;
         if builder.keys.len() != states || builder.targets.len() != edges {
             return Err(changed_its_mind());
         }
@@ -181,21 +188,25 @@ impl Builder {
         all_known.then_some(()).ok_or_else(changed)
     }
 
-    fn number_rest(&mut self, run: &Run, expander: &Expander) -> Result<(), Error> {
+    fn number_rest(&mut self, run: &Run, expander: &Expander, edges_a_state: usize) -> Result<(), Error> {
         let mut pieces: Vec<Piece> = (0..run.threads.count() * PIECES_A_THREAD).map(|_| Piece::default()).collect();
         let (mut scratch, reserved, mut next_check) = (expander.scratch(), self.memory.bytes(), 0);
+        let mut most = 1;
         loop {
             let (start, waiting) = (self.offsets.len() - 1, self.keys.len() + 1 - self.offsets.len());
             if waiting == 0 {
                 return Ok(());
             }
             if start >= next_check {
-                run.budget.check()?;
                 self.memory.grow_to(reserved + 2 * (self.keys.size_bytes() - 8 * self.keys.len()) as u64)?;
-                next_check = start + NARROW_STATES;
+                // The pieces live in what the graph leaves of the budget, so states that make much come in small ones.
+                let room = PIECE_BYTES.min(run.budget.available_bytes() / (4 * pieces.len() as u64)) as usize;
+                let edge_bytes = PIECE_BYTES_AN_EDGE + self.keys.size_bytes() / self.keys.len();
+                most = (room / (edges_a_state * edge_bytes)).clamp(1, PIECE_STATES);
+                next_check = start + most.min(NARROW_STATES);
             }
             let alone = waiting <= NARROW_STATES || run.threads.count() == 1;
-            let size = if alone { PIECE_STATES } else { waiting.div_ceil(pieces.len()).min(PIECE_STATES) };
+            let size = if alone { most } else { waiting.div_ceil(pieces.len()).min(most) };
             let used = if alone { 1 } else { waiting.div_ceil(size).min(pieces.len()) };
             let fill = |scratch: &mut Scratch, (index, piece): (usize, &mut Piece)| {
                 let range = start + index * size..(start + (index + 1) * size).min(start + waiting);
@@ -243,6 +254,7 @@ struct Piece {
 /// The parallel half.
 struct Expander<'a> {
     model: &'a dyn Model,
+    budget: &'a Budget,
     visited: &'a Visited,
     request: &'a Request<'a>,
     /// Labels in the order in which threads met them, which is why they are sorted at the end.
@@ -285,6 +297,9 @@ impl<'a> Expander<'a> {
         piece.dropped.clear();
         piece.truths.clear();
         for source in sources.clone() {
+            if source % STATES_BETWEEN_CHECKS == 0 {
+                self.budget.check()?;
+            }
             let (key, vertex) = (keys.get(source), source as Vertex);
             expand(&mut **cursor, key, successors)?;
             let probes = (0..).zip(&self.request.probes).filter(|(_, probe)| (probe.eval)(&**cursor, successors) != 0);
