@@ -29,8 +29,8 @@ use crate::store::{Shards, lock};
 /// Limits and cancellation are noticed, and progress is reported, about this often.
 const ROUND: Duration = Duration::from_millis(100);
 
-/// How many of the first expansions are remembered, to catch a model that answers differently later.
-const REMEMBERED_ANSWERS: usize = 1024;
+/// The room for remembering the first expansions, to catch a model that answers differently later.
+const ANSWER_BYTES: usize = 40 << 10;
 
 /// The limits that one process can meet alone, in the order in which they win if several do.
 const LOCAL_STOPS: [Option<Stop>; 5] =
@@ -288,6 +288,11 @@ impl<'a> Engine<'a> {
         self.levels.states() > 0 && self.options.max_depth.is_some_and(|most| self.levels.depth() >= most)
     }
 
+    /// Whether all that matters of the next level is that it has a state: the search ends here, and nothing resumes it.
+    pub(super) fn needs_only_one_more(&self) -> bool {
+        self.is_last_level() && self.options.checkpoint.directory.is_none()
+    }
+
     /// How many more states may be found beyond `found`, if there is a limit.
     #[inline]
     pub(super) fn allowance(&self, found: u64) -> Option<u64> {
@@ -315,7 +320,7 @@ impl<'a> Engine<'a> {
             keep_going: self.options.keep_going,
             coverage: self.options.coverage,
             visit: true,
-            answers_wanted: REMEMBERED_ANSWERS.saturating_sub(self.notes.answers.len()),
+            answer_room: ANSWER_BYTES.saturating_sub(self.notes.answer_bytes),
         }
     }
 

@@ -8,6 +8,7 @@ use crate::action::ActionId;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::model::{Cursor, Model, Needs, Successors, guard};
+use crate::record;
 
 /// After this many panics in one thread, a level is abandoned. Each prints a message, and one is enough to end the
 /// run; the others only serve to report the same one every time.
@@ -24,8 +25,8 @@ pub struct Agenda<'a> {
     pub keep_going: bool,
     pub coverage: bool,
     pub visit: bool,
-    /// How many more expansions to remember for [`Notes::answers`].
-    pub answers_wanted: usize,
+    /// How many more bytes [`Notes::answers`] may take.
+    pub answer_room: usize,
 }
 
 /// What an examiner learnt beside its tally, which stays in this process.
@@ -35,12 +36,14 @@ pub struct Notes {
     pub fault: Option<(OwnedKey, Error)>,
     /// A digest of the successors of the first states, by which to name the state where a model changes its mind.
     pub answers: Vec<(OwnedKey, u64)>,
+    pub answer_bytes: usize,
 }
 
 impl Notes {
     pub fn merge(&mut self, other: Self) {
         self.fault = self.fault.take().into_iter().chain(other.fault).min_by(|a, b| a.0.cmp(&b.0));
         self.answers.extend(other.answers);
+        self.answer_bytes += other.answer_bytes;
     }
 }
 
@@ -88,7 +91,7 @@ impl<'a> Examiner<'a> {
         if let Some(fault) = self.successors.fault.take() {
             return Err(fault);
         }
-        let Agenda { plan, visit, coverage, answers_wanted, .. } = self.agenda;
+        let Agenda { plan, visit, coverage, answer_room, .. } = self.agenda;
         for position in 0..self.agenda.open.len() {
             let index = self.agenda.open[position];
             let value = (plan.checks[index].probe.eval)(&*self.cursor, &self.successors);
@@ -111,7 +114,8 @@ impl<'a> Examiner<'a> {
         if coverage {
             self.successors.actions.iter().flatten().for_each(|&action| *self.coverage.entry(action).or_default() += 1);
         }
-        if self.notes.answers.len() < answers_wanted {
+        if self.notes.answer_bytes < answer_room {
+            self.notes.answer_bytes += size_of::<(OwnedKey, u64)>() + record::room(key);
             self.notes.answers.push((key.owned(), digest(&self.successors.keys)));
         }
         Ok(())
@@ -151,7 +155,7 @@ impl<'a> Examiner<'a> {
         } else {
             self.panics += u32::from(fault.kind() == ErrorKind::Panic);
             self.hit(plan.fault_index(), key);
-            self.notes.merge(Notes { fault: Some((key.owned(), fault)), answers: Vec::new() });
+            self.notes.merge(Notes { fault: Some((key.owned(), fault)), ..Notes::default() });
         }
     }
 

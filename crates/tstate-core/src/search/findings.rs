@@ -1,9 +1,13 @@
 //! Turns what a search saw into verdicts, each with no more certainty than the search supports.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use super::examiner::{Agenda, Examiner, Notes};
 use super::tally::{Hit, Tally};
 use super::tracer::{Tracer, check_answers};
 use super::{CheckKind, Plan, Run};
+use crate::budget::Stop;
 use crate::error::{Error, ErrorKind, with_trace};
 use crate::key::OwnedKey;
 use crate::model::{Successors, blame, describe, expand};
@@ -28,20 +32,9 @@ impl<'a> Evidence<'a> {
         if let (Some(hit), Some((_, fault))) = (&hits[plan.fault_index()], &self.notes.fault) {
             return Err(self.explain(hit, fault));
         }
-        let deepest = hits.iter().flatten().max_by_key(|hit| hit.depth);
-        let mut tracer = deepest.map(|hit| {
-            check_answers(self.run.model, &self.notes.answers)?;
-            Tracer::new(self.run, hit.depth, &self.outcome.levels, hit)
-        });
+        let mut traces = self.traces()?;
         let mut witnessed = |name: &str, verdict, target: usize, hit: &Hit| {
-            let tracer = tracer.as_mut().expect("there is a hit").as_mut().map_err(|error| error.clone());
-            let open = Vec::from_iter((target < plan.checks.len()).then_some(target));
-            self.finding(
-                name,
-                verdict,
-                hit,
-                tracer.and_then(|tracer| tracer.trace(&self.agenda(open, hit), target, hit)),
-            )
+            self.finding(name, verdict, hit, traces.remove(&target).expect("each hit was traced"))
         };
 
         let mut findings = Vec::new();
@@ -66,6 +59,34 @@ impl<'a> Evidence<'a> {
         Ok(findings)
     }
 
+    /// For each target that was hit, the way there or the limit that denied it.
+    ///
+    /// One second search serves them all, so the deepest goes first. If there is no room for that, a shallower one may
+    /// still fit.
+    fn traces(&self) -> Result<BTreeMap<usize, Result<Trace<OwnedKey>, Stop>>, Error> {
+        let mut hits: Vec<_> = (0..).zip(&self.tally.hits).filter_map(|(at, hit)| Some((at, hit.as_ref()?))).collect();
+        hits.sort_by_key(|(_, hit)| Reverse(hit.depth));
+        if !hits.is_empty() {
+            check_answers(self.run.model, &self.notes.answers)?;
+        }
+        let (mut traces, mut kept) = (BTreeMap::new(), None);
+        for level in hits.chunk_by(|(_, one), (_, other)| one.depth == other.depth) {
+            let first = level[0].1;
+            let mut tracer = kept.take().map_or_else(|| Tracer::new(self.run, &self.outcome.levels, first), Ok);
+            for &(target, hit) in level {
+                let agenda = self.agenda(Vec::from_iter((target < self.plan.checks.len()).then_some(target)), hit);
+                let trace = tracer.as_mut().map_err(|error| error.clone()).and_then(|t| t.trace(&agenda, target, hit));
+                match trace.map_err(|error| (error.kind(), error)) {
+                    Ok(trace) => traces.insert(target, Ok(trace)),
+                    Err((ErrorKind::Incomplete(stop), _)) => traces.insert(target, Err(stop)),
+                    Err((_, error)) => return Err(error),
+                };
+            }
+            kept = tracer.ok().filter(|_| level.iter().all(|(target, _)| traces[target].is_ok()));
+        }
+        Ok(traces)
+    }
+
     fn unwitnessed(&self, is_goal: bool) -> Verdict {
         match (self.outcome.stopped_by, self.outcome.collision_probability, is_goal) {
             (Some(_), ..) => Verdict::Unknown,
@@ -82,13 +103,13 @@ impl<'a> Evidence<'a> {
         name: &str,
         verdict: Verdict,
         hit: &Hit,
-        trace: Result<Trace<OwnedKey>, Error>,
+        trace: Result<Trace<OwnedKey>, Stop>,
     ) -> Result<Finding, Error> {
         let mut finding = Finding::new(name, verdict);
-        match trace.map_err(|error| (error.kind(), error)) {
+        match trace {
             Ok(trace) => finding.trace = Some(trace),
-            Err((ErrorKind::Incomplete(stop), _)) => {
-                let advice = if stop == crate::Stop::Memory { "; give it more memory, or let it spill" } else { "" };
+            Err(stop) => {
+                let advice = if stop == Stop::Memory { "; give it more memory, or let it spill" } else { "" };
                 finding.state = Some(describe(&mut *self.run.model.cursor(false), hit.key.key())?);
                 finding.note = Some(format!(
                     "the state is {} steps from the start, but there is no trace: the search for one {}{advice}",
@@ -96,7 +117,6 @@ impl<'a> Evidence<'a> {
                     stop.reason()
                 ));
             }
-            Err((_, error)) => return Err(error),
         }
         Ok(finding)
     }
@@ -105,7 +125,7 @@ impl<'a> Evidence<'a> {
     fn explain(&self, hit: &Hit, fault: &Error) -> Error {
         let was_open = |&index: &usize| self.tally.hits[index].as_ref().is_none_or(|other| other.depth == hit.depth);
         let agenda = self.agenda((0..self.plan.checks.len()).filter(was_open).collect(), hit);
-        let tracer = Tracer::new(self.run, hit.depth, &self.outcome.levels, hit);
+        let tracer = Tracer::new(self.run, &self.outcome.levels, hit);
         let Ok(trace) = tracer.and_then(|mut tracer| tracer.trace(&agenda, self.plan.fault_index(), hit)) else {
             return blame(fault.clone(), &mut *self.run.model.cursor(false), hit.key.key());
         };
@@ -126,7 +146,7 @@ impl<'a> Evidence<'a> {
             keep_going,
             coverage: false,
             visit: false,
-            answers_wanted: 0,
+            answer_room: 0,
         }
     }
 }

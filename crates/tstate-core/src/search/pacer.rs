@@ -1,48 +1,59 @@
-//! Reads the clock about once a millisecond, whether a state takes nanoseconds or seconds.
+//! Learns how fast states are, and reads the clock seldom, whether a state takes nanoseconds or seconds.
 
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(1);
 const MAX_STRIDE: u32 = 4096;
 
+/// Fast states may be followed by slow ones, and this many of those can pass before a round is seen to be over.
+const MOST_UNTIMED: u32 = 64;
+
 #[derive(Clone)]
 pub struct Pacer {
     /// Roughly the number of states in a tick.
     stride: u32,
+    /// The states until the clock is next read.
     left: u32,
+    /// The states from the last tick to that reading.
+    counted: u32,
     last_tick: Instant,
     deadline: Instant,
 }
 
 impl Pacer {
     pub fn new() -> Self {
-        Self { stride: 1, left: 1, last_tick: Instant::now(), deadline: Instant::now() }
+        Self { stride: 1, left: 1, counted: 1, last_tick: Instant::now(), deadline: Instant::now() }
     }
 
     /// A pacer for a round of this `length`, which remembers how fast states are.
     pub fn for_round(&self, length: Duration) -> Self {
         let (now, stride) = (Instant::now(), if length < TICK { 1 } else { self.stride });
-        Self { stride, left: stride, last_tick: now, deadline: now + length }
+        let left = stride.min(MOST_UNTIMED);
+        Self { stride, left, counted: left, last_tick: now, deadline: now + length }
     }
 
     /// Counts a state, and says whether the round is over.
     #[inline(always)]
     pub fn step(&mut self) -> bool {
         self.left -= 1;
-        self.left == 0 && self.tick()
+        self.left == 0 && self.read_clock()
     }
 
     #[cold]
-    fn tick(&mut self) -> bool {
+    fn read_clock(&mut self) -> bool {
         let now = Instant::now();
-        self.adapt(self.stride, now);
+        if self.counted >= self.stride || now - self.last_tick > 2 * TICK {
+            self.adapt(self.counted, now);
+        }
+        self.left = self.stride.min(MOST_UNTIMED);
+        self.counted += self.left;
         now >= self.deadline
     }
 
     /// Learns from the states since the last tick, since a short round may have had none.
     pub fn finish(mut self) -> Self {
-        if self.left < self.stride && self.last_tick.elapsed() > TICK {
-            self.adapt(self.stride - self.left, Instant::now());
+        if self.left < self.counted && self.last_tick.elapsed() > TICK {
+            self.adapt(self.counted - self.left, Instant::now());
         }
         self
     }
@@ -50,7 +61,7 @@ impl Pacer {
     fn adapt(&mut self, states: u32, now: Instant) {
         let in_a_tick = u128::from(states) * TICK.as_nanos() / (now - self.last_tick).as_nanos().max(1);
         self.stride = in_a_tick.clamp(1, (4 * self.stride).min(MAX_STRIDE).into()) as u32;
-        (self.left, self.last_tick) = (self.stride, now);
+        (self.counted, self.last_tick) = (0, now);
     }
 
     /// The fewest states that are worth a trip to the queue.

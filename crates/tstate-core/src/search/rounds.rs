@@ -47,13 +47,16 @@ impl Engine<'_> {
     fn advance_wide(&mut self, pacer: &Pacer, allowance: Option<u64>, narrow: bool) -> Result<Vec<Shift>, Error> {
         let (peers, agenda) = (self.run.peers, self.agenda());
         let queue = Mutex::new(std::mem::take(&mut self.current));
+        let only_one = self.needs_only_one_more();
+        let discard = only_one && self.shards.next.len() > 0;
+        let allowance = if only_one && !discard && self.shards.spills == 0 { Some(0) } else { allowance };
         let to = Delivery::new(&self.shards, peers.rank(), peers.count(), allowance);
         let mut crew = Crew { engine: self, alone: narrow, busy: Duration::ZERO, idle: Duration::ZERO };
         let (threads, fewest) = (if narrow { 1 } else { self.run.threads.count() }, pacer.smallest_share());
         let pool = &self.shards.pool;
         let take = || lock(&queue).take(threads, fewest, pool);
         let shifts =
-            crew.each(&to, |outbox| expand_chunks(&take, &queue, agenda.clone(), pacer.clone(), outbox, &to))?;
+            crew.each(&to, |outbox| expand_chunks(&take, &queue, agenda.clone(), pacer.clone(), discard, outbox, &to))?;
         if peers.count() > 1 {
             let incoming = peers.exchange(to.take_outgoing())?;
             let frames = Mutex::new(incoming.iter().flat_map(|bytes| frames(bytes)));
@@ -168,6 +171,7 @@ fn expand_chunks(
     queue: &Mutex<Frontier>,
     agenda: Agenda,
     mut pacer: Pacer,
+    discard: bool,
     outbox: &mut Outbox,
     to: &Delivery,
 ) -> Result<Shift, Error> {
@@ -179,7 +183,9 @@ fn expand_chunks(
         let mut done = 0;
         for key in records.by_ref() {
             examiner.examine(key);
-            outbox.post_all(&examiner.successors.keys, Some(key), to);
+            if !discard {
+                outbox.post_all(&examiner.successors.keys, Some(key), to);
+            }
             done += 1;
             if pacer.step() || examiner.has_given_up() {
                 to.pause();

@@ -1,11 +1,14 @@
 //! Seeded random walks, for spaces that will never fit. They can find a violation, and can never show that there is none.
 
+use std::collections::hash_map::Entry;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use ahash::AHashMap;
 
 use super::examiner::{Agenda, Examiner};
+use super::pacer::Pacer;
 use super::tally::Tally;
 use super::{CheckKind, Plan, Run, changed_its_mind};
 use crate::budget::Stop;
@@ -21,6 +24,9 @@ const SAMPLED_STARTS: usize = 1 << 16;
 
 /// How many states around a walk are searched for a shorter way.
 const SHORTENING_STATES: usize = 1 << 17;
+
+/// The most memory that they may take, if the budget allows as much.
+const SHORTENING_BYTES: u64 = 128 << 20;
 
 /// How much to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +61,7 @@ impl Run<'_> {
         let open = (0..plan.checks.len()).collect();
         let Run { model, options, .. } = *self;
         let (keep_going, coverage) = (options.keep_going, options.coverage);
-        let agenda = Agenda { model, plan, open, depth: 0, keep_going, coverage, visit: false, answers_wanted: 0 };
+        let agenda = Agenda { model, plan, open, depth: 0, keep_going, coverage, visit: false, answer_room: 0 };
         let simulation = Simulation { run: self, agenda, walks, starts: self.sample_starts(walks.seed)? };
         let Walked { tally, first_walks, stop, taken } = simulation.take_walks()?;
 
@@ -108,13 +114,8 @@ impl<'a> Simulation<'a> {
         let mut done = 0;
         let stop = loop {
             let first_walks = lock(&results).1.clone();
-            let violates =
-                |target: usize| plan.checks.get(target).is_none_or(|check| check.kind == CheckKind::Invariant);
-            let ends_run = |target| violates(target) && (!self.agenda.keep_going || target == plan.fault_index());
-            if first_walks.iter().enumerate().any(|(target, walk)| walk.is_some() && ends_run(target)) {
-                break Stop::Violation;
-            } else if !plan.checks.is_empty() && first_walks[..plan.checks.len()].iter().all(Option::is_some) {
-                break Stop::Decided;
+            if let Some(stop) = verdict_stop(&self.agenda, &first_walks) {
+                break stop;
             } else if let Err(stop) = budget.check() {
                 break stop;
             } else if done == self.walks.count || self.starts.is_empty() {
@@ -125,10 +126,13 @@ impl<'a> Simulation<'a> {
             let (agenda, walks, starts) = (&self.agenda, self.walks, &self.starts);
             self.run.threads.pool()?.broadcast(|_| {
                 let (mut examiner, mut steps) = (Examiner::new(agenda.clone()), 0);
-                while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < end) {
-                    steps += walk(&mut examiner, starts, walks, index, |examiner, _, step| {
-                        let failed = examiner.tally.hits[plan.fault_index()].is_some();
-                        !failed && (step % 1024 != 0 || budget.check().is_ok())
+                let mut pacer = Pacer::new().for_round(Duration::ZERO);
+                while budget.check().is_ok()
+                    && let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < end)
+                {
+                    steps += walk(&mut examiner, starts, walks, index, |examiner, _| {
+                        let has_answer = examiner.has_hit && verdict_stop(agenda, &examiner.tally.hits).is_some();
+                        !(has_answer || pacer.step() && budget.check().is_err())
                     });
                     if std::mem::take(&mut examiner.has_hit) {
                         for (hit, first) in examiner.tally.hits.iter_mut().zip(&mut lock(&results).1) {
@@ -138,7 +142,7 @@ impl<'a> Simulation<'a> {
                 }
                 lock(&results).0.merge(Tally { edges: steps, ..examiner.finish().0 });
             });
-            done = end;
+            done = end.min(next.into_inner());
         };
         let (tally, first_walks) = lock(&results).clone();
         Ok(Walked { tally, first_walks, stop, taken: done })
@@ -147,18 +151,14 @@ impl<'a> Simulation<'a> {
     /// The shortened trace of a walk that hit `target`, and an examiner that has just seen its last state.
     fn evidence(&self, index: u64, target: usize) -> Result<(Trace<OwnedKey>, Examiner<'a>), Error> {
         let (mut examiner, mut path) = (Examiner::new(self.agenda.clone()), Vec::new());
-        walk(&mut examiner, &self.starts, self.walks, index, |examiner, key, _| {
+        walk(&mut examiner, &self.starts, self.walks, index, |examiner, key| {
             path.push(key.clone());
             examiner.tally.hits[target].is_none()
         });
         if examiner.tally.hits[target].is_none() {
             return Err(changed_its_mind());
         }
-        loop {
-            let shorter = self.shorten(&path, target)?;
-            if shorter.len() >= path.len() {
-                break;
-            }
+        while let Some(shorter) = self.shorten(&path, target)?.filter(|shorter| shorter.len() < path.len()) {
             path = shorter;
         }
 
@@ -178,31 +178,53 @@ impl<'a> Simulation<'a> {
         Ok((trace(steps, None), examiner))
     }
 
-    /// A shortest path to `target` within a bounded neighbourhood of `path`, which it contains.
-    fn shorten(&self, path: &[OwnedKey], target: usize) -> Result<Vec<OwnedKey>, Error> {
+    /// A shortest path to `target` within a bounded neighbourhood of `path`, which it contains. None, if the run is
+    /// cancelled.
+    fn shorten(&self, path: &[OwnedKey], target: usize) -> Result<Option<Vec<OwnedKey>>, Error> {
         let mut examiner = Examiner::new(self.agenda.clone());
-        let (mut keys, mut ids) = (Keys::default(), AHashMap::new());
-        let mut id_of = |key: crate::key::Key, keys: &mut Keys| {
-            *ids.entry(key.owned()).or_insert_with(|| {
-                keys.push(key);
+        let (mut keys, mut ids) = (Keys::default(), AHashMap::<OwnedKey, usize>::new());
+        for key in path {
+            ids.entry(key.clone()).or_insert_with(|| {
+                keys.push(key.key());
                 keys.len() - 1
-            })
+            });
+        }
+        let (on_path, path_bytes, budget) = (keys.len(), keys.size_bytes(), self.run.budget.without_deadline());
+        let (mut edges, mut is_hit, mut edge_count) = (Vec::<Vec<usize>>::new(), Vec::new(), 0);
+        let room = SHORTENING_BYTES.min(budget.available_bytes());
+        // A key is held twice, and the lists and the table have slack.
+        let has_room = |keys: &Keys, edge_count: usize| {
+            let (states, bytes) = (keys.len() - on_path, keys.size_bytes() - path_bytes);
+            states < SHORTENING_STATES && ((256 * states + 4 * bytes + 16 * edge_count) as u64) < room
         };
-        path.iter().for_each(|key| _ = id_of(key.key(), &mut keys));
-        let on_path = keys.len();
-        let most = on_path + SHORTENING_STATES.min((self.run.budget.available_bytes() / 1024) as usize);
-        let (mut edges, mut is_hit) = (Vec::<Vec<usize>>::new(), Vec::new());
-        while edges.len() < keys.len() && (edges.len() < on_path || keys.len() < most && !examiner.has_given_up()) {
+        while edges.len() < keys.len()
+            && (edges.len() < on_path || has_room(&keys, edge_count) && !examiner.has_given_up())
+        {
+            if budget.check().is_err() {
+                return Ok(None);
+            }
             examiner.examine(keys.get(edges.len()));
             is_hit.push(examiner.tally.hits[target].take().is_some());
-            edges.push(examiner.successors.keys.iter().map(|key| id_of(key, &mut keys)).collect());
+            let mut targets = Vec::new();
+            for key in examiner.successors.keys.iter() {
+                match ids.entry(key.owned()) {
+                    Entry::Occupied(known) => targets.push(*known.get()),
+                    Entry::Vacant(new) if has_room(&keys, edge_count) => {
+                        targets.push(*new.insert(keys.len()));
+                        keys.push(key);
+                    }
+                    Entry::Vacant(_) => {}
+                }
+            }
+            edge_count += targets.len();
+            edges.push(targets);
         }
 
         let (mut parents, mut queue, mut head) = (vec![None; keys.len()], vec![0], 0);
         while let Some(&id) = queue.get(head) {
             if is_hit.get(id) == Some(&true) {
                 let way_back = std::iter::successors(Some(id), |&id| parents[id]).map(|id| keys.get(id).owned());
-                return Ok(Vec::from_iter(way_back).into_iter().rev().collect());
+                return Ok(Some(Vec::from_iter(way_back).into_iter().rev().collect()));
             }
             for &next in edges.get(id).into_iter().flatten() {
                 if next != 0 && parents[next].is_none() {
@@ -216,13 +238,24 @@ impl<'a> Simulation<'a> {
     }
 }
 
+/// Why there is no need to walk on, once the targets that are set in `hits` have been hit.
+fn verdict_stop<T>(agenda: &Agenda, hits: &[Option<T>]) -> Option<Stop> {
+    let plan = agenda.plan;
+    let violates = |target: usize| plan.checks.get(target).is_none_or(|check| check.kind == CheckKind::Invariant);
+    let ends_run = |target| violates(target) && (!agenda.keep_going || target == plan.fault_index());
+    if hits.iter().enumerate().any(|(target, hit)| hit.is_some() && ends_run(target)) {
+        return Some(Stop::Violation);
+    }
+    (!plan.checks.is_empty() && hits[..plan.checks.len()].iter().all(Option::is_some)).then_some(Stop::Decided)
+}
+
 /// Takes walk number `index`, for as long as `go_on` says so after examining each state, and counts its steps.
 fn walk(
     examiner: &mut Examiner,
     starts: &[OwnedKey],
     walks: Walks,
     index: u64,
-    mut go_on: impl FnMut(&Examiner, &OwnedKey, u64) -> bool,
+    mut go_on: impl FnMut(&Examiner, &OwnedKey) -> bool,
 ) -> u64 {
     let mut random = fastrand::Rng::with_seed(xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), walks.seed));
     let mut key = starts[random.u64(..starts.len() as u64) as usize].clone();
@@ -232,7 +265,7 @@ fn walk(
         // A self-loop leads nowhere new, so it is never chosen.
         let mut moves = successors.iter().filter(|successor| *successor != key.key());
         let count = moves.clone().count() as u64;
-        if !go_on(examiner, &key, step) || count == 0 || step == walks.length {
+        if !go_on(examiner, &key) || count == 0 || step == walks.length {
             return step;
         }
         let next = moves.nth(random.u64(..count) as usize).expect("the choice is below the count").owned();

@@ -60,10 +60,10 @@ fn impure(symptom: &str) -> Error {
 }
 
 impl<'a> Tracer<'a> {
-    /// Searches again as far as `depth`. Fails as [`ErrorKind::Incomplete`] if memory runs out or the run is cancelled.
-    pub fn new(run: &'a Run, depth: u64, first_levels: &Levels, hit: &Hit) -> Result<Self, Error> {
+    /// Searches again as far as `hit`. Fails as [`ErrorKind::Incomplete`] if memory runs out or the run is cancelled.
+    pub fn new(run: &'a Run, first_levels: &Levels, hit: &Hit) -> Result<Self, Error> {
         // Having found the violation in time, a user would not thank us for withholding the way to it.
-        let budget = run.budget.without_deadline();
+        let (budget, depth) = (run.budget.without_deadline(), hit.depth);
         let Options { store, spill, .. } = run.options.clone();
         let (plan, options) = (Plan::default(), Options { store, spill, max_depth: Some(depth), ..Options::default() });
         let mut engine = Engine::new(run, &plan, &options, budget.clone())?;
@@ -104,7 +104,7 @@ impl<'a> Tracer<'a> {
             &|| Examiner::new(agenda.clone()),
             &|examiner, key| {
                 examiner.tally.hits[target] = None;
-                if !examiner.has_given_up() {
+                if !(is_fault && examiner.has_given_up()) {
                     examiner.examine(key);
                 }
                 // A fault may not happen twice, and the way to it is still worth having.

@@ -143,3 +143,40 @@ fn no_initial_state_is_an_empty_space_and_a_warning() {
 fn an_assertion_on_an_incomplete_report_fails() {
     Explorer::new(&chain(10)).max_states(3).run().unwrap().assert_holds();
 }
+
+#[test]
+fn a_trace_that_does_not_fit_leaves_the_others_theirs() {
+    let system = chain(200_000);
+    let explorer = Explorer::new(&system).memory_limit_bytes(2 << 20).keep_going();
+    let report = explorer.invariant("near", |&x| x != 2).invariant("far", |&x| x < 200_000).run().unwrap();
+    assert_eq!(states(report.assert_violated("near")), [0, 1, 2]);
+    assert_eq!((report.properties()[1].verdict(), report.properties()[1].trace()), (Verdict::Violated, None));
+}
+
+#[test]
+fn states_beyond_the_limit_on_depth_take_no_memory() {
+    let tree = steps(|x, out| out.extend((1..=1000).map(|child| 1000 * x + child)));
+    for threads in [1, 3] {
+        let explorer = Explorer::new(&tree).threads(threads).memory_limit_bytes(1 << 20).max_depth(1);
+        let report = explorer.run().unwrap();
+        assert_eq!((report.stopped_by(), report.states(), report.edges()), (Some(Stop::MaxDepth), 1001, 1_001_000));
+    }
+}
+
+#[test]
+fn cancellation_is_noticed_when_fast_states_turn_slow() {
+    for simulated in [false, true] {
+        let cancel = Cancel::new();
+        let system = steps(|x, out| {
+            if x >= 20_000 {
+                cancel.cancel();
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            out.push(x + 1);
+        });
+        let explorer = Explorer::new(&system).threads(1).cancel_on(&cancel);
+        let report = if simulated { explorer.simulate(0, 100, u64::MAX) } else { explorer.run() }.unwrap();
+        assert_eq!(report.stopped_by(), Some(Stop::Cancelled));
+        assert!((20_000..20_100).contains(&report.edges()), "{report}");
+    }
+}

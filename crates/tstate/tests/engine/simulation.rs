@@ -45,3 +45,12 @@ fn deadlocks_assertions_and_panics_are_found() {
     let error = Explorer::new(&chain(9)).invariant("p", |&x| x < 2 || panic!()).simulate(0, 1, 10).unwrap_err();
     assert_eq!((error.kind(), error.trace().unwrap().steps().len()), (ErrorKind::Panic, 3));
 }
+
+#[test]
+fn a_walk_ends_at_its_verdict() {
+    let system = steps(|x, out| if x < 5 { out.push(x + 1) } else { panic!("past the violation") });
+    let report = Explorer::new(&system).invariant("low", |&x| x < 3).simulate(0, 1, 10).unwrap();
+    assert_eq!(states(report.assert_violated("low")), [0, 1, 2, 3]);
+    let report = Explorer::new(&bits(3)).reachable("full", |&x| x == 7).simulate(0, 1, u64::MAX).unwrap();
+    assert_eq!(report.assert_holds().properties()[0].trace().unwrap().steps().len(), 4);
+}
