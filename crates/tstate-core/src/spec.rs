@@ -1,10 +1,16 @@
 //! What a system says about itself beyond its steps.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
 use crate::action::{Action, Label};
 use crate::reductions::Hooks;
 
 /// A user's function of a state. Truth is 1 and falsehood 0.
 pub type Observer<'a, S> = Box<dyn Fn(&S) -> i128 + Sync + 'a>;
+
+/// Says which successors to keep.
+pub(crate) type Constraint<'a, S> = Box<dyn Fn(&S) -> bool + Sync + 'a>;
 
 /// A number that can be computed from a state.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,18 +73,21 @@ pub struct Declared {
     pub identity: String,
     /// Why the packed states mean nothing outside this process, if that is so.
     pub not_portable: Option<String>,
+    /// The memory in which the system itself keeps states, which counts against a run's budget.
+    pub held_bytes: Arc<AtomicU64>,
 }
 
 /// Collects what [`System::declare`](crate::System::declare) says.
 pub struct Spec<'a, S> {
     pub(crate) observers: Vec<Observer<'a, S>>,
     pub(crate) declared: Declared,
+    pub(crate) constraints: Vec<Constraint<'a, S>>,
     pub(crate) hooks: Hooks<'a, S>,
 }
 
 impl<'a, S> Spec<'a, S> {
     pub(crate) fn new() -> Self {
-        Self { observers: Vec::new(), declared: Declared::default(), hooks: Hooks::default() }
+        Self { observers: Vec::new(), constraints: Vec::new(), declared: Declared::default(), hooks: Hooks::default() }
     }
 
     pub(crate) fn observer<T: Into<i128>>(&mut self, observe: impl Fn(&S) -> T + Sync + 'a) -> usize {
@@ -162,6 +171,16 @@ impl<'a, S> Spec<'a, S> {
         self.declared.not_portable = Some(reason.into());
         self
     }
+}
+
+/// Drops the successors for which `keep` is false, in every run of the system.
+pub fn constrain<'a, S>(spec: &mut Spec<'a, S>, keep: impl Fn(&S) -> bool + Sync + 'a) {
+    spec.constraints.push(Box::new(keep));
+}
+
+/// Makes searches count `held_bytes`, which the system keeps up to date, as memory of their own.
+pub fn charge_for<S>(spec: &mut Spec<S>, held_bytes: Arc<AtomicU64>) {
+    spec.declared.held_bytes = held_bytes;
 }
 
 /// The name of the deadlock property.

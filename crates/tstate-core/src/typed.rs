@@ -15,13 +15,10 @@ const MIN_WORD_BITS: u32 = 16;
 /// The field that holds a state whose type names no fields.
 const WHOLE_STATE: &str = "state";
 
-type Constraint<'a, S> = Box<dyn Fn(&S) -> bool + Sync + 'a>;
-
 /// A system, with the user's functions of its states.
 pub struct Typed<'a, S: System> {
     system: &'a S,
     pub(crate) spec: Spec<'a, S::State>,
-    constraints: Vec<Constraint<'a, S::State>>,
     names: Names,
     shape: Shape,
     word_bits: u32,
@@ -35,7 +32,7 @@ impl<'a, S: System> Typed<'a, S> {
         let shape = system.layout().map_or_else(S::State::shape, |layout| layout.shape());
         let bits = system.layout().map_or_else(|| shape.max_bits(), |layout| layout.usual_bits());
         let word_bits = bits.clamp(MIN_WORD_BITS, u64::BITS);
-        Self { system, spec, constraints: Vec::new(), names: Names::default(), shape, word_bits }
+        Self { system, spec, names: Names::default(), shape, word_bits }
     }
 
     /// The system.
@@ -55,7 +52,7 @@ impl<'a, S: System> Typed<'a, S> {
 
     /// Drops the successors for which `keep` is false, before they are packed.
     pub fn constrain(&mut self, keep: impl Fn(&S::State) -> bool + Sync + 'a) {
-        self.constraints.push(Box::new(keep));
+        self.spec.constraints.push(Box::new(keep));
     }
 
     /// The state that `key` holds.
@@ -201,7 +198,7 @@ impl<S: System> TypedCursor<'_, '_, S> {
     fn apply_constraints(&mut self, out: &mut Successors) {
         let mut kept = Vec::with_capacity(self.sink.states.len());
         self.sink.states.retain(|state| {
-            kept.push(self.model.constraints.iter().all(|keep| keep(state)));
+            kept.push(self.model.spec.constraints.iter().all(|keep| keep(state)));
             kept[kept.len() - 1]
         });
         out.dropped = kept.len() - self.sink.states.len();
@@ -234,7 +231,7 @@ impl<S: System> Cursor for TypedCursor<'_, '_, S> {
             labels.actions.resize(self.sink.states.len(), None);
             std::mem::swap(&mut out.actions, &mut labels.actions);
         }
-        if !self.model.constraints.is_empty() {
+        if !self.model.spec.constraints.is_empty() {
             self.apply_constraints(out);
         }
         out.fault = self.model.pack_all(&self.sink.states, &mut self.overflow, &mut out.keys).err();

@@ -4,6 +4,7 @@
 //! depth, whichever thread finds it. Every decision rests on figures summed over the processes, so all take the same.
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
@@ -213,7 +214,9 @@ impl<'a> Engine<'a> {
     /// Looks at the budget, spilling if memory is full, and says whether this process can go on.
     pub(crate) fn can_go_on(&mut self) -> Result<bool, Error> {
         self.stop = self.stop.or(self.budget.check().err());
-        let bookkeeping = self.levels.size_bytes() + self.history.as_ref().map_or(0, History::index_bytes);
+        // While a trace is rebuilt, the first search is still paying for what the model holds.
+        let held = || self.run.model.declared().held_bytes.load(Relaxed);
+        let bookkeeping = self.levels.size_bytes() + self.history.as_ref().map_or_else(held, History::index_bytes);
         if let Some(more @ 1..) = bookkeeping.checked_sub(self.bookkeeping.bytes()) {
             self.bookkeeping.charge(more);
             self.shards.pool.add_overhead(more as usize);
