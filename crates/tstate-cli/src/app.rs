@@ -8,6 +8,7 @@ use tstate::Cancel;
 use tstate_core::Error;
 use tstate_core::model::guard;
 
+use crate::cluster::Team;
 use crate::commands::Commands;
 use crate::failure::{self, Status, bad_input};
 use crate::html;
@@ -27,6 +28,8 @@ pub struct App<'a> {
     /// The command's arguments.
     pub matches: &'a ArgMatches,
     pub cancel: Cancel,
+    /// The other processes, if the search is shared.
+    pub team: Option<Team>,
 }
 
 impl App<'_> {
@@ -35,6 +38,11 @@ impl App<'_> {
         let mut result = None;
         self.source.open(choice, self.matches, &mut |subject| work(subject).map(|done| result = Some(done)))?;
         Ok(result.expect("a source opens a model or fails"))
+    }
+
+    /// Whether this process reports: on a cluster, only rank 0 does.
+    pub fn reports(&self) -> bool {
+        self.team.as_ref().is_none_or(Team::reports)
     }
 
     /// Calls `work` with a session on the model that the command line names.
@@ -68,7 +76,8 @@ fn run(source: &dyn Source, out: &mut Output) -> Result<Status, Error> {
     };
     let (command, matches) = matches.subcommand().expect("a command is required");
     out.set_json(matches!(matches.try_get_one("json"), Ok(Some(true))));
-    let app = App { source, program: &program, command, matches, cancel: signals::cancel_on_signals()? };
+    let (cancel, team) = (signals::cancel_on_signals()?, Team::new(matches, out)?);
+    let app = App { source, program: &program, command, matches, cancel, team };
     html::around(&app, || commands.run(&app, out))
 }
 

@@ -29,6 +29,7 @@
 //! hook. To check a model inside a test or a larger program, use [`tstate::Explorer`].
 
 mod app;
+mod cluster;
 mod commands;
 mod failure;
 mod fields;

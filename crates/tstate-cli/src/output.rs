@@ -40,6 +40,11 @@ impl Output {
         (self.stdout, self.colour) = (BufWriter::new(Box::new(io::stderr()) as _), has_colour(io::stderr()));
     }
 
+    /// Prints nothing from now on.
+    pub fn discard(&mut self) {
+        self.stdout = BufWriter::new(Box::new(io::sink()));
+    }
+
     pub fn set_json(&mut self, json: bool) {
         self.json = json;
     }

@@ -44,21 +44,21 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn new(app: &'a App, subject: &'a Subject, settings: &'a Settings) -> Self {
         let resumed = settings.resume && settings.checkpoint.as_deref().is_some_and(tstate_core::has_checkpoint);
-        if let Some(directory) = settings.checkpoint.as_ref().filter(|_| settings.resume) {
+        if let Some(directory) = settings.checkpoint.as_ref().filter(|_| settings.resume && app.reports()) {
             let news = if resumed { "resuming from the checkpoint" } else { "starting afresh: no checkpoint yet" };
             remark(Tone::Heading, "note:", &format!("{news} in {}", directory.display()));
         }
         let page_wants_fields = settings.page_wants_statistics(app.command) && app.command != "simulate";
-        let answer = RefCell::new(settings.html.is_some().then(Answer::default));
+        let answer = RefCell::new((settings.html.is_some() && app.reports()).then(Answer::default));
         let fields = (settings.stats || page_wants_fields).then(|| FieldCounter::new(&subject.model.shape()));
-        let progress = ProgressDisplay::new(settings.quiet, app.cancel.clone());
+        let progress = ProgressDisplay::new(settings.quiet || !app.reports(), app.cancel.clone());
         Self { app, subject, model: subject.model, settings, progress, answer, fields, resumed }
     }
 
     /// The job that the settings ask for, with no properties yet.
     pub fn job(&self) -> Result<Job<'_>, Error> {
-        let settings = self.settings;
-        let threads = Threads::new(settings.threads)?.count();
+        let (settings, team) = (self.settings, self.app.team.as_ref());
+        let threads = Threads::new(settings.threads.or_else(|| team?.default_threads()))?.count();
         let memory_limit_bytes = settings.memory.map(|whole| self.left_for_the_engine(whole, threads));
         let options = Options {
             threads: Some(threads),
@@ -66,7 +66,7 @@ impl<'a> Session<'a> {
             max_states: settings.max_states,
             max_depth: settings.max_depth,
             timeout: settings.timeout,
-            memory_limit_bytes,
+            memory_limit_bytes: memory_limit_bytes.or_else(|| team?.default_memory_bytes()),
             cancel: self.app.cancel.clone(),
             keep_going: false,
             coverage: settings.coverage || settings.stats || settings.page_wants_statistics(self.app.command),
@@ -88,7 +88,14 @@ impl<'a> Session<'a> {
         let progress = Box::new(|progress: &_| self.progress.update(progress));
         let reductions =
             Reductions { symmetry: settings.symmetry, partial_order: settings.por, full_audit: settings.audit };
-        Ok(Job { options, reductions, visitor, progress: Some(progress), ..Job::default() })
+        Ok(Job {
+            cluster: team.map(|team| team as _),
+            options,
+            reductions,
+            visitor,
+            progress: Some(progress),
+            ..Job::default()
+        })
     }
 
     fn left_for_the_engine(&self, whole_bytes: u64, threads: usize) -> u64 {

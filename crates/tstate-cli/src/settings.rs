@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, ValueHint};
 use tstate::Store;
 
+use crate::cluster::ClusterOptions;
 use crate::units::{parse_bytes, parse_count, parse_time};
 
 #[derive(Args)]
@@ -53,6 +54,9 @@ pub struct Settings {
     /// Continue from the checkpoint, or start afresh if there is none yet
     #[arg(long, requires = "checkpoint", help_heading = "Long runs")]
     pub resume: bool,
+
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
 
     /// Print one JSON object instead of text
     #[arg(long, help_heading = "Output")]

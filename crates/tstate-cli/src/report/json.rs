@@ -54,6 +54,14 @@ pub fn write_figures(job: &Job, outcome: &Outcome, out: &mut Output) {
     if let Some(walks) = outcome.walks {
         out.key("walks").value(walks);
     }
+    if !outcome.processes.is_empty() {
+        out.key("processes").list();
+        for process in &outcome.processes {
+            out.object().key("memory_bytes").value(process.peak_memory_bytes);
+            out.key("bytes_sent").value(process.bytes_sent).close();
+        }
+        out.close();
+    }
     out.key("warnings").values(outcome.warnings.iter().map(quoted));
 }
 

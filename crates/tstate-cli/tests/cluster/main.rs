@@ -1,0 +1,6 @@
+//! Real processes, on loopback.
+
+#[cfg(unix)]
+mod failures;
+mod ranks;
+mod results;
