@@ -1,0 +1,78 @@
+//! Limits, refusals, and states with no more traits than Stateright asks for.
+
+use std::hash::{Hash, Hasher};
+
+use stateright::{Model, Property};
+use tstate::{ErrorKind, Explorer, Stop, Verdict};
+use tstate_cluster::{Cluster, OnCluster};
+use tstate_stateright::Adapter;
+
+/// Neither `Eq` nor `Debug`, and its hash tells few states apart.
+#[derive(Clone, PartialEq)]
+struct Level(f64, Vec<u8>);
+
+impl Hash for Level {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.0 as u64 / 4, &self.1).hash(hasher);
+    }
+}
+
+/// Rises for ever from this level.
+struct Flood(f64);
+
+impl Model for Flood {
+    type State = Level;
+    type Action = ();
+
+    fn init_states(&self) -> Vec<Level> {
+        vec![Level(self.0, vec![0; 1000])]
+    }
+
+    fn actions(&self, _: &Level, actions: &mut Vec<()>) {
+        actions.push(());
+    }
+
+    fn next_state(&self, level: &Level, (): ()) -> Option<Level> {
+        Some(Level(level.0 + 0.5, level.1.clone()))
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        vec![Property::always("dry", |_, level: &Level| level.0 < 10.0)]
+    }
+}
+
+#[test]
+fn states_that_share_a_hash_stay_apart() {
+    let report = Adapter::without_debug(Flood(0.0)).explorer().run().unwrap();
+    let steps = report.assert_violated("dry").steps();
+    assert_eq!((steps.len(), steps[20].state().0, steps[20].action().unwrap().name()), (21, 10.0, "action 0"));
+}
+
+#[test]
+fn a_state_that_is_not_equal_to_itself_is_an_error() {
+    let error = Adapter::without_debug(Flood(f64::NAN)).explorer().run().unwrap_err();
+    assert!(error.message().contains("NaN"), "{error}");
+}
+
+#[test]
+fn the_states_count_against_the_memory_limit() {
+    let adapter = Adapter::without_debug(Flood(0.0));
+    let report =
+        Explorer::new(&adapter).invariant("true", |_| true).memory_limit_bytes(8 << 20).max_states(500_000).run();
+    let report = report.unwrap();
+    assert_eq!((report.stopped_by(), report.properties()[0].verdict()), (Some(Stop::Memory), Verdict::Unknown));
+}
+
+#[test]
+fn what_needs_packed_states_is_refused_by_name() {
+    let (adapter, directory) = (Adapter::without_debug(Flood(0.0)), tempfile::tempdir().unwrap());
+    let cluster = Cluster::new(["127.0.0.1:1", "127.0.0.1:2"], 0, "unused").unwrap();
+    for (mode, explorer) in [
+        ("spilling", adapter.explorer().spill(directory.path())),
+        ("a checkpoint", adapter.explorer().checkpoint(directory.path())),
+        ("a cluster", adapter.explorer().on_cluster(&cluster)),
+    ] {
+        let error = explorer.run().unwrap_err();
+        assert!(error.kind() == ErrorKind::Unsupported && error.message().starts_with(mode), "{error}");
+    }
+}
