@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::io;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_bytes::ByteBuf;
 use timely::WorkerConfig;
@@ -47,9 +47,9 @@ impl<'a> Dataflow<'a> {
         let hooks = Hooks::default();
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, threads) = initialize_networking_from_sockets(local, ports, rank, 1, hooks)?;
-        // Processes may share cores, so one that waits must sleep.
+        // Processes may share cores, so one that waits must sleep. A worker without a clock never would.
         let config = WorkerConfig::default().idle_spin(Duration::ZERO);
-        let mut worker = Worker::new(config, Allocator::Tcp(builders.remove(0).build()), None);
+        let mut worker = Worker::new(config, Allocator::Tcp(builders.remove(0).build()), Some(Instant::now()));
 
         let (mut input, queues) = (InputHandleVec::new(), arrived.clone());
         worker.dataflow(|scope| {

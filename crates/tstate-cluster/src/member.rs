@@ -106,7 +106,7 @@ fn terms(run: &Run, plan: &Plan) -> Vec<(String, String)> {
         ("keep-going setting", options.keep_going.to_string()),
         ("use of checkpoints", options.checkpoint.directory.is_some().to_string()),
         ("resume setting", options.checkpoint.resume.to_string()),
-        ("use of a visitor", plan.visitor.is_some().to_string()),
+        ("use of a visitor", (plan.visitor.is_some() && !options.passive_visitor).to_string()),
     ];
     run.identity(plan).into_iter().chain(settings).map(|(what, value)| (what.into(), value)).collect()
 }

@@ -59,9 +59,9 @@ fn ranks_spill_each_on_their_own() {
     let directory = tempfile::tempdir().unwrap();
     for (transport, store) in TRANSPORTS.into_iter().zip([Store::Fingerprint, Store::Exact]) {
         let alone = with_a_deep_goal(Explorer::new(&LARGE).store(store)).run().unwrap();
-        let reports = run(transport, 3, &LARGE, |explorer, rank| {
+        let reports = run(transport, 2, &LARGE, |explorer, rank| {
             let explorer = with_a_deep_goal(explorer.store(store));
-            if rank == 0 { explorer } else { explorer.memory_limit_bytes(300 << 10).spill(directory.path()) }
+            if rank == 0 { explorer } else { explorer.memory_limit_bytes(200 << 10).spill(directory.path()) }
         });
         for (rank, report) in reports.into_iter().map(Result::unwrap).enumerate() {
             assert_eq!(essence(&report), essence(&alone));
