@@ -122,7 +122,7 @@ impl<'a> Session<'a> {
             resumed: self.resumed,
         };
         report::print(&report, out);
-        if let Some(path) = &self.settings.html {
+        if let Some(path) = self.settings.html.as_ref().filter(|_| self.app.reports()) {
             let report = Report { statistics: &gather(self.fields.as_ref()), ..report };
             html::write_report(path, &report, self.model, self.answer.take(), out)?;
         }

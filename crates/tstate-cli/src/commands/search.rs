@@ -52,7 +52,7 @@ impl Check {
         let mut outcome = search(&job)?;
         outcome.warnings.extend(warnings);
         // A trace that cannot be saved is still printed.
-        let saved = self.save(&mut outcome);
+        let saved = if session.app.reports() { self.save(&mut outcome) } else { Ok(()) };
         let status = session.conclude(&job, &outcome, out)?;
         saved.map(|()| status)
     }

@@ -29,7 +29,7 @@ use crate::report::Report;
 
 /// Runs `command`, which writes its own page unless it fails. A page that cannot be written is refused first.
 pub fn around(app: &App, command: impl FnOnce() -> Result<Status, Error>) -> Result<Status, Error> {
-    let Ok(Some(path)) = app.matches.try_get_one::<PathBuf>("html") else { return command() };
+    let (Ok(Some(path)), true) = (app.matches.try_get_one::<PathBuf>("html"), app.reports()) else { return command() };
     let choice = app.source.choice(app.matches);
     let other_options = app.matches.ids().filter(|&id| id != "html");
     let other_files = other_options.filter_map(|id| app.matches.try_get_many::<PathBuf>(id.as_str()).ok()?).flatten();
