@@ -126,8 +126,11 @@ impl<'a> Evidence<'a> {
         let was_open = |&index: &usize| self.tally.hits[index].as_ref().is_none_or(|other| other.depth == hit.depth);
         let agenda = self.agenda((0..self.plan.checks.len()).filter(was_open).collect(), hit);
         let tracer = Tracer::new(self.run, &self.outcome.levels, hit);
-        let Ok(trace) = tracer.and_then(|mut tracer| tracer.trace(&agenda, self.plan.fault_index(), hit)) else {
-            return blame(fault.clone(), &mut *self.run.model.cursor(false), hit.key.key());
+        let trace = match tracer.and_then(|mut tracer| tracer.trace(&agenda, self.plan.fault_index(), hit)) {
+            Ok(trace) => trace,
+            // Lifting the trace showed that the symmetry is wrong, which casts doubt on the fault itself.
+            Err(error) if error.kind() == ErrorKind::WrongDeclaration => return error,
+            Err(_) => return blame(fault.clone(), &mut *self.run.model.cursor(false), hit.key.key()),
         };
         let (mut examiner, last) = (Examiner::new(agenda), last_key(Some(&trace), hit));
         if *last != hit.key {

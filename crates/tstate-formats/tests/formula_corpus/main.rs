@@ -1,5 +1,7 @@
 //! The Model Checking Contest's formulas and standard properties, against its published answers.
 
+mod partial_order;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::Range;

@@ -5,4 +5,5 @@ mod catalogue;
 mod naive;
 mod sizes;
 mod structure;
+mod symmetry;
 mod verdicts;

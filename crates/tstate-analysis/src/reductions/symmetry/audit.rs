@@ -87,7 +87,9 @@ impl<'a> Auditor<'a> {
             let steps_match = classes(&view)? == classes(&other)?;
             self.difference(&view, &other, steps_match, extent)
         };
-        difference.map_or(Ok(()), |difference| Err(self.refute(key, "the canonical form", image.key(), &difference)))
+        let Some(difference) = difference else { return Ok(()) };
+        let how = self.canonicaliser.explain(key)?;
+        Err(self.refute(key, &how, image.key(), &difference))
     }
 
     fn rename(&mut self, key: Key, permutation: &Permutation) -> Result<OwnedKey, Error> {

@@ -12,7 +12,7 @@ use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::reductions::symmetric::{Renaming, Signer, Sort, mix};
 use tstate_core::reductions::{Reducible, Renamer};
 
-use super::group::{class_size, id_count, invert};
+use super::group::{Permutation, class_size, id_count, invert};
 use crate::reductions::wrong;
 
 /// The ids in order, in cells of those that are still tied.
@@ -40,6 +40,8 @@ impl Partition {
 /// The least state below a partition.
 struct Least {
     key: OwnedKey,
+    /// The order of the ids that gives it.
+    order: Vec<usize>,
     /// Factors of the number of automorphisms that keep the partition.
     automorphisms: Vec<usize>,
 }
@@ -78,6 +80,14 @@ impl<'a> Canonicaliser<'a> {
         Ok(self.least(key)?.key)
     }
 
+    /// What takes `key` to its representative, in words.
+    pub fn explain(&mut self, key: Key) -> Result<String, Error> {
+        if self.sorts.is_empty() {
+            return Ok("the canonical form".into());
+        }
+        Ok(format!("renaming {}", Permutation::sorting(self.sorts, &self.least(key)?.order).describe(self.sorts)))
+    }
+
     /// Appends the representatives of `successors` to `out`, which holds only representatives. Gives the size of the
     /// class of `source`, or 0 if that cannot be known.
     pub fn successors<'k>(
@@ -114,7 +124,11 @@ impl<'a> Canonicaliser<'a> {
     fn least(&mut self, key: Key) -> Result<Least, Error> {
         if self.sorts.is_empty() {
             self.renamer.load(key);
-            return Ok(Least { key: self.renamer.canonical_form()?.owned(), automorphisms: Vec::new() });
+            return Ok(Least {
+                key: self.renamer.canonical_form()?.owned(),
+                order: Vec::new(),
+                automorphisms: Vec::new(),
+            });
         }
         let mut root = self.start(key);
         let least = self.search(&mut root);
@@ -233,7 +247,7 @@ impl<'a> Canonicaliser<'a> {
     fn search(&mut self, partition: &mut Partition) -> Result<Least, Error> {
         let mut automorphisms = Vec::new();
         let cell = match self.settle(partition, &mut automorphisms)? {
-            Node::Leaf(key) => return Ok(Least { key, automorphisms }),
+            Node::Leaf(key) => return Ok(Least { key, order: partition.order.clone(), automorphisms }),
             Node::Tie(cell) => cell,
         };
         // For each kind of choice: a leaf below it, the least state below it, and how many choices are of that kind.

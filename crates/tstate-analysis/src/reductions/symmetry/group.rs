@@ -34,6 +34,11 @@ impl Permutation {
         Self { new_of, old_of }
     }
 
+    /// The one that takes each id to its position in `order`.
+    pub fn sorting(sorts: &[Sort], order: &[usize]) -> Self {
+        Self::new(sorts, |new_of| invert(order, new_of))
+    }
+
     fn rotation(sorts: &[Sort], ids: &Range<usize>, by: usize) -> Self {
         Self::new(sorts, |new_of| new_of[ids.clone()].rotate_left(by))
     }

@@ -10,6 +10,7 @@ use tstate_core::key::OwnedKey;
 use tstate_core::model::{Model, Successors, describe, expand, guard};
 use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::Sort;
+use tstate_core::search::changed_its_mind;
 use tstate_core::trace::{Trace, trace};
 use tstate_core::{Budget, Error};
 
@@ -92,7 +93,7 @@ impl<'a> Symmetry<'a> {
             start = keys.iter().find_map(|key| is_in(key.owned(), first.state()));
             start.is_none()
         })?;
-        let mut key = start.ok_or_else(tstate_core::search::changed_its_mind)?;
+        let mut key = start.ok_or_else(changed_its_mind)?;
 
         let (mut cursor, mut successors) = (self.model.cursor(true), Successors::default());
         let mut steps = vec![(None, key.clone(), describe(&mut *cursor, key.key())?)];
@@ -103,12 +104,8 @@ impl<'a> Symmetry<'a> {
             let ways = ways.filter_map(|(next, action)| Some((is_in(next.owned(), step.state())?, action)));
             let name = step.action().map(|action| action.name());
             let Some((next, action)) = ways.min_by_key(|(_, action)| action.as_ref().map(|a| a.name()) != name) else {
-                let message = format!(
-                    "the declared symmetry does not hold: a state equivalent to this one has a step to {}, and this \
-                     one has no step like it",
-                    step.fields()
-                );
-                return Err(with_trace(wrong(message), trace(steps, None)));
+                let refutation = self.auditor().compare_with_representative(key.key(), Extent::Everything).err();
+                return Err(with_trace(refutation.unwrap_or_else(changed_its_mind), trace(steps, None)));
             };
             key = next;
             steps.push((action, key.clone(), describe(&mut *cursor, key.key())?));

@@ -1,0 +1,8 @@
+//! Reductions change counts and never verdicts, and a wrong declaration is caught.
+
+mod classes;
+mod declarations;
+mod expressions;
+mod pitfalls;
+mod random;
+mod systems;
