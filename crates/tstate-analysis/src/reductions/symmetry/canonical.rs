@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use ahash::AHashMap;
 use tstate_core::Error;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::reductions::symmetric::{Renaming, Signer, Sort, mix};
@@ -14,6 +15,9 @@ use tstate_core::reductions::{Reducible, Renamer};
 
 use super::group::{Permutation, class_size, id_count, invert};
 use crate::reductions::wrong;
+
+/// How many representatives a thread remembers. That saves time, and changes no result.
+const RECENT: usize = 4096;
 
 /// The ids in order, in cells of those that are still tied.
 #[derive(Clone, Default)]
@@ -57,6 +61,8 @@ pub struct Canonicaliser<'a> {
     sorts: &'a [Sort],
     rings: Vec<Range<usize>>,
     root: Partition,
+    /// Representatives, by their heads.
+    recent: AHashMap<u64, OwnedKey>,
     occurrences: Vec<(usize, u64)>,
     signatures: Vec<u64>,
     new_of: Vec<usize>,
@@ -72,8 +78,8 @@ impl<'a> Canonicaliser<'a> {
     pub fn new(declared: &'a dyn Reducible) -> Self {
         let (renamer, sorts, count) = (declared.renamer(), declared.sorts(), id_count(declared.sorts()));
         let rings = sorts.iter().filter(|sort| sort.ring && sort.ids.len() > 1).map(|sort| sort.ids.clone()).collect();
-        let (root, occurrences) = Default::default();
-        Self { renamer, sorts, rings, root, occurrences, signatures: vec![0; count], new_of: vec![0; count] }
+        let (root, recent, occurrences) = Default::default();
+        Self { renamer, sorts, rings, root, recent, occurrences, signatures: vec![0; count], new_of: vec![0; count] }
     }
 
     pub fn representative(&mut self, key: Key) -> Result<OwnedKey, Error> {
@@ -88,7 +94,7 @@ impl<'a> Canonicaliser<'a> {
         Ok(format!("renaming {}", Permutation::sorting(self.sorts, &self.least(key)?.order).describe(self.sorts)))
     }
 
-    /// Appends the representatives of `successors` to `out`, which holds only representatives. Gives the size of the
+    /// Appends the representatives of `successors` to `out`. Gives the size of the
     /// class of `source`, or 0 if that cannot be known.
     pub fn successors<'k>(
         &mut self,
@@ -109,13 +115,19 @@ impl<'a> Canonicaliser<'a> {
             return Ok(());
         }
         let mut root = self.start(key);
-        // Tied processes take the same steps, so sorting alone often gives a representative that is already known.
-        let sorted = self.in_order(&root.order)?;
-        let head = sorted.head();
-        if out.heads().iter().enumerate().any(|(index, &other)| other == head && out.get(index) == sorted) {
+        // Many steps lead to one class, so sorting alone often gives a representative whose ties were tested before.
+        invert(&root.order, &mut self.new_of);
+        let renaming = Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: &root.order };
+        let sorted = renamed(&mut *self.renamer, &renaming)?;
+        if self.recent.get(&sorted.head()).is_some_and(|known| known.key() == sorted) {
             out.push(sorted);
         } else {
-            out.push(self.search(&mut root)?.key.key());
+            let key = self.search(&mut root)?.key;
+            out.push(key.key());
+            if self.recent.len() == RECENT {
+                self.recent.clear();
+            }
+            self.recent.insert(key.key().head(), key);
         }
         self.root = root;
         Ok(())
