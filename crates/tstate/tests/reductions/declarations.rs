@@ -26,7 +26,11 @@ fn a_symmetry_that_does_not_hold() {
     wrong(Explorer::new(&Made { steps: Box::new(asserting), ..fair() }), "an assertion fails");
 
     let Made { steps, .. } = fair();
-    let one_step = move |s: &Counters, out: &mut Sink<Counters>| (s.c == [0; 3]).then(|| steps(s, out)).unwrap_or(());
+    let one_step = move |s: &Counters, out: &mut Sink<Counters>| {
+        if s.c == [0; 3] {
+            steps(s, out);
+        }
+    };
     let ending = Made { steps: Box::new(one_step), is_proper_end: |s| s.c[0] == 0, ..fair() };
     wrong(Explorer::new(&ending), "proper end");
 
