@@ -129,7 +129,10 @@ impl<T: Symmetric, const N: usize> Symmetric for [T; N] {
     fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
         let (sort, marks) = marks.enter();
         let source = renaming.sources(sort, N, marks);
-        std::array::from_fn(|position| self[source(position)].renamed(marks, renaming))
+        std::array::from_fn(
+            #[inline(always)]
+            |position| self[source(position)].renamed(marks, renaming),
+        )
     }
 
     #[inline(always)]
