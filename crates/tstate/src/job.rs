@@ -216,10 +216,12 @@ impl<'a> Job<'a> {
             checks.push(Check { name: name.clone(), kind, probe });
         }
         let constraint = if self.constrained { "a constraint" } else { "" };
+        // It changes which states partial order keeps.
+        let audit = if self.reductions.partial_order && self.reductions.full_audit { " with a full audit" } else { "" };
         let identity = vec![
             ("set of formulas", texts.join("; ")),
             ("constraint", constraint.into()),
-            ("reduction", self.reductions.name().into()),
+            ("reduction", format!("{}{audit}", self.reductions.name())),
         ];
         let plan = Plan { checks, assertions: true, visitor: self.visitor.clone(), keep_states: false, identity };
         Ok(Safety { plan, expressions })

@@ -64,7 +64,8 @@ impl<S: System> Explorer<'_, S> {
         self
     }
 
-    /// Tests the declarations behind a reduction on every state that is kept, not on a sample. That is much slower.
+    /// Tests the declarations behind a reduction on every state, not on a sample. That is much slower: to reach every
+    /// state, partial-order reduction by [footprints](crate::Spec::footprints) then skips none.
     pub fn full_audit(mut self) -> Self {
         self.job.reductions.full_audit = true;
         self

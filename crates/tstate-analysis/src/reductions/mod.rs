@@ -76,7 +76,8 @@ impl<'a> Reduced<'a> {
     ) -> Result<Self, Error> {
         let Reductions { symmetry, partial_order, full_audit } = reductions;
         let symmetry = symmetry.then(|| Symmetry::new(whole, questions, full_audit, budget)).transpose()?;
-        let stubborn = partial_order.then(|| Stubborn::new(whole, questions, assertions, full_audit)).transpose()?;
+        let stubborn =
+            partial_order.then(|| Stubborn::new(whole, questions, assertions, full_audit, budget)).transpose()?;
         let mut reduced = Self { whole, symmetry, stubborn, audited: Audited::Nothing };
         reduced.audited = if full_audit { Audited::Everything } else { Audited::Sample(reduced.first_states()) };
         Ok(reduced)
@@ -208,6 +209,7 @@ impl ReducedCursor<'_> {
                 out.class_size = canonicaliser.successors(current, chosen, &mut out.keys)?;
                 if !matches!(self.audited, Audited::Nothing) {
                     auditor.audit(current, &all.keys, if is_sampled { Extent::Everything } else { Extent::Text })?;
+                    auditor.audit(current, &all.keys, Extent::Glance)?;
                 }
             }
             None => chosen.for_each(|key| out.keys.push(key)),

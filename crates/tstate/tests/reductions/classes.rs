@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use tstate::{ErrorKind, Explorer, Pack, Sink, Stop, Store, Symmetric, System};
+use tstate::{ErrorKind, Explorer, Pack, Sink, Spec, Stop, Store, Symmetric, System};
 
 use crate::systems::{Made, assert_fails, counters, made};
 
@@ -139,5 +139,28 @@ fn counts_survive_threads_stores_and_a_resume() {
         let report = explorer.count().unwrap();
         assert_eq!((report.states(), report.unreduced_states()), (1287, Some(6u128.pow(8))));
         assert!(report.is_reduced() && report.to_string().contains("1,679,616"), "{report}");
+    }
+}
+
+/// In a square with sides of alternating colour, only some swaps of two corners are undone by swapping the colours.
+#[test]
+fn ties_in_two_types_of_id_are_tested_apart() {
+    #[derive(Clone, Pack, Symmetric)]
+    struct Painted(#[symmetric(index = "corner", index = "corner", id = "colour")] [[Option<u8>; 4]; 4]);
+
+    let painted = |code: u32| {
+        let mut edges = [[None; 4]; 4];
+        for (digit, (a, b)) in (0..).zip([(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)]) {
+            let colour = ((code / 3u32.pow(digit) % 3) as u8).checked_sub(1);
+            (edges[a][b], edges[b][a]) = (colour, colour);
+        }
+        Painted(edges)
+    };
+    for sorts in [[("corner", 4), ("colour", 2)], [("colour", 2), ("corner", 4)]] {
+        let declare =
+            move |spec: &mut Spec<Painted>| sorts.iter().for_each(|&(name, n)| _ = spec.interchangeable(name, n));
+        let system = Made { initial: (0..729).map(painted).collect(), ..made(painted(0), |_, _| {}, declare) };
+        // By Burnside's lemma.
+        assert_eq!(counts(&system), (36, Some(729)));
     }
 }

@@ -132,3 +132,26 @@ fn footprints_that_do_not_hold() {
     let unlabelled = made(0u8, |_, out| out.push(1), |spec| _ = spec.footprints(|_| {}));
     assert_fails(Explorer::new(&unlabelled).partial_order().run(), WrongDeclaration, "no label");
 }
+
+/// With no action declared to write `done`, the reduction would stop at the initial state.
+#[test]
+fn a_footprint_that_hides_its_own_fault() {
+    let system = |late: u16, declares_finish: bool| {
+        let steps = move |&(time, done): &(u16, bool), out: &mut Sink<(u16, bool)>| match time < late {
+            true => out.step("tick", (time + 1, done)),
+            false => out.step("finish", (time, true)),
+        };
+        made((0, false), steps, move |spec| {
+            spec.footprints(move |footprints| {
+                footprints.no_assertions().action("tick").writes("state.0");
+                declares_finish.then(|| footprints.action("finish").reads("state.0"));
+            });
+        })
+    };
+    for (declares_finish, words) in [(true, "`finish` changes a part"), (false, "`finish` has no footprint")] {
+        let (near, far) = (system(1000, declares_finish), system(10_000, declares_finish));
+        let explorer = |system| Explorer::new(system).partial_order().invariant_text("not done", "!state.1");
+        assert_fails(explorer(&near).run(), WrongDeclaration, words);
+        assert_fails(explorer(&far).full_audit().run(), WrongDeclaration, words);
+    }
+}

@@ -74,3 +74,14 @@ fn ids_as_values() {
         assert_fails(reach(text), ErrorKind::Unsupported, words);
     }
 }
+
+#[test]
+fn a_closure_is_tested_beyond_the_sample() {
+    let mut system = counters(3, |i| if i == 2 { 250 } else { 1 });
+    system.declare = Box::new(|spec| _ = spec.interchangeable("counter", 2));
+    // No representative breaks one of these two.
+    for pair in [[0, 1], [1, 0]] {
+        let explorer = Explorer::new(&system).symmetry().invariant("it", move |s| s.c[..2] != pair || s.c[2] < 235);
+        assert_fails(explorer.run(), ErrorKind::WrongDeclaration, "`it` tells them apart");
+    }
+}

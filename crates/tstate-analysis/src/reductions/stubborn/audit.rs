@@ -3,16 +3,25 @@
 
 use std::collections::BTreeSet;
 
-use tstate_core::Error;
-use tstate_core::key::Key;
-use tstate_core::model::{Cursor, Successors, expand, guard};
+use ahash::AHashSet;
+use tstate_core::key::{Key, Keys, OwnedKey};
+use tstate_core::model::{Cursor, Successors, blame, expand, guard};
 use tstate_core::pack::Shape;
+use tstate_core::reductions::symmetric::mix;
+use tstate_core::{Budget, Error};
 
 use super::Stubborn;
 use super::chooser::Chooser;
 use super::goals::{Here, Seed};
 use super::relations::{Path, Relations};
 use crate::reductions::wrong;
+
+/// A walk through the whole model expands this many states, and stops sooner if it has passed this many by.
+const WALK_LENGTH: u64 = 4096;
+const WALK_ROOM: usize = 1 << 17;
+
+/// It audits the first so many states in which each action is enabled.
+const AUDITS_PER_ACTION: u64 = 16;
 
 /// The steps from a successor.
 struct Next {
@@ -46,6 +55,38 @@ impl Chooser<'_> {
 }
 
 impl Stubborn<'_> {
+    /// Audits states along a walk that ignores the reduction, which a wrong footprint can lead away from all that would
+    /// show it. A failure of the model ends the walk, and is the search's to report.
+    pub(super) fn audit_walk(&self, budget: &Budget) -> Result<(), Error> {
+        let (mut seen, mut pending, mut newest) = (AHashSet::new(), Vec::new(), 0);
+        let mut meet = |keys: &Keys, pending: &mut Vec<OwnedKey>| {
+            pending.extend(keys.iter().filter(|key| seen.insert(key.head())).map(Key::owned));
+            pending.len() < WALK_ROOM
+        };
+        _ = self.model.initial(&mut |keys| meet(keys, &mut pending) && pending.len() < WALK_LENGTH as usize);
+        let (mut cursor, mut successors, mut chooser) =
+            (self.model.cursor(true), Successors::default(), self.chooser());
+        let mut times_enabled = vec![0; self.relations.actions.len()];
+        for step in (0..WALK_LENGTH).take_while(|_| budget.check().is_ok()) {
+            // Go on from the last state if that leads anywhere new, or else from any state that was passed by.
+            let start = if newest < pending.len() { newest } else { 0 };
+            let Some(offset) = (mix(step, 0) as usize).checked_rem(pending.len() - start) else { break };
+            let key = pending.swap_remove(start + offset);
+            newest = pending.len();
+            if expand(&mut *cursor, key.key(), &mut successors).is_err() || !meet(&successors.keys, &mut pending) {
+                break;
+            }
+            let audited = guard(|| {
+                chooser.choose(&*cursor, &successors, &mut [])?;
+                let is_wanted = chooser.steps.iter().any(|&action| times_enabled[action] < AUDITS_PER_ACTION);
+                chooser.steps.iter().for_each(|&action| times_enabled[action] += 1);
+                if is_wanted { chooser.audit(&*cursor, &successors) } else { Ok(()) }
+            });
+            audited.flatten().map_err(|error| blame(error, &mut *cursor, key.key()))?;
+        }
+        Ok(())
+    }
+
     /// What `action` does, in going from `here` to `there`, that the footprints rule out.
     fn fault_of_step(&self, action: usize, here: Here, there: Here, shape: &Shape) -> Option<String> {
         let relations = &self.relations;

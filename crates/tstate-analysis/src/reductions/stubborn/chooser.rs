@@ -142,13 +142,18 @@ impl<'a> Chooser<'a> {
 
     /// Clears `kept` for each of the cursor's `successors` that can wait.
     pub fn choose(&mut self, cursor: &dyn Cursor, successors: &Successors, kept: &mut [bool]) -> Result<(), Error> {
-        let Self { stubborn: Stubborn { model, relations, goals, .. }, steps, seeds, set, best } = self;
+        let Self { stubborn: Stubborn { model, relations, goals, keeps_everything, .. }, steps, seeds, set, best } =
+            self;
         set.go_back(Mark::default());
         set.enabled.truncate(0);
         set.tried.truncate(0);
         steps.clear();
         for &label in &successors.actions {
             set.enabled.insert(*steps.push_mut(relations.action_of(*model, label)?));
+        }
+
+        if *keeps_everything {
+            return Ok(());
         }
 
         seeds.clear();

@@ -10,8 +10,8 @@ mod chooser;
 mod goals;
 mod relations;
 
-use tstate_core::Error;
 use tstate_core::model::{Model, guard};
+use tstate_core::{Budget, Error};
 
 pub(super) use self::chooser::Chooser;
 use self::goals::Goal;
@@ -25,6 +25,8 @@ pub(super) struct Stubborn<'a> {
     goals: Vec<(String, Goal)>,
     /// Footprints that follow from a net's arcs are not the user's to get wrong, so they are audited only on request.
     is_audited: bool,
+    /// A wrong footprint can lead a search away from every state that shows it, so a full audit of the user's skips none.
+    keeps_everything: bool,
     pub warnings: Vec<String>,
 }
 
@@ -34,6 +36,7 @@ impl<'a> Stubborn<'a> {
         questions: &[Question],
         assertions: bool,
         full_audit: bool,
+        budget: &Budget,
     ) -> Result<Self, Error> {
         let declarations = guard(|| model.reducible()?.footprints())?.ok_or_else(|| {
             unsupported("partial-order reduction needs to know what each action touches, and the model does not say")
@@ -61,7 +64,16 @@ impl<'a> Stubborn<'a> {
             let support = relations.assertions.clone();
             goals.push(("an assertion".into(), Goal::Assertions(relations.writers(&support))));
         }
-        Ok(Self { model, is_audited: full_audit || !relations.is_net, relations, goals, warnings })
+        let (is_audited, keeps_everything) = (full_audit || !relations.is_net, full_audit && !relations.is_net);
+        if keeps_everything {
+            warnings
+                .push("partial order skipped nothing, so that the footprints could be audited in every state".into());
+        }
+        let stubborn = Self { model, relations, goals, is_audited, keeps_everything, warnings };
+        if is_audited && !keeps_everything {
+            stubborn.audit_walk(budget)?;
+        }
+        Ok(stubborn)
     }
 
     pub fn chooser(&self) -> Chooser<'_> {

@@ -4,11 +4,12 @@ use ahash::AHashMap;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Cursor, Needs, Successors, blame, describe, expand, guard};
 use tstate_core::reductions::Renamer;
+use tstate_core::reductions::symmetric::mix;
 use tstate_core::{Budget, Error};
 
 use super::Symmetry;
 use super::canonical::{Canonicaliser, renamed};
-use super::group::{Permutation, generators};
+use super::group::{Permutation, generators, shuffle};
 use crate::reductions::{FIRST_STATES, Question, wrong};
 
 /// How many initial states have their images looked for in one pass over the initial states.
@@ -22,6 +23,9 @@ const INITIAL_PATIENCE: usize = 1 << 24;
 pub enum Extent {
     /// The expressions that could not be proved symmetric.
     Text,
+    /// Those and the closures, under one renaming that differs from state to state. Representatives all put their ids in
+    /// much the same order, so they alone can hide every violation from a closure that singles out an id.
+    Glance,
     Everything,
 }
 
@@ -49,18 +53,26 @@ impl<'a> Auditor<'a> {
     }
 
     fn questions(&self, extent: Extent) -> &'a [&'a Question<'a>] {
-        if extent == Extent::Text { &self.symmetry.opaque_texts } else { &self.symmetry.questions }
+        match extent {
+            Extent::Text => &self.symmetry.opaque_texts,
+            Extent::Glance => &self.symmetry.opaque,
+            Extent::Everything => &self.symmetry.questions,
+        }
     }
 
     /// Audits the state `key`, whose successors in the whole model are `successors`.
     pub fn audit(&mut self, key: Key, successors: &Keys, extent: Extent) -> Result<(), Error> {
         let Symmetry { sorts, trials, .. } = self.symmetry;
-        if extent == Extent::Text && self.questions(extent).is_empty() {
+        if extent != Extent::Everything && self.questions(extent).is_empty() {
             return Ok(());
         } else if sorts.is_empty() {
             // The only other members of a class that a hand-written form lets us see are those that steps lead to.
-            return successors.iter().try_for_each(|key| self.compare_with_representative(key, extent));
+            let one = (mix(key.head(), 1) as usize).checked_rem(successors.len()).unwrap_or(0);
+            let (skipped, taken) = if extent == Extent::Glance { (one, 1) } else { (0, usize::MAX) };
+            let mut members = successors.iter().skip(skipped).take(taken);
+            return members.try_for_each(|key| self.compare_with_representative(key, extent));
         }
+        let trials = if extent == Extent::Glance { &[shuffle(sorts, key.head())] } else { &trials[..] };
         let view = self.view(key, extent);
         for trial in trials {
             let image = self.rename(key, trial)?;
@@ -99,7 +111,7 @@ impl<'a> Auditor<'a> {
 
     fn view(&mut self, key: Key, extent: Extent) -> View {
         let (questions, cursor, mut successors) = (self.questions(extent), &mut *self.cursor, Successors::default());
-        if extent == Extent::Text && questions.iter().all(|question| question.check.probe.needs == Needs::State) {
+        if extent != Extent::Everything && questions.iter().all(|question| question.check.probe.needs == Needs::State) {
             cursor.load(key);
         } else if expand(cursor, key, &mut successors).is_err() {
             return View { successors: None, is_proper_end: None, answers: Vec::new() };

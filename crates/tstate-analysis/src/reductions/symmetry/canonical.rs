@@ -199,22 +199,22 @@ impl<'a> Canonicaliser<'a> {
         renamed(&mut *self.renamer, &Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: order })
     }
 
-    /// Unties the cells whose order makes no difference, and says what is left to choose.
+    /// Unties the cells whose order makes no difference, up to the first where it does.
     fn settle(&mut self, partition: &mut Partition, automorphisms: &mut Vec<usize>) -> Result<Node, Error> {
         if let Some(ring) = self.rings.get(partition.rings_turned) {
             return Ok(Node::Tie(partition.cell(ring.start)));
         }
-        let (key, mut tie, mut cell) = (self.in_order(&partition.order)?.owned(), None, 0..0);
+        let (key, mut cell) = (self.in_order(&partition.order)?.owned(), 0..0);
         while cell.end < partition.order.len() {
             cell = partition.cell(cell.end);
-            if self.is_free(&mut partition.order, cell.clone(), key.key())? {
-                automorphisms.extend(2..=cell.len());
-                partition.untie(cell.clone());
-            } else {
-                tie.get_or_insert(cell.clone());
+            if !self.is_free(&mut partition.order, cell.clone(), key.key())? {
+                // The order no longer gives `key`, so a later cell could look free by undoing that change.
+                return Ok(Node::Tie(cell));
             }
+            automorphisms.extend(2..=cell.len());
+            partition.untie(cell.clone());
         }
-        Ok(tie.map_or(Node::Leaf(key), Node::Tie))
+        Ok(Node::Leaf(key))
     }
 
     /// Whether every order of `cell` gives `key`. One swap and one rotation generate them all.

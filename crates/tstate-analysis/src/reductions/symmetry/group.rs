@@ -91,7 +91,8 @@ pub fn trials(sorts: &[Sort], most: usize) -> Vec<Permutation> {
     generators.into_iter().chain(rotations).chain((0..SHUFFLES).map(|seed| shuffle(sorts, seed))).collect()
 }
 
-fn shuffle(sorts: &[Sort], seed: u64) -> Permutation {
+/// An arbitrary member of the group.
+pub fn shuffle(sorts: &[Sort], seed: u64) -> Permutation {
     let below = |bound: usize, salt: usize| (mix(seed, salt as u64) % bound as u64) as usize;
     Permutation::new(sorts, |new_of| {
         for Sort { ids, ring, .. } in sorts.iter().filter(|sort| !sort.ids.is_empty()) {

@@ -36,6 +36,8 @@ pub(super) struct Symmetry<'a> {
     questions: Vec<&'a Question<'a>>,
     /// The expressions whose symmetry rests on what cannot be looked into, and so is tested in every state.
     opaque_texts: Vec<&'a Question<'a>>,
+    /// Those, and the user's closures.
+    opaque: Vec<&'a Question<'a>>,
 }
 
 impl<'a> Symmetry<'a> {
@@ -66,8 +68,11 @@ impl<'a> Symmetry<'a> {
             let is_opaque = |leaf: &Expr| matches!(leaf, Expr::Proposition(_) | Expr::Enabled(_));
             opaque_texts.extend(tree.leaves().any(is_opaque).then_some(question));
         }
+        let closures = questions.iter().filter(|question| matches!(question.subject, Subject::Observer(_)));
+        let opaque = closures.chain(opaque_texts.iter().copied()).collect();
         let trials = group::trials(sorts, WHOLE_GROUP[usize::from(full_audit)]);
-        let symmetry = Self { model, declared, sorts, trials, questions: questions.iter().collect(), opaque_texts };
+        let symmetry =
+            Self { model, declared, sorts, trials, questions: questions.iter().collect(), opaque_texts, opaque };
         symmetry.auditor().audit_initial(full_audit, budget)?;
         Ok(symmetry)
     }
