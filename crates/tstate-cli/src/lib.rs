@@ -31,6 +31,7 @@
 mod app;
 mod cluster;
 mod commands;
+mod destinations;
 mod failure;
 mod fields;
 mod html;

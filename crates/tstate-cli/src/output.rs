@@ -4,7 +4,6 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
 use tstate_core::{Error, ErrorKind};
@@ -172,16 +171,6 @@ impl Output {
         while self.open.len() > 1 {
             self.close();
         }
-    }
-}
-
-/// Refuses a file name that cannot work, before the run that would be wasted on it.
-pub fn check_destination(path: &Path) -> Result<(), Error> {
-    let refuse = |why| Err(Error::new(ErrorKind::Input, format!("cannot write {}: {why}", path.display())));
-    match path.parent() {
-        _ if path.is_dir() => refuse("it is a directory"),
-        Some(parent) if parent != "" && !parent.is_dir() => refuse("its directory does not exist"),
-        _ => Ok(()),
     }
 }
 

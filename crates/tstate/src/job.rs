@@ -5,7 +5,7 @@ use tstate_analysis::expression::Expression;
 use tstate_analysis::state_graph::{Request, StateGraph};
 use tstate_core::model::{Model, Probe};
 use tstate_core::options::{Options, Store};
-use tstate_core::outcome::{Outcome, Progress};
+use tstate_core::outcome::{Finding, Outcome, Progress, Verdict};
 use tstate_core::reductions::Reductions;
 use tstate_core::search::{Check, CheckKind, Cluster, Plan, Run, Searched, Walks};
 use tstate_core::spec::{Claim, Fairness, Property, Term};
@@ -127,23 +127,42 @@ impl<'a> Job<'a> {
 
     /// Looks for violations along random walks.
     pub fn simulate(&self, model: &dyn Model, walks: Walks) -> Result<Outcome, Error> {
-        let (temporal, properties): (Vec<_>, Vec<_>) = self.properties(model)?.into_iter().partition(is_temporal);
+        let properties = self.properties(model)?;
+        let temporal: Vec<_> = properties.iter().enumerate().filter(|(_, property)| is_temporal(property)).collect();
         let refuse = |what: &str| Err(Error::new(ErrorKind::Unsupported, format!("a simulation cannot {what}")));
-        if let (Some(property), false) = (temporal.first(), self.asked.is_empty()) {
+        if let (Some((_, property)), false) = (temporal.first(), self.asked.is_empty()) {
             return refuse(&format!("check `{}`: LTL and CTL need the whole state graph", property.name));
         } else if self.cluster.is_some() || self.options.checkpoint.directory.is_some() {
             return refuse("use a cluster or checkpoints; run it with several seeds instead");
         }
         let Safety { plan, expressions } = self.safety(model, &properties)?;
         let mut outcome = self.start(model)?.simulate(&plan, walks)?;
-        let skipped =
-            |property: &Property| format!("`{}` was not checked: it needs the whole state graph", property.name);
-        outcome.warnings.extend(temporal.iter().map(skipped).chain(expressions.iter().flat_map(Expression::warnings)));
+        for (position, property) in temporal {
+            let note = Some("not checked: it needs the whole state graph".into());
+            outcome.findings.insert(position, Finding { note, ..Finding::new(&property.name, Verdict::Unknown) });
+        }
+        outcome.warnings.extend(expressions.iter().flat_map(Expression::warnings));
         Ok(outcome)
     }
 
-    /// Explores, checking nothing, and builds the state graph. There is none if `stopped_by` is set in the outcome.
+    /// Explores, checking nothing, and builds the state graph. There is none if `stopped_by` is set in the outcome. One
+    /// from which a constraint dropped steps is refused.
     pub fn graph(&self, run: &Run, request: &Request) -> Result<(Outcome, Option<StateGraph>), Error> {
+        let (outcome, graph) = self.graph_within_constraint(run, request)?;
+        if graph.is_some() && outcome.dropped > 0 {
+            let message = "the constraint dropped successors, so the graph would show false dead ends and miss cycles; \
+                           to analyse the bounded system, leave those successors out in `succ`";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok((outcome, graph))
+    }
+
+    /// As [`graph`](Self::graph), for a caller that allows for [`StateGraph::dropped`].
+    pub fn graph_within_constraint(
+        &self,
+        run: &Run,
+        request: &Request,
+    ) -> Result<(Outcome, Option<StateGraph>), Error> {
         let mut plan = Plan { assertions: false, ..self.safety(run.model, &[])?.plan };
         self.search_for_graph(run, &mut plan, request, "a graph analysis")
     }

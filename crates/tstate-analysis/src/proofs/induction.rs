@@ -8,7 +8,7 @@ use tstate_core::action::Action;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Cursor, Model, Successors, blame, expand, guard};
 use tstate_core::search::Run;
-use tstate_core::{Budget, Error, Reservation};
+use tstate_core::{Budget, Error, ErrorKind, Reservation};
 
 use super::listing::{Collector, Listing, each_initial_batch};
 
@@ -140,6 +140,10 @@ impl Checker<'_> {
                 answer.misses_goal = Some(from.owned());
             }
             expand(cursor, from, &mut successors)?;
+            if successors.dropped > 0 {
+                let message = "a test of induction cannot have a constraint, and the model's own dropped a step";
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
             for (to, action) in successors.keys.iter().zip(&successors.actions) {
                 answer.steps_outside += u64::from(self.domain.position(to).is_none());
                 if !meets(cursor, to, candidate)? {

@@ -12,7 +12,7 @@ use tstate_formats::export;
 
 use super::graph::{self, Analysis, GraphCommand};
 use crate::failure::{Status, bad_input};
-use crate::output::{Output, Tone, check_destination, remark};
+use crate::output::{Output, Tone, remark};
 use crate::session::Session;
 use crate::settings::Settings;
 
@@ -42,7 +42,7 @@ impl Export {
     pub fn run(&self, session: &Session, out: &mut Output) -> Result<Status, Error> {
         self.format()?;
         match &self.output {
-            Some(path) => check_destination(path)?,
+            Some(_) => {}
             None if out.is_json() => {
                 return Err(bad_input("--json and the graph cannot share standard output; add --output FILE"));
             }

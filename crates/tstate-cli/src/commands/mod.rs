@@ -15,6 +15,7 @@ use clap_complete::Shell;
 use tstate_core::Error;
 
 use crate::app::App;
+use crate::destinations;
 use crate::failure::{Status, bad_input};
 use crate::output::Output;
 use crate::settings::Settings;
@@ -88,6 +89,7 @@ impl Commands {
         if let Some(id) = refused_by(app.command).iter().find(is_given) {
             return Err(bad_input(format!("--{} does not apply to `{}`", id.replace('_', "-"), app.command)));
         }
+        destinations::check(app)?;
         match self {
             Self::Explore(settings) => app.session(settings, |session| search::explore(session, out)),
             Self::Check(check) => app.session(&check.settings, |session| check.run(session, out)),

@@ -10,7 +10,7 @@ use tstate_core::outcome::Outcome;
 use tstate_core::search::Walks;
 
 use crate::failure::Status;
-use crate::output::{Output, check_destination};
+use crate::output::Output;
 use crate::questions::Questions;
 use crate::session::Session;
 use crate::settings::Settings;
@@ -46,7 +46,6 @@ impl Check {
         out: &mut Output,
         search: impl FnOnce(&Job) -> Result<Outcome, Error>,
     ) -> Result<Status, Error> {
-        self.save_trace.as_deref().map(check_destination).transpose()?;
         let mut job = session.job()?;
         let warnings = self.questions.ask(&mut job, session.subject, session.app.matches)?;
         let mut outcome = search(&job)?;

@@ -13,7 +13,7 @@ use tstate_core::summary::grouped;
 use crate::app::App;
 use crate::failure::{Status, bad_input};
 use crate::html::SweepPage;
-use crate::output::{Output, Tone, aligned, quoted};
+use crate::output::{Output, Tone, aligned, quoted, remark};
 use crate::questions::Questions;
 use crate::report::json::{write_figures, write_properties};
 use crate::session::Session;
@@ -86,11 +86,20 @@ impl Sweep {
                 break;
             }
         }
+        if last != *family.values.end() {
+            status = status.or(Status::Open);
+        }
+
+        if !app.reports() {
+            return Ok(status);
+        }
 
         let scope = format!("This covers only the values {} to {last}.", family.values.start());
         if out.is_json() {
             out.close().key("complete").value(stop.is_none()).key("stopped_by").optional(stop.map(quoted));
-        } else if !self.csv {
+        } else if self.csv {
+            caveats.iter().skip(1).chain(&warnings).for_each(|note| remark(Tone::Doubtful, "note:", note));
+        } else {
             out.line(format_args!("\n{scope}"));
             caveats.iter().skip(1).for_each(|caveat| out.line(caveat));
             warnings.iter().for_each(|warning| out.marked(Tone::Doubtful, "note:", format_args!(" {warning}")));
@@ -113,7 +122,7 @@ impl Sweep {
         let mut outcome = job.check(session.model)?;
         // The sizes are wanted too, and a search that has every verdict stops short of them.
         if outcome.stopped_by == Some(Stop::Decided) {
-            outcome = Outcome { findings: outcome.findings, ..job.explore(session.model)? };
+            outcome = Outcome { findings: outcome.findings, warnings: outcome.warnings, ..job.explore(session.model)? };
         }
         outcome.warnings.extend(warnings);
         Ok((job, outcome))

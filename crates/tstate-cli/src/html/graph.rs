@@ -53,7 +53,7 @@ fn draw(page: &mut Markup, report: &Report, model: &dyn Model) -> Result<Option<
     };
     let job = Job { options, ..Job::default() };
     let run = job.start(model)?;
-    let graph = match job.graph(&run, &Request { labels: true, ..Request::default() })? {
+    let graph = match job.graph_within_constraint(&run, &Request { labels: true, ..Request::default() })? {
         (_, Some(graph)) => graph,
         (second, None) => {
             let other_limit = second.stopped_by.filter(|&stop| stop != Stop::MaxStates);

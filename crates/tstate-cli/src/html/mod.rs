@@ -10,7 +10,7 @@ mod summary;
 mod sweep;
 mod trace;
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use tstate::{ErrorKind, Trace};
@@ -23,36 +23,18 @@ use markup::{Markup, put};
 pub use sweep::SweepPage;
 
 use crate::app::App;
-use crate::failure::{Status, bad_input};
-use crate::output::{Output, check_destination};
+use crate::failure::Status;
+use crate::output::Output;
 use crate::report::Report;
 
-/// Runs `command`, which writes its own page unless it fails. A page that cannot be written is refused first.
+/// Runs `command`, which writes its own page unless it fails.
 pub fn around(app: &App, command: impl FnOnce() -> Result<Status, Error>) -> Result<Status, Error> {
     let (Ok(Some(path)), true) = (app.matches.try_get_one::<PathBuf>("html"), app.reports()) else { return command() };
-    let choice = app.source.choice(app.matches);
-    let other_options = app.matches.ids().filter(|&id| id != "html");
-    let other_files = other_options.filter_map(|id| app.matches.try_get_many::<PathBuf>(id.as_str()).ok()?).flatten();
-    check_writable(path, other_files.map(PathBuf::as_path).chain(choice.iter().map(Path::new)))?;
     command().inspect_err(|error| {
         if !matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported) {
-            write_failure(path, app.command, &choice.join(" "), error);
+            write_failure(path, app.command, &app.source.choice(app.matches).join(" "), error);
         }
     })
-}
-
-/// Also refuses a page that would replace one of the command's `other_files`. It leaves the disk as it was.
-fn check_writable<'a>(path: &Path, mut other_files: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
-    check_destination(path)?;
-    let refuse = |why: String| bad_input(format!("cannot write {}: {why}", path.display()));
-    let existed = path.symlink_metadata().is_ok();
-    OpenOptions::new().append(true).create(true).open(path).map_err(|cause| refuse(cause.to_string()))?;
-    let real = path.canonicalize().ok();
-    let is_taken = real.is_some() && other_files.any(|other| other.canonicalize().ok() == real);
-    if !existed {
-        _ = fs::remove_file(path);
-    }
-    if is_taken { Err(refuse("the command has another use for that file".into())) } else { Ok(()) }
 }
 
 /// Writes the page of a run, once its report has been printed.

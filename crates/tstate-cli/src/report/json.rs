@@ -45,6 +45,7 @@ pub fn write_figures(job: &Job, outcome: &Outcome, out: &mut Output) {
     out.key("exact").value(job.options.store == Store::Exact).key("complete").value(outcome.stopped_by.is_none());
     out.key("stopped_by").optional(outcome.stopped_by.map(quoted));
     out.key("collision_probability").optional(outcome.collision_probability.map(|chance| format!("{chance:e}")));
+    out.key("dropped_by_constraint").value(outcome.dropped);
     out.key("seconds").value(outcome.elapsed.as_secs_f64()).key("memory_bytes").value(outcome.peak_memory_bytes);
     out.key("threads").optional(job.options.threads).key("spills").value(outcome.spills);
     out.key("symmetry").value(outcome.reductions.symmetry).key("por").value(outcome.reductions.partial_order);

@@ -164,6 +164,14 @@ fn a_simulation_finds_violations_and_proves_nothing() {
 }
 
 #[test]
+fn a_simulation_leaves_the_models_own_formulas_unknown() {
+    let (desk, names) = (Desk::new(), |report: &Value| each(&report["properties"], "/name"));
+    let report = desk.json("simulate dijkstra:3,3 --walks 2 --steps 5", 3);
+    assert_eq!(names(&report), names(&desk.json("check dijkstra:3,3 --max-states 1", 3)));
+    assert_eq!(each(&report["properties"], "/verdict"), json!(vec!["unknown"; 5]));
+}
+
+#[test]
 fn a_saved_trace_replays_until_the_model_changes() {
     let desk = Desk::new().graph([(0, 1), (1, 2)]);
     let found = desk.json("check g.aut --reachable 'state == 1' --ltl 'G F state == 0' --save-trace t.json", 1);

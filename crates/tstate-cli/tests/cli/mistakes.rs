@@ -50,6 +50,22 @@ fn each_mistake_is_named_in_text_and_in_json() {
 }
 
 #[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let desk = Desk::new().graph([(0, 1), (2, 3)]);
+    let model = desk.read("g.aut");
+    for line in [
+        "export g.aut -o ./g.aut",
+        "check g.aut --deadlock --save-trace g.aut",
+        "simulate g.aut --deadlock --save-trace g.aut",
+        "check g.aut --deadlock --save-trace new --html new",
+    ] {
+        desk.run(line, 2).remarks(&["another use for that file"]);
+    }
+    assert!(desk.read("g.aut") == model && !desk.path("new").exists());
+    assert_eq!(desk.run(&format!("check g.aut --deadlock --save-trace {}", "long".repeat(100)), 2).stdout, "");
+}
+
+#[test]
 fn help_is_no_mistake_unless_nothing_else_was_asked() {
     let desk = Desk::new();
     desk.run("", 2).remarks(&["Usage", "Examples"]);

@@ -90,3 +90,23 @@ fn a_sweep_checks_each_size_and_stops_at_a_limit() {
     assert_eq!(each(&report["runs"], "/complete"), json!([true, true, false]));
     assert!(report["runs"][2]["growth"].is_null());
 }
+
+#[test]
+fn a_sweep_loses_no_caveat() {
+    let desk = Desk::new();
+    desk.run("sweep two-phase:2..3 --symmetry --csv", 0).remarks(&["they are of classes of states"]);
+    let question = "--reachable '!enabled(commit(7))' --json";
+    let checked = desk.run(&format!("check two-phase:2 {question}"), 0).json();
+    assert!(checked["stopped_by"] == "decided" && checked["warnings"] != json!([]), "{checked}");
+    assert_eq!(
+        desk.run(&format!("sweep two-phase:2..2 {question}"), 0).json()["runs"][0]["warnings"],
+        checked["warnings"]
+    );
+}
+
+#[test]
+fn a_sweep_that_nobody_reads_to_its_end_is_no_success() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(Desk::new().command("sweep chain:2..4 --check").stdout(writer).status().unwrap().code(), Some(3));
+}

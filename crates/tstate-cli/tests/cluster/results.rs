@@ -42,6 +42,15 @@ fn one_cluster_serves_every_search_of_a_sweep() {
 }
 
 #[test]
+fn only_rank_0_writes_files() {
+    for line in ["check chain:3 --invariant state<2 --save-trace", "sweep two-phase:2..3 --symmetry --csv --html"] {
+        let site = Site::new(2);
+        report([0, 1].map(|rank| site.rank(rank, &format!("{line} of-{rank}"))).into());
+        assert_eq!(["of-0", "of-1"].map(|name| site.path(name).exists()), [true, false], "{line}");
+    }
+}
+
+#[test]
 fn slurm_gives_the_rank() {
     let (site, line) = (Site::new(2), "explore two-phase:3 --hosts hosts --secret-file secret");
     let ranks = ["0", "1"].map(|rank| Process::start(site.command(line).env("SLURM_PROCID", rank)));

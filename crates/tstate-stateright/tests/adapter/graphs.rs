@@ -1,7 +1,7 @@
 //! Random graphs, with dead ends, cycles, joins and a boundary.
 
 use stateright::{Checker, Model, Property};
-use tstate::Verdict;
+use tstate::{ErrorKind, Explorer, Verdict};
 use tstate_stateright::Adapter;
 
 #[derive(Clone)]
@@ -92,5 +92,18 @@ fn eventually_is_sound_where_staterights_is_not() {
         let theirs = graph.clone().checker().spawn_bfs().join().discovery(graph.properties()[0].name);
         assert_eq!(theirs.is_some(), they_find_one, "{case}");
         assert_eq!(Adapter::new(graph).explorer().run().unwrap().properties()[0].verdict(), ours, "{case}");
+    }
+}
+
+#[test]
+fn no_proof_rests_on_steps_that_the_boundary_hid() {
+    let adapter =
+        Adapter::new(Graph { initial: vec![0], edges: vec![vec![1], vec![]], marked: vec![true; 2], outside: Some(1) });
+    let abstracted = Explorer::new(&adapter).abstraction(|node| **node == 0).ltl("G state").map(drop);
+    let report = adapter.explorer().run().unwrap();
+    let start = report.assert_violated("unmarked").steps()[0].state().clone();
+    let inductive = Explorer::new(&adapter).induction([start], |node| **node == 0, |_| true).map(drop);
+    for error in [abstracted, inductive].map(Result::unwrap_err) {
+        assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("constraint"), "{error}");
     }
 }

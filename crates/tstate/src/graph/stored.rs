@@ -12,7 +12,7 @@ use tstate_core::search::Run;
 use tstate_core::threads::Threads;
 
 use crate::job::Job;
-use crate::{Error, ErrorKind, Stop};
+use crate::{Error, Stop};
 
 /// A complete graph, the means to analyse it, and the results that several analyses need.
 pub(crate) struct Stored {
@@ -47,11 +47,6 @@ impl Stored {
     pub(crate) fn explore(job: &Job, run: Run, labels: bool) -> Result<Self, Error> {
         let (outcome, graph) = job.graph(&run, &Request { labels, ..Request::default() })?;
         let graph = graph.ok_or_else(|| outcome.stopped_by.expect("only a limit leaves no graph"))?;
-        if outcome.dropped > 0 {
-            let message = "the constraint dropped successors, so the graph would show false dead ends and miss cycles; \
-                           to analyse the bounded system, leave those successors out in `succ`";
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
         let (Run { threads, budget, .. }, timeout) = (run, job.options.timeout);
         let (components, reversed, shortest) = Default::default();
         Ok(Self { graph, has_labels: labels, threads, budget, timeout, components, reversed, shortest })
