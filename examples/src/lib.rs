@@ -1,1 +1,24 @@
-//! Small programs to learn tstate from.
+//! Small programs to learn tstate from. The manual's Rust code is compiled and run as this package's doctests.
+
+macro_rules! manual {
+    ($($name:ident: $page:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../", $page))]
+        mod $name {}
+    )*};
+}
+
+manual! {
+    readme: "README.md",
+    cluster: "docs/cluster.md",
+    formats: "docs/formats.md",
+    graphs: "docs/graphs.md",
+    harness: "docs/harness.md",
+    library: "docs/library.md",
+    liveness: "docs/liveness.md",
+    models: "docs/models.md",
+    proofs: "docs/proofs.md",
+    reductions: "docs/reductions.md",
+    stateright: "docs/stateright.md",
+    tutorial: "docs/tutorial.md",
+}

@@ -1,4 +1,40 @@
 //! A parallel explicit-state exploration engine and model checker.
+//!
+//! Describe a [`System`] by its initial states and a successor function, over a state type that derives [`Pack`]. An
+//! [`Explorer`] finds every reachable state and checks properties, and its [`Report`] has a [`Verdict`] for each, with
+//! a shortest [`Trace`] as evidence. Results are the same on any number of threads.
+//!
+//! ```
+//! use tstate::{Explorer, Pack, Sink, System};
+//!
+//! #[derive(Clone, Copy, Pack)]
+//! struct Counters(#[pack(max = 2)] [u8; 2]);
+//!
+//! struct Race;
+//!
+//! impl System for Race {
+//!     type State = Counters;
+//!
+//!     fn init(&self, out: &mut Sink<Counters>) {
+//!         out.push(Counters([0, 0]));
+//!     }
+//!
+//!     fn succ(&self, state: &Counters, out: &mut Sink<Counters>) {
+//!         for i in 0..2 {
+//!             let mut next = *state;
+//!             next.0[i] = (next.0[i] + 1) % 3;
+//!             out.step(("count", i), next);
+//!         }
+//!     }
+//! }
+//!
+//! let report = Explorer::new(&Race).invariant("close", |s| s.0[0].abs_diff(s.0[1]) < 2).run()?;
+//! assert_eq!(report.assert_violated("close").steps().len(), 3);
+//! # Ok::<(), tstate::Error>(())
+//! ```
+//!
+//! For questions about the state graph itself there is [`Explorer::graph`], and for any hashable state the four
+//! functions [`reachable`], [`cycles`], [`attractors`] and [`symmetries`].
 
 // The derives name this crate, and are used inside it too.
 extern crate self as tstate;

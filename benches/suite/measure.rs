@@ -117,7 +117,7 @@ impl Bench {
     }
 }
 
-/// Builds the command line once, beside this program.
+/// Builds the command line once, in the directory above this program's.
 fn tstate_binary() -> Result<PathBuf> {
     static BUILT: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
     let mut build = Command::new(env!("CARGO"));
@@ -125,7 +125,7 @@ fn tstate_binary() -> Result<PathBuf> {
     if !BUILT.get_or_init(|| build.status().is_ok_and(|status| status.success())) {
         return Err("cannot build the tstate command".into());
     }
-    Ok(std::env::current_exe()?.with_file_name("tstate"))
+    Ok(std::env::current_exe()?.with_file_name("../tstate"))
 }
 
 /// The first line that a program prints about itself, or `None` if it is not installed.

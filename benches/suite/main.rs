@@ -20,7 +20,7 @@ use crate::measure::Bench;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Benchmarks of tstate. Build with --release.
+/// Benchmarks of tstate, run as `cargo measure SUITE`
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
