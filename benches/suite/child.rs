@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::hash::Hash;
+use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -16,7 +17,9 @@ use tstate_models::chain::Chain;
 use tstate_models::filter::{self, Filter};
 use tstate_models::paxos::{self, Paxos};
 use tstate_models::two_phase::{self, TwoPhase};
+use tstate_stateright::Adapter;
 
+use crate::stateright_models::{Philosophers, election};
 use crate::{Result, plain};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -47,7 +50,11 @@ pub fn run(contender: Contender, model: &str, threads: usize) -> Result<()> {
         "paxos:3,2" => child.run(Paxos::new(3, 2), paxos::State::agrees),
         "paxos:4,1" => child.run(Paxos::new(4, 1), paxos::State::agrees),
         "chain:5000000" => child.run(Chain::new(5_000_000), |_| true),
-        _ => Err(format!("`{model}` cannot run in this process").into()),
+        _ => match model.split_once(':') {
+            Some(("philosophers", seats)) => child.run_stateright(Philosophers(seats.parse()?)),
+            Some(("election", nodes)) => child.run_stateright(election(nodes.parse()?)),
+            _ => Err(format!("`{model}` cannot run in this process").into()),
+        },
     };
     println!("{}", output?);
     Ok(())
@@ -63,6 +70,24 @@ pub trait PeerState: Clone + Debug + Eq + Hash + Send + Sync + 'static {}
 impl<S: Clone + Debug + Eq + Hash + Send + Sync + 'static> PeerState for S {}
 
 impl Child {
+    /// A Stateright model, on Stateright or else through the adapter.
+    fn run_stateright<M>(&self, model: M) -> Result<Value>
+    where
+        M: Model<State: Clone + Debug + PartialEq + Hash + Send + Sync, Action: Clone + Debug + PartialEq + Send>,
+        M: Send + Sync + 'static,
+    {
+        let states = match self.contender {
+            Contender::StaterightBfs => finish(model.checker().threads(self.threads).spawn_bfs()),
+            Contender::StaterightDfs => finish(model.checker().threads(self.threads).spawn_dfs()),
+            _ => {
+                // Like Stateright's tables, the adapter's are left for the process's end to free.
+                let adapter = ManuallyDrop::new(Adapter::new(model));
+                adapter.explorer().threads(self.threads).run()?.assert_holds().states()
+            }
+        };
+        Ok(json!({ "states": states }))
+    }
+
     fn run<S, F>(&self, system: S, invariant: F) -> Result<Value>
     where
         S: System<State: PeerState> + Send + 'static,
@@ -88,12 +113,7 @@ impl Child {
             Contender::Plain => pool()?.install(|| plain::explore(&system, invariant)),
             Contender::Petgraph => plain::attractors(&system),
             Contender::StaterightBfs | Contender::StaterightDfs => {
-                let checker = AsStateright(system, invariant).checker().threads(self.threads);
-                let states = match self.contender {
-                    Contender::StaterightBfs => finish(checker.spawn_bfs()),
-                    _ => finish(checker.spawn_dfs()),
-                };
-                json!({ "states": states })
+                self.run_stateright(AsStateright(system, invariant))?
             }
             Contender::Floor => {
                 let states = Mutex::new(Vec::new());
@@ -122,10 +142,10 @@ impl Child {
     }
 }
 
-pub fn finish<M: Model>(checker: impl Checker<M>) -> usize {
-    let checker = checker.join();
+fn finish<M: Model>(checker: impl Checker<M>) -> u64 {
+    let checker = ManuallyDrop::new(checker.join());
     assert!(checker.is_done());
-    checker.unique_state_count()
+    checker.unique_state_count() as u64
 }
 
 /// An action is the successor itself, so that Stateright does the model's work once, as the others do.

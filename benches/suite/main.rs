@@ -9,6 +9,7 @@ mod generated;
 mod measure;
 mod plain;
 mod plot;
+mod stateright_models;
 mod suites;
 
 use std::path::PathBuf;
@@ -46,6 +47,11 @@ enum Suite {
     },
     /// Attractors against petgraph, liveness, and symmetry reduction
     Analyses,
+    /// Stateright models on Stateright and through the adapter
+    Adapter {
+        #[arg(default_values = ["philosophers:12", "election:7"])]
+        models: Vec<String>,
+    },
     /// The cost of spilling and of checkpoints
     Batch,
     /// Two processes against two threads
@@ -65,6 +71,7 @@ fn run(Arguments { bench, suite }: Arguments) -> Result<()> {
         Suite::Compare { plot, models } => suites::compare(&bench, &models, plot.as_deref()),
         Suite::Scaling { models } => suites::scaling(&bench, &models),
         Suite::Analyses => suites::analyses(&bench),
+        Suite::Adapter { models } => suites::adapter(&bench, &models),
         Suite::Batch => suites::batch(&bench),
         Suite::Cluster => suites::cluster(&bench),
         Suite::Nets { directory } => suites::nets(&bench, &directory),

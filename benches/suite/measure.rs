@@ -102,10 +102,14 @@ impl Bench {
 
     /// Measures one of the contenders that this program holds.
     pub fn child(&self, contender: Contender, model: &str, threads: usize) -> Result<Attempt> {
+        self.child_of_size(contender, model, threads, crate::cases::size(model)?)
+    }
+
+    pub fn child_of_size(&self, contender: Contender, model: &str, threads: usize, size: Size) -> Result<Attempt> {
         let name = contender.to_possible_value().ok_or("a contender has a name")?;
-        let command =
-            words([&std::env::current_exe()?, &"child", &name.get_name(), &model, &"--threads", &threads.to_string()]);
-        self.attempt(&command, crate::cases::size(model)?, |text| serde_json::from_str(text).ok())
+        let (program, threads) = (std::env::current_exe()?, threads.to_string());
+        let command = words([&program, &"child", &name.get_name(), &model, &"--threads", &threads]);
+        self.attempt(&command, size, |text| serde_json::from_str(text).ok())
     }
 
     /// Measures the `tstate` command with `arguments` and `--json`.

@@ -1,5 +1,7 @@
 //! What people write when they do not use a checker.
 
+use std::mem::ManuallyDrop;
+
 use ahash::{AHashMap, RandomState};
 use dashmap::DashSet;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -29,7 +31,7 @@ pub fn explore<S: System<State: PeerState>>(system: &S, invariant: impl Fn(&S::S
         edges += parts.iter().map(|part| part.2).sum::<usize>();
         frontier = parts.into_iter().flat_map(|part| part.0).collect();
     }
-    json!({ "states": seen.len(), "edges": edges })
+    json!({ "states": ManuallyDrop::new(seen).len(), "edges": edges })
 }
 
 /// Numbers the states with a hash map, and calls `visit` with the successors of each in turn.

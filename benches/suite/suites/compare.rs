@@ -1,8 +1,12 @@
 //! tstate against its peers.
 
 use std::path::Path;
+use std::process::Command;
+
+use tstate_core::summary::grouped;
 
 use super::table;
+use crate::cases::Size;
 use crate::child::Contender;
 use crate::generated::Commands;
 use crate::measure::{Attempt, Bench, version};
@@ -22,17 +26,8 @@ pub fn compare(bench: &Bench, models: &[String], plot: Option<&Path>) -> Result<
     for model in models {
         let exact = bench.child(Contender::Exact, model, bench.threads)??;
         let ours = exact.seconds();
-        table(&format!("`{model}`"), &["Checker", "Seconds", "Times tstate's", "Peak MiB", "Bytes a state"]);
-        let mut times = Vec::new();
-        let mut row = |name: &str, attempt: Attempt| match attempt {
-            Ok(run) => {
-                let (ratio, bytes) = (run.seconds() / ours, run.bytes_a_state());
-                println!("| {name} | {run} | {ratio:.1} | {:.0} | {bytes:.1} |", run.mebibytes());
-                times.push((name.to_owned(), run.seconds()));
-            }
-            Err(why) => println!("| {name} | {why} | | | |"),
-        };
-        row("tstate, exact", Ok(exact));
+        let mut rows = Rows::new(&format!("`{model}`"), ours);
+        rows.add("tstate, exact", Ok(exact));
         let others = [
             ("tstate, fingerprints", Contender::Fingerprint),
             ("plain design, fingerprints", Contender::Plain),
@@ -42,20 +37,60 @@ pub fn compare(bench: &Bench, models: &[String], plot: Option<&Path>) -> Result<
         // Stateright keeps a path with each queued state, which is quadratic on a chain.
         let runs_here = |&(name, _): &(&str, _)| !(model.starts_with("chain") && name.starts_with("Stateright"));
         for (name, contender) in others.into_iter().filter(runs_here) {
-            row(name, bench.child(contender, model, bench.threads)?);
+            rows.add(name, bench.child(contender, model, bench.threads)?);
         }
         if let Some(commands) = Commands::of(model) {
             if spin.is_some() {
-                row("SPIN BFS, exact, 1 thread", commands.spin(bench, model, true)?);
-                row("SPIN DFS, exact, 1 thread", commands.spin(bench, model, false)?);
+                rows.add("SPIN BFS, exact, 1 thread", commands.spin(bench, model, true)?);
+                rows.add("SPIN DFS, exact, 1 thread", commands.spin(bench, model, false)?);
             }
             if rumur.is_some() {
-                row("Rumur, exact", commands.rumur(bench, model)?);
+                rows.add("Rumur, exact", commands.rumur(bench, model)?);
             }
         }
         let floor = bench.child(Contender::Floor, model, bench.threads)??;
         println!("| floor: the model alone | {floor} | {:.1} | | |", floor.seconds() / ours);
-        panels.extend((ours >= PLOTTED_SECONDS).then(|| (model.clone(), times)));
+        panels.extend((ours >= PLOTTED_SECONDS).then(|| (model.clone(), rows.times)));
     }
     plot.map_or(Ok(()), |path| Ok(std::fs::write(path, plot::svg(&panels))?))
+}
+
+/// These models have no published size, so the adapter's count is checked against Stateright's.
+pub fn adapter(bench: &Bench, models: &[String]) -> Result<()> {
+    for model in models {
+        let counted = Command::new(std::env::current_exe()?).args(["child", "stateright-bfs", model]).output()?;
+        let counted: serde_json::Value = serde_json::from_slice(&counted.stdout)?;
+        let size = Size { states: counted["states"].as_u64().ok_or("Stateright gave no count")?, edges: None };
+        let run = |contender| bench.child_of_size(contender, model, bench.threads, size);
+        let exact = run(Contender::Exact)??;
+        let mut rows = Rows::new(&format!("`{model}`, {} states", grouped(size.states)), exact.seconds());
+        rows.add("tstate's adapter, exact", Ok(exact));
+        rows.add("Stateright BFS, fingerprints", run(Contender::StaterightBfs)?);
+        rows.add("Stateright DFS, fingerprints", run(Contender::StaterightDfs)?);
+    }
+    Ok(())
+}
+
+/// A table of checkers, each beside tstate.
+struct Rows {
+    ours: f64,
+    times: Vec<(String, f64)>,
+}
+
+impl Rows {
+    fn new(title: &str, ours: f64) -> Self {
+        table(title, &["Checker", "Seconds", "Times tstate's", "Peak MiB", "Bytes a state"]);
+        Self { ours, times: Vec::new() }
+    }
+
+    fn add(&mut self, name: &str, attempt: Attempt) {
+        match attempt {
+            Ok(run) => {
+                let (ratio, bytes) = (run.seconds() / self.ours, run.bytes_a_state());
+                println!("| {name} | {run} | {ratio:.1} | {:.0} | {bytes:.1} |", run.mebibytes());
+                self.times.push((name.to_owned(), run.seconds()));
+            }
+            Err(why) => println!("| {name} | {why} | | | |"),
+        }
+    }
 }

@@ -4,7 +4,7 @@ mod compare;
 mod features;
 mod sizes;
 
-pub use compare::compare;
+pub use compare::{adapter, compare};
 pub use features::{analyses, batch, cluster};
 pub use sizes::{nets, scaling};
 
