@@ -69,6 +69,7 @@ impl<'a> Session<'a> {
             memory_limit_bytes: memory_limit_bytes.or_else(|| team?.default_memory_bytes()),
             cancel: self.app.cancel.clone(),
             keep_going: false,
+            traces_in_budget: true,
             coverage: settings.coverage || settings.stats || settings.page_wants_statistics(self.app.command),
             passive_visitor: !settings.stats && self.fields.is_some(),
             // No disk can make up for a process that is over its budget before it starts.

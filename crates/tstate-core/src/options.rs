@@ -48,6 +48,8 @@ pub struct Options {
     pub keep_going: bool,
     /// Count how often each action is taken.
     pub coverage: bool,
+    /// Count a trace's steps against the memory limit, and give the verdict without a trace that does not fit.
+    pub traces_in_budget: bool,
     /// Let a search end once every property is decided, though its visitor has not seen every state.
     pub passive_visitor: bool,
     /// Move states to this directory when memory is full.

@@ -134,7 +134,10 @@ impl<'a> Job<'a> {
             return refuse(&format!("check `{}`: LTL and CTL need the whole state graph", property.name));
         } else if self.cluster.is_some() || self.options.checkpoint.directory.is_some() {
             return refuse("use a cluster or checkpoints; run it with several seeds instead");
+        } else if self.options.max_states.is_some() {
+            return refuse("keep to a limit on states, since it stores none; limit its walks or its time instead");
         }
+        let walks = Walks { length: walks.length.min(self.options.max_depth.unwrap_or(u64::MAX)), ..walks };
         let Safety { plan, expressions } = self.safety(model, &properties)?;
         let mut outcome = self.start(model)?.simulate(&plan, walks)?;
         for (position, property) in temporal {

@@ -46,6 +46,20 @@ impl Value {
         changes
     }
 
+    /// Roughly the memory that the value takes, with the allocator's share.
+    pub(crate) fn size_bytes(&self) -> usize {
+        let text = |text: &str| text.len() + 32;
+        let contents = match self {
+            Self::Null | Self::Bool(_) | Self::Int(_) => 0,
+            Self::Text(name) | Self::Name(name) => text(name),
+            Self::Variant(name, inner) => text(name) + inner.size_bytes(),
+            Self::Struct(fields) => fields.iter().map(|(name, value)| 2 * text(name) + value.size_bytes()).sum(),
+            Self::Tuple(items) | Self::List(items) | Self::Set(items) => items.iter().map(Self::size_bytes).sum(),
+            Self::Map(entries) => entries.iter().map(|(key, value)| key.size_bytes() + value.size_bytes()).sum(),
+        };
+        size_of::<Self>() + contents
+    }
+
     /// The value as JSON. A variant with contents is an object of one entry; a map is an array of pairs.
     pub fn to_json(&self) -> String {
         let quote = |text: &str| serde_json::Value::from(text).to_string();

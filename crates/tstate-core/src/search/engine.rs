@@ -108,7 +108,6 @@ impl<'a> Engine<'a> {
         }
         loop {
             let (unexpanded, found) = self.take_stock()?;
-            self.report_progress(unexpanded, found);
             let verdict = if unexpanded == 0 { self.verdict_stop() } else { None };
             if unexpanded == 0 && found == 0 && self.total.excused_fault.is_none() {
                 return Ok(None);
@@ -159,7 +158,7 @@ impl<'a> Engine<'a> {
                 engine.shards.sift(&run.threads)?;
                 found = engine.shards.found();
             }
-            engine.report_progress(0, found);
+            engine.report_progress(0, engine.shards.next.len());
             let too_many = engine.has_too_many(found).then_some(Stop::MaxStates);
             engine.stop = engine.stop.or(too_many);
             run.peers.check()
@@ -192,7 +191,9 @@ impl<'a> Engine<'a> {
                 self.total.merge(Tally::decode(self.plan.checks.len(), &mut &bytes[..]).ok_or_else(garbled)?);
             }
         }
-        let [unexpanded, mut found] = peers.reduce([self.current.len(), self.shards.found()], u64::saturating_add)?;
+        let counts = [self.current.len(), self.shards.found(), self.shards.next.len()];
+        let [unexpanded, mut found, certainly_new] = peers.reduce(counts, u64::saturating_add)?;
+        self.report_progress(unexpanded, certainly_new);
         if unexpanded == 0 || self.has_too_many(found) {
             found = self.count_found()?;
         }

@@ -11,7 +11,7 @@ use super::examiner::{Agenda, Examiner, digest};
 use super::history::History;
 use super::tally::Hit;
 use super::{Plan, Run};
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Reservation, Stop};
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::levels::Levels;
@@ -22,7 +22,7 @@ use crate::store::Shards;
 use crate::store::list::Span;
 use crate::store::router::Router;
 use crate::store::set::KeySet;
-use crate::trace::{Trace, trace};
+use crate::trace::{Step, Trace, trace};
 
 /// A level of at most this many bytes is marked without waking the pool.
 const NARROW_BYTES: usize = 1024;
@@ -34,6 +34,8 @@ pub struct Tracer<'a> {
     /// Emptied, and kept for its pages and its disk.
     shards: Shards,
     marked: KeySet,
+    /// The memory of the traces so far.
+    traces: Vec<Reservation>,
 }
 
 /// Expands again the states whose first answers were remembered, and fails at one that now answers differently.
@@ -78,7 +80,7 @@ impl<'a> Tracer<'a> {
         }
         shards.iter_mut().for_each(|shard| shard.clear());
         let marked = KeySet::new(Router::new(run.model.word_bits(), 0), 0, Store::Exact, &shards.pool);
-        let tracer = Self { run, budget, levels: history, shards, marked };
+        let tracer = Self { run, traces: Vec::new(), budget, levels: history, shards, marked };
         let same_sizes = store != Store::Exact || levels.iter().zip(first_levels.iter()).all(|(now, then)| now == then);
         if levels.states() == 0 || levels.depth() != depth || !same_sizes {
             return Err(tracer.not_found_again(hit));
@@ -209,6 +211,7 @@ impl<'a> Tracer<'a> {
         let (mut cursor, mut successors, mut again) =
             (model.cursor(true), Successors::default(), Successors::default());
         let cursor: &mut dyn Cursor = &mut *cursor;
+        let mut memory = self.budget.nothing_yet();
         let mut steps = vec![(None, key.clone(), describe(cursor, key.key())?)];
         for level in (0..depth).rev() {
             expand(cursor, key.key(), &mut successors)?;
@@ -223,8 +226,14 @@ impl<'a> Tracer<'a> {
             };
             key = successors.keys.get(index).owned();
             let action = successors.actions[index].map(|id| model.names().action(id));
-            steps.push((action, key.clone(), describe(cursor, key.key())?));
+            let fields = describe(cursor, key.key())?;
+            if self.run.options.traces_in_budget {
+                memory
+                    .grow((2 * size_of::<Step<OwnedKey>>() + record::room(key.key()) + fields.size_bytes()) as u64)?;
+            }
+            steps.push((action, key.clone(), fields));
         }
+        self.traces.push(memory);
         self.marked.clear();
         model.lift(trace(steps, None))
     }
