@@ -90,7 +90,10 @@ pub fn cluster(bench: &Bench) -> Result<()> {
     )?;
     let processes = runs[1].output["processes"].as_array().ok_or("the cluster reported no processes")?;
     let total = |name: &str| processes.iter().filter_map(|process| process[name].as_f64()).sum::<f64>();
-    let (sent, held) = (total("bytes_sent") / runs[1].number("edges"), total("memory_bytes") / runs[1].number("states"));
-    println!("\nThe peak is that of the larger process. They sent {sent:.2} bytes an edge, and held {held:.1} a state.");
+    let (sent, held) =
+        (total("bytes_sent") / runs[1].number("edges"), total("memory_bytes") / runs[1].number("states"));
+    println!(
+        "\nThe peak is that of the larger process. They sent {sent:.2} bytes an edge, and held {held:.1} a state."
+    );
     Ok(())
 }
