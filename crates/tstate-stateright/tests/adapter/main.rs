@@ -1,7 +1,7 @@
 //! Stateright models through the adapter, against Stateright's own checker.
 
 mod actors;
-#[path = "../../../../benches/src/stateright_models.rs"]
+#[path = "../../../../benches/suite/stateright_models.rs"]
 mod benchmarked;
 mod graphs;
 mod settings;
