@@ -19,7 +19,7 @@ fn corpus() -> PathBuf {
 /// The rows of the folder's table of answers, or `None` if there is no corpus.
 fn expected(folder: &str) -> Option<Vec<Row>> {
     if !corpus().is_dir() {
-        writeln!(std::io::stderr(), "skipped the answers of {folder}: there is no {}", corpus().display()).unwrap();
+        _ = writeln!(std::io::stderr(), "skipped the answers of {folder}: there is no {}", corpus().display());
         return None;
     }
     let text = std::fs::read_to_string(corpus().join(folder).join("expected.tsv")).unwrap();
