@@ -2,8 +2,8 @@
 //!
 //! Breadth-first numbering makes most edges point to a higher vertex. Where no edge leads back across a position, no
 //! component spans it, so the graph falls into parts that threads solve alone. That settles graphs of many small
-//! components. A part too large for one thread is trimmed and has its giant component found by parallel [`sweeps`].
-//! A depth-first search ([`tarjan`]) takes what is left, which keeps the whole linear for any numbering.
+//! components. A part too large for one thread is trimmed and has its giant component found by parallel sweeps.
+//! A depth-first search (Tarjan's) takes what is left, which keeps the whole linear for any numbering.
 
 mod sweeps;
 mod tarjan;
