@@ -3,7 +3,7 @@
 use tstate::{Pack, Sink, Spec, System};
 
 /// The most processes that a state has room for.
-pub const MAX_PROCESSES: u8 = 15;
+pub(crate) const MAX_PROCESSES: u8 = 15;
 
 /// A ring that starts from every arrangement of the ids 1 … n.
 ///
@@ -15,6 +15,7 @@ pub struct ChangRoberts {
 
 /// A process's part in the election.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub enum Role {
     /// It may still win.
     Active,
@@ -26,6 +27,7 @@ pub enum Role {
 
 /// One member of the ring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct Process {
     /// Its id, which never changes.
     #[pack(min = 1, max = MAX_PROCESSES)]
@@ -39,6 +41,7 @@ pub struct Process {
 
 /// The ring.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct State {
     /// The processes. Each sends to the next, and the last to the first.
     pub p: Vec<Process>,
@@ -52,7 +55,7 @@ impl State {
 }
 
 impl ChangRoberts {
-    /// A ring of `n` processes. More than [`MAX_PROCESSES`] ends a run with a range error.
+    /// A ring of `n` processes. More than 15 ends a run with a range error.
     pub fn new(n: u8) -> Self {
         Self { n }
     }

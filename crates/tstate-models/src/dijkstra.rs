@@ -3,7 +3,7 @@
 use tstate::{Pack, Sink, Spec, System};
 
 /// The most values that a state has room for.
-pub const MAX_VALUES: u8 = 16;
+pub(crate) const MAX_VALUES: u8 = 16;
 
 /// A ring of n processes that starts from every vector of values below k. One privileged process moves a step.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,7 @@ pub struct Dijkstra {
 
 /// The ring.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct State {
     /// Each process's value.
     #[pack(max = MAX_VALUES - 1)]
@@ -34,7 +35,7 @@ impl State {
 }
 
 impl Dijkstra {
-    /// A ring of `n` processes with `k` values. More than [`MAX_VALUES`] ends a run with a range error.
+    /// A ring of `n` processes with `k` values. More than 16 values ends a run with a range error.
     pub fn new(n: u8, k: u8) -> Self {
         Self { n, k }
     }

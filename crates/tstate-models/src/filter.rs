@@ -13,6 +13,7 @@ pub const NO_STARVATION: &str = "G (started -> F entered)";
 
 /// Where a process is in its code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub enum Pc {
     /// It does not want the lock.
     Idle,
@@ -26,6 +27,7 @@ pub enum Pc {
 
 /// The processes' variables and the shared ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct State<const N: usize> {
     /// Where each process is.
     pub pc: [Pc; N],

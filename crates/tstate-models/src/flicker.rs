@@ -8,6 +8,7 @@ pub struct Flicker;
 
 /// The lamp's state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub enum Lamp {
     /// On, and may yet flicker.
     A,

@@ -8,6 +8,7 @@ pub struct LandingGear(Composition<Pilot, Gear>);
 
 /// What the pilot attends to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub enum Attention {
     /// The controls.
     Flying,
@@ -17,6 +18,7 @@ pub enum Attention {
 
 /// Where the gear is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub enum Wheels {
     /// Stowed.
     Up,

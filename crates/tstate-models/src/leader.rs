@@ -10,6 +10,7 @@ pub struct Leader;
 
 /// A voter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
+#[non_exhaustive]
 pub enum Voter {
     /// The first leader.
     A,
@@ -21,6 +22,7 @@ pub enum Voter {
 
 /// Who leads.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct State {
     /// A set, so that having one leader is a fact to check.
     pub leaders: BTreeSet<Voter>,

@@ -19,6 +19,7 @@ pub struct Pairs {
 
 /// A node of the control-flow graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub enum Node {
     /// The test of the outer loop.
     Outer,
@@ -36,6 +37,7 @@ pub enum Node {
 
 /// The program counter and the variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct State {
     /// The node that runs next.
     pub pc: Node,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tstate::{Pack, Sink, Spec, Symmetric, System};
 
 /// The most ballots, and the most values, that a state has room for.
-pub const MAX_CHOICES: u8 = 8;
+pub(crate) const MAX_CHOICES: u8 = 8;
 
 const ACCEPTORS: usize = 3;
 const QUORUMS: [[u8; 2]; 3] = [[0, 1], [0, 2], [1, 2]];
@@ -19,6 +19,7 @@ pub struct Paxos {
 
 /// A value, as proposed in a ballot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
+#[non_exhaustive]
 pub struct Proposal {
     /// The ballot.
     #[pack(max = MAX_CHOICES - 1)]
@@ -31,6 +32,7 @@ pub struct Proposal {
 
 /// What an acceptor remembers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
+#[non_exhaustive]
 pub struct Acceptor {
     /// The highest ballot that it has taken part in.
     #[pack(max = MAX_CHOICES - 1)]
@@ -41,14 +43,17 @@ pub struct Acceptor {
 
 /// A message, which stays once sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
+#[non_exhaustive]
 pub enum Message {
     /// Phase 1a: a leader opens a ballot.
+    #[non_exhaustive]
     Prepare {
         /// The ballot.
         #[pack(max = MAX_CHOICES - 1)]
         ballot: u8,
     },
     /// Phase 1b: an acceptor promises to ignore lower ballots.
+    #[non_exhaustive]
     Promise {
         /// The sender.
         #[pack(max = ACCEPTORS - 1)]
@@ -63,6 +68,7 @@ pub enum Message {
     /// Phase 2a: a leader proposes a value.
     Propose(Proposal),
     /// Phase 2b: an acceptor votes.
+    #[non_exhaustive]
     Accept {
         /// The sender.
         #[pack(max = ACCEPTORS - 1)]
@@ -75,6 +81,7 @@ pub enum Message {
 
 /// The acceptors and the network.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Pack, Symmetric)]
+#[non_exhaustive]
 pub struct State {
     /// The three acceptors.
     #[symmetric(index = "acceptor")]
@@ -107,7 +114,7 @@ impl State {
 }
 
 impl Paxos {
-    /// Paxos with the given numbers of ballots and values. More than [`MAX_CHOICES`] ends a run with a range error.
+    /// Paxos with the given numbers of ballots and values. More than 8 of either ends a run with a range error.
     pub fn new(ballots: u8, values: u8) -> Self {
         Self { ballots, values }
     }

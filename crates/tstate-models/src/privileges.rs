@@ -13,6 +13,7 @@ pub struct Privileges {
 
 /// What is known of one process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub enum Letter {
     /// Not privileged.
     N,
@@ -22,6 +23,7 @@ pub enum Letter {
 
 /// The ring.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct State {
     /// A letter for each process.
     pub word: Vec<Letter>,

@@ -8,6 +8,7 @@ pub struct Robot;
 
 /// A point of the grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
+#[non_exhaustive]
 pub struct Position {
     /// Eastwards.
     pub x: i32,

@@ -9,6 +9,7 @@ pub struct TwoPhase<const N: usize>;
 
 /// What a resource manager has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
+#[non_exhaustive]
 pub enum Manager {
     /// It has not voted.
     Working,
@@ -22,6 +23,7 @@ pub enum Manager {
 
 /// What the coordinator has decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
+#[non_exhaustive]
 pub enum Coordinator {
     /// Nothing yet.
     Undecided,
@@ -33,6 +35,7 @@ pub enum Coordinator {
 
 /// The participants and the messages, which stay once sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack, Symmetric)]
+#[non_exhaustive]
 pub struct State<const N: usize> {
     /// The resource managers.
     #[symmetric(index = "manager")]

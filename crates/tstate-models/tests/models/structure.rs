@@ -53,10 +53,11 @@ impl<const N: usize> System for Sorted<N> {
     }
 
     fn succ(&self, state: &State<N>, out: &mut Sink<State<N>>) {
-        let sort = |s: State<N>| {
+        let sort = |mut s: State<N>| {
             let mut managers: [_; N] = std::array::from_fn(|i| (s.rm[i], s.heard[i], s.prepared_sent[i]));
             managers.sort_unstable();
-            State { rm: managers.map(|m| m.0), heard: managers.map(|m| m.1), prepared_sent: managers.map(|m| m.2), ..s }
+            (s.rm, s.heard, s.prepared_sent) = (managers.map(|m| m.0), managers.map(|m| m.1), managers.map(|m| m.2));
+            s
         };
         out.nest(|unsorted| TwoPhase.succ(state, unsorted), sort);
     }

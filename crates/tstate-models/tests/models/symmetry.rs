@@ -24,22 +24,24 @@ fn two_phase_commit() {
 const ORDERS: [[u8; 3]; 6] = [[0, 1, 2], [1, 0, 2], [0, 2, 1], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
 
 fn renamed(state: &State, acceptors: [u8; 3], values: [u8; 3]) -> (Vec<Acceptor>, Vec<Message>) {
-    let rename = |proposal: Proposal| Proposal { value: values[usize::from(proposal.value)], ..proposal };
+    let rename = |proposal: &mut Proposal| proposal.value = values[usize::from(proposal.value)];
     let mut moved = state.acceptors.clone();
     for (old, new) in state.acceptors.iter().zip(acceptors) {
-        moved[usize::from(new)] = Acceptor { accepted: old.accepted.map(rename), ..*old };
+        moved[usize::from(new)] = *old;
     }
-    let message = |&message: &Message| match message {
-        Message::Prepare { .. } => message,
-        Message::Promise { acceptor, ballot, accepted } => {
-            Message::Promise { acceptor: acceptors[usize::from(acceptor)], ballot, accepted: accepted.map(rename) }
+    moved.iter_mut().flat_map(|acceptor| &mut acceptor.accepted).for_each(rename);
+    let mut sent = Vec::from_iter(state.sent.iter().copied());
+    for message in &mut sent {
+        if let Message::Promise { acceptor, .. } | Message::Accept { acceptor, .. } = message {
+            *acceptor = acceptors[usize::from(*acceptor)];
         }
-        Message::Propose(proposal) => Message::Propose(rename(proposal)),
-        Message::Accept { acceptor, proposal } => {
-            Message::Accept { acceptor: acceptors[usize::from(acceptor)], proposal: rename(proposal) }
+        if let Message::Promise { accepted: Some(proposal), .. }
+        | Message::Propose(proposal)
+        | Message::Accept { proposal, .. } = message
+        {
+            rename(proposal);
         }
-    };
-    let mut sent: Vec<_> = state.sent.iter().map(message).collect();
+    }
     sent.sort_unstable();
     (moved, sent)
 }

@@ -61,7 +61,8 @@ fn the_robots_shortest_traces() {
     for (property, steps, x, y) in [("on-the-diagonal", 1, 0, 6), ("visits-3-3", 4, 3, 3)] {
         let report = Explorer::new(&Robot).property(property).run().unwrap();
         let trace = report.properties()[0].trace().unwrap().steps();
-        assert_eq!((trace.len(), trace[steps].state()), (steps + 1, &Position { x, y }));
+        let end = trace[steps].state();
+        assert_eq!((trace.len(), end.x, end.y), (steps + 1, x, y));
     }
 }
 
