@@ -1,4 +1,5 @@
-//! The derive macros of [tstate](https://docs.rs/tstate). Use them through that crate.
+//! The derive macros of [tstate](https://docs.rs/tstate). Use them through that crate: this one is internal, and
+//! may change in any release.
 
 mod fields;
 mod generics;
