@@ -1,5 +1,7 @@
 //! The readers and writers, against naive interpreters, published counts and bad input.
 
+#[path = "../answers/mod.rs"]
+mod answers;
 mod aut;
 mod bnet;
 mod contest;
@@ -8,31 +10,11 @@ mod export;
 mod pnml;
 mod random_nets;
 
-use std::collections::HashMap;
-use std::io::Write;
-use std::path::PathBuf;
-
 use tstate::{Error, ErrorKind, Explorer, System};
 use tstate_core::model::Model;
 use tstate_core::typed::Typed;
 
-type Row = HashMap<String, String>;
-
-fn corpus_path(path: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "../../../shared/corpus", path].iter().collect()
-}
-
-/// The rows of a corpus folder's table of answers, or none if the corpus is absent.
-fn expected(folder: &str) -> Vec<Row> {
-    let Ok(table) = std::fs::read_to_string(corpus_path(folder).join("expected.tsv")) else {
-        // Not `eprintln!`, whose output the test harness hides.
-        _ = writeln!(std::io::stderr(), "skipped: the corpus folder {folder} is absent");
-        return Vec::new();
-    };
-    let mut lines = table.lines().map(|line| line.split('\t').map(str::to_owned));
-    let header = lines.next().unwrap();
-    lines.map(|cells| header.clone().zip(cells).collect()).collect()
-}
+use self::answers::{Row, corpus_path, expected};
 
 fn states_and_edges(system: &impl System) -> (u64, u64) {
     let report = Explorer::new(system).threads(1).count().unwrap();

@@ -1,31 +1,19 @@
 //! The Model Checking Contest's formulas and standard properties, against its published answers.
 
+#[path = "../answers/mod.rs"]
+mod answers;
 mod partial_order;
 
-use std::collections::BTreeMap;
-use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use tstate::{Explorer, PropertyReport, Verdict, initial_states, successors};
 use tstate_formats::{Formula, FormulaKind, Marking, Net};
 
-type Row = BTreeMap<String, String>;
-
-fn corpus() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus")
-}
+use self::answers::{Row, corpus_path};
 
 /// The rows of the folder's table of answers, or `None` if there is no corpus.
 fn expected(folder: &str) -> Option<Vec<Row>> {
-    if !corpus().is_dir() {
-        _ = writeln!(std::io::stderr(), "skipped the answers of {folder}: there is no {}", corpus().display());
-        return None;
-    }
-    let text = std::fs::read_to_string(corpus().join(folder).join("expected.tsv")).unwrap();
-    let mut lines = text.lines().map(|line| line.split('\t').map(String::from));
-    let header = lines.next().unwrap();
-    Some(lines.map(|cells| header.clone().zip(cells).collect()).collect())
+    Some(answers::expected(folder)).filter(|rows| !rows.is_empty())
 }
 
 /// The answer as the contest writes it. Any trace must replay.
@@ -54,10 +42,10 @@ fn every_formula_has_the_published_answer() {
     assert_eq!(rows.len(), 1120);
     for rows in rows.chunk_by(|a, b| a["net"] == b["net"]) {
         let name = &rows[0]["net"];
-        let net = Net::from_path(corpus().join(format!("pnml/{name}.pnml"))).unwrap();
+        let net = Net::from_path(corpus_path(&format!("pnml/{name}.pnml"))).unwrap();
         let mut explorer = Explorer::new(&net).keep_going();
         for examination in rows.chunk_by(|a, b| a["examination"] == b["examination"]) {
-            let path = corpus().join(format!("pnml-properties/{name}/{}.xml", examination[0]["examination"]));
+            let path = corpus_path(&format!("pnml-properties/{name}/{}.xml", examination[0]["examination"]));
             for formula in Formula::all_from_path(path, &net).unwrap() {
                 let (id, text) = (formula.name(), formula.text());
                 explorer = match formula.kind() {
@@ -82,7 +70,7 @@ fn check_standard_properties(states: Range<u64>, nets: usize) {
     rows.retain(|row| row["states"].parse().is_ok_and(|count| states.contains(&count)));
     assert_eq!(rows.len(), nets);
     for row in rows {
-        let net = Net::from_path(corpus().join("pnml").join(&row["file"])).unwrap();
+        let net = Net::from_path(corpus_path("pnml").join(&row["file"])).unwrap();
         let report = Explorer::new(&net).keep_going().run().unwrap();
         let answer = |name: &str| answer(&net, report.property(name).unwrap());
         assert_eq!(answer("deadlock-free"), (row["deadlock"] == "false").to_string(), "{}", row["file"]);

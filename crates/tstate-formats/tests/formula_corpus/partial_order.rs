@@ -1,50 +1,66 @@
 //! Partial-order reduction changes no answer about a net.
 
-use std::fmt::Write as _;
-use std::io::Write;
+use std::fmt::Write;
 use std::ops::Range;
 
 use fastrand::Rng;
 use tstate::{Explorer, Verdict};
 use tstate_formats::{Formula, FormulaKind, Net};
 
-use crate::{answer, corpus, expected};
+use crate::{answer, corpus_path, expected};
 
-/// Gives a table of the nets with this many states, and the greatest factor by which a deadlock-free one shrinks.
-fn check_deadlocks(states: Range<u64>, limit: u64) -> Option<(String, u64)> {
-    let (mut table, mut best) = (String::new(), 0);
+/// The most states of a reduced net.
+const LIMIT: u64 = 3_000_000;
+
+/// Checks the nets with this many states against their published verdicts, and against their rows in the manual. Gives
+/// their number, and the greatest factor by which a deadlock-free one shrinks.
+fn check_deadlocks(states: Range<u64>) -> Option<(usize, u64)> {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reductions.md")).unwrap();
+    let (manual, mut unpublished, mut nets, mut best) = (manual.replace(',', ""), String::new(), 0, 0);
     for row in expected("pnml")? {
         let Some(whole) = row["states"].parse().ok().filter(|count| states.contains(count)) else { continue };
-        let net = Net::from_path(corpus().join("pnml").join(&row["file"])).unwrap();
-        let explorer = || Explorer::new(&net).partial_order().max_states(limit);
+        let (name, has_deadlock) = (row["file"].trim_end_matches(".pnml"), row["deadlock"] == "true");
+        let net = Net::from_path(corpus_path("pnml").join(&row["file"])).unwrap();
+        let explorer = || Explorer::new(&net).partial_order().max_states(LIMIT);
         // A check stops at its first deadlock, so the size is that of a count, which keeps them all.
-        let (count, has_deadlock) = (explorer().count().unwrap(), row["deadlock"] == "true");
-        assert!(count.is_complete() || whole > limit, "{}", row["file"]);
-        assert!(!count.is_complete() || (count.dead_ends() > 0) == has_deadlock, "{}", row["file"]);
+        let count = explorer().count().unwrap();
+        let kept = count.is_complete().then_some(count.states());
+        assert!(kept.is_some() || whole > LIMIT, "{name}");
+        let mut found = if count.dead_ends() > 0 { Some(true) } else { kept.map(|_| false) };
         if has_deadlock || whole < 100_000 {
             let report = explorer().deadlock_free().run().unwrap();
-            let found = answer(&net, &report.properties()[0]);
-            assert!(found == (!has_deadlock).to_string() || found == "unknown" && whole > limit, "{}", row["file"]);
+            let checked = answer(&net, &report.properties()[0]).parse().ok().map(|is_free: bool| !is_free);
+            assert!(checked == found || kept.is_none(), "{name}");
+            found = checked;
         }
-        let kept = count.is_complete().then_some(count.states());
-        best = best.max(kept.filter(|_| !has_deadlock).map_or(0, |kept| whole / kept));
-        let kept = kept.map_or(format!(">{limit}"), |kept| kept.to_string());
-        writeln!(table, "{}\t{has_deadlock}\t{whole}\t{kept}", row["file"]).unwrap();
+        assert!(found.is_none_or(|found| found == has_deadlock), "{name}");
+
+        let found = found.map_or("unknown", |found| if found { "yes" } else { "no" });
+        let size = kept.map_or("unfinished | ".into(), |kept| format!("{kept} | {:.1} ", whole as f64 / kept as f64));
+        let line = format!("| {name} | {found} | {whole} | {size}|\n");
+        unpublished.extend((!manual.contains(&line)).then_some(line));
+        (nets, best) = (nets + 1, best.max(kept.filter(|_| !has_deadlock).map_or(0, |kept| whole / kept)));
     }
-    Some((table, best))
+    assert!(unpublished.is_empty(), "docs/reductions.md lacks these rows:\n{unpublished}");
+    Some((nets, best))
 }
 
 #[test]
 fn smaller_nets_keep_their_deadlocks() {
-    let Some((table, best)) = check_deadlocks(0..100_000, 100_000) else { return };
-    assert!(table.lines().count() == 28 && best >= 100, "{table}");
+    let Some((nets, best)) = check_deadlocks(0..100_000) else { return };
+    assert!(nets == 28 && best >= 100, "{nets} nets, which shrink by at most {best}");
 }
 
 #[test]
-#[ignore = "explores tens of millions of states, and prints the figures of docs/reductions.md"]
-fn all_bounded_nets_keep_their_deadlocks() {
-    let Some((table, _)) = check_deadlocks(0..u64::MAX, 3_000_000) else { return };
-    write!(std::io::stderr(), "net\tdeadlock\tstates\treduced\n{table}").unwrap();
+#[ignore = "explores millions of states"]
+fn larger_nets_keep_their_deadlocks() {
+    assert!(check_deadlocks(100_000..10_000_000).is_none_or(|(nets, _)| nets == 16));
+}
+
+#[test]
+#[ignore = "explores tens of millions of states"]
+fn the_largest_nets_keep_their_deadlocks() {
+    assert!(check_deadlocks(10_000_000..u64::MAX).is_none_or(|(nets, _)| nets == 14));
 }
 
 /// Each is checked alone, since the more a search must keep, the less it reduces.
@@ -55,8 +71,8 @@ fn every_formula_about_single_markings_has_the_published_answer() {
     assert_eq!(rows.len(), 480);
     for rows in rows.chunk_by(|a, b| a["net"] == b["net"] && a["examination"] == b["examination"]) {
         let (name, examination) = (&rows[0]["net"], &rows[0]["examination"]);
-        let net = Net::from_path(corpus().join(format!("pnml/{name}.pnml"))).unwrap();
-        let path = corpus().join(format!("pnml-properties/{name}/{examination}.xml"));
+        let net = Net::from_path(corpus_path(&format!("pnml/{name}.pnml"))).unwrap();
+        let path = corpus_path(&format!("pnml-properties/{name}/{examination}.xml"));
         for formula in Formula::all_from_path(path, &net).unwrap() {
             let (id, text, explorer) = (formula.name(), formula.text(), Explorer::new(&net).partial_order());
             let explorer = match formula.kind() {

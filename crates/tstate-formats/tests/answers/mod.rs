@@ -1,0 +1,27 @@
+//! Where the corpus is, and its tables of expected answers.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::PathBuf;
+
+/// The answers for one case, by column.
+pub type Row = HashMap<String, String>;
+
+pub fn corpus_path(path: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "../../../shared/corpus", path].iter().collect()
+}
+
+/// The rows of a folder's table, or none if the corpus is absent.
+pub fn expected(folder: &str) -> Vec<Row> {
+    if !corpus_path("").is_dir() {
+        // Not `eprintln!`, whose output the test harness hides.
+        _ = writeln!(std::io::stderr(), "skipped {folder}: there is no corpus at {}", corpus_path("").display());
+        return Vec::new();
+    }
+    let table = std::fs::read_to_string(corpus_path(folder).join("expected.tsv")).unwrap();
+    let mut lines = table.lines().map(|line| line.split('\t').map(String::from));
+    let header = lines.next().unwrap();
+    let rows: Vec<Row> = lines.map(|cells| header.clone().zip(cells).collect()).collect();
+    assert!(!rows.is_empty(), "{folder} lists no case");
+    rows
+}
