@@ -39,7 +39,7 @@ mod table;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::fmt::Debug;
-use std::hash::Hash;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use stateright::{Expectation, Model, Property};
 use tstate::{Explorer, Label, Layout, Sink, Spec, System, Value};
@@ -47,6 +47,9 @@ use tstate_analysis::expression::quote;
 
 pub use self::table::State;
 use self::table::Table;
+
+const SAME_ACTIONS: &str =
+    "`actions` gave another list when it was called again; if they come from a hash table, sort them";
 
 /// A Stateright model as a [`System`], with its properties and its boundary.
 ///
@@ -83,9 +86,13 @@ impl<M: Model<State: Hash + Clone + PartialEq + Send + Sync> + Sync> Adapter<M> 
     }
 
     /// For states or actions without `Debug`. Traces name an action by its position among those of its state, and
-    /// print no state, though each step still [holds one](tstate::Step::state).
+    /// show a state as its hash, though each step still [holds it](tstate::Step::state).
     pub fn without_debug(model: M) -> Self {
-        let table = Table::new(|_| Value::Name("..".into()));
+        let table = Table::new(|state: &M::State| {
+            let mut hasher = DefaultHasher::new();
+            state.hash(&mut hasher);
+            Value::Name(format!("#{:016x}", hasher.finish()))
+        });
         Self { model, table, name_action: |_, _, position| format!("action {position}") }
     }
 
@@ -96,6 +103,8 @@ impl<M: Model<State: Hash + Clone + PartialEq + Send + Sync> + Sync> Adapter<M> 
 
     /// An explorer that, like Stateright's checker, goes on until every property is decided. `Explorer::new(&adapter)`
     /// stops at the first violation.
+    ///
+    /// As on any explorer, properties that you add are checked instead of the model's own.
     pub fn explorer(&self) -> Explorer<'_, Self> {
         Explorer::new(self).keep_going()
     }
@@ -116,15 +125,13 @@ impl<M: Model<State: Hash + Clone + PartialEq + Send + Sync> + Sync> System for 
 
     fn succ(&self, State(state): &Self::State, out: &mut Sink<Self::State>) {
         // A step consumes its action, and most runs never read a label. So the few that do list the actions again.
-        let names = LazyCell::new(|| {
-            let actions = self.actions(state);
-            actions
-                .iter()
-                .zip(0..)
-                .map(|(action, position)| (self.name_action)(&self.model, action, position))
-                .collect()
-        });
+        let name = |(position, action): (usize, &M::Action)| (self.name_action)(&self.model, action, position);
+        let names = LazyCell::new(|| self.actions(state).iter().enumerate().map(name).collect::<Vec<_>>());
         for (position, action) in self.actions(state).into_iter().enumerate() {
+            // A step under another's name would mislead fairness and coverage.
+            if let Some(names) = LazyCell::get(&names) {
+                assert!(names.get(position) == Some(&name((position, &action))), "{SAME_ACTIONS}");
+            }
             if let Some(next) = self.model.next_state(state, action) {
                 out.step(Name { names: &names, position }, State(next));
             }
@@ -165,6 +172,6 @@ struct Name<'a, F> {
 
 impl<F: FnOnce() -> Vec<String>> Label for Name<'_, F> {
     fn parts(&self) -> (&str, Option<usize>) {
-        (self.names.as_slice().get(self.position).expect("`actions` gives the same actions each time"), None)
+        (self.names.as_slice().get(self.position).expect(SAME_ACTIONS), None)
     }
 }

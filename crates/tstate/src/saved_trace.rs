@@ -189,7 +189,14 @@ impl SavedTrace {
             let (key, fields) = found.ok_or_else(|| self.diverge(index, why()))?;
             steps.push((step.action().cloned(), key, fields));
         }
-        Ok(trace(steps, self.trace.loop_start()))
+        // A state's fields need not show all of it.
+        let last = steps.len() - 1;
+        match self.trace.loop_start() {
+            Some(start) if steps[start].1 != steps[last].1 => {
+                Err(self.diverge(last, format!("the state only looks like that of step {start}, so there is no loop")))
+            }
+            start => Ok(trace(steps, start)),
+        }
     }
 
     fn diverge(&self, step: usize, cause: String) -> Divergence {

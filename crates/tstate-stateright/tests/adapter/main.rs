@@ -4,6 +4,7 @@ mod actors;
 #[path = "../../../../benches/suite/stateright_models.rs"]
 mod benchmarked;
 mod graphs;
+mod labels;
 mod settings;
 
 use std::fmt::Debug;
