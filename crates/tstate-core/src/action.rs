@@ -117,6 +117,11 @@ impl Names {
         id
     }
 
+    /// The id that stands for `action`.
+    pub fn id(&self, action: &Action) -> ActionId {
+        ActionId { name: self.intern(action.name()), process: action.process() }
+    }
+
     /// The action that `id` stands for.
     pub fn action(&self, id: ActionId) -> Action {
         let table = self.0.lock().unwrap_or_else(PoisonError::into_inner);

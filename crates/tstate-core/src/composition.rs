@@ -13,9 +13,10 @@ use crate::system::{Sink, System};
 /// A part named `gear` is the field `gear` of a state, and everything that it names gains the prefix `gear_`: its
 /// actions, propositions, measures, invariants and goals. `deadlock-free` is declared if both parts declare it. A
 /// part's temporal formulas and fairness speak of its runs alone, so they are **not** carried over: state them on the
-/// whole. Nor are its declared symmetries.
+/// whole. A report warns of those that it would have used. Symmetries and footprints are not carried over either.
 ///
-/// Parts with the same name end a run with an error.
+/// A run ends with an error if one part's prefix starts with the other's, as with `gear` and `gear_box`, since two
+/// things could then get one name.
 #[derive(Clone, Debug)]
 pub struct Composition<A, B> {
     first: Part<A>,
@@ -42,7 +43,15 @@ impl<A: System<State: Clone>, B: System<State: Clone>> System for Composition<A,
     type State = Pair<A, B>;
 
     fn init(&self, out: &mut Sink<Self::State>) {
-        out.assert(self.first.name != self.second.name, "the two parts of a composition need different names");
+        let mut parts = [(&self.first.prefix, &self.first.name), (&self.second.prefix, &self.second.name)];
+        parts.sort_unstable();
+        let [(prefix, name), (other_prefix, other_name)] = parts;
+        if other_prefix.starts_with(prefix.as_str()) {
+            return out.fail(format!(
+                "the parts `{name}` and `{other_name}` of a composition need different names, since what either \
+                 declares could be called `{other_prefix}…`"
+            ));
+        }
         let failure = self.first.each_initial(|a| {
             let failure = self.second.each_initial(|b| {
                 out.push((a.clone(), b.clone()));
@@ -88,16 +97,25 @@ impl<A: System<State: Clone>, B: System<State: Clone>> System for Composition<A,
     }
 }
 
-/// Adds to `whole` what a part says about single states.
+/// Adds to `whole` what a part says about single states, and notes what it says about runs.
 fn adopt(whole: &mut Declared, prefix: &str, part: &Declared) {
     let rename = |(name, observer): &(String, usize)| (format!("{prefix}{name}"), *observer);
     whole.propositions.extend(part.propositions.iter().map(rename));
     whole.measures.extend(part.measures.iter().map(rename));
     for Property { name, claim } in &part.properties {
-        if let Claim::Invariant(Term::Observer(_)) | Claim::Reachable(Term::Observer(_)) = claim {
-            whole.properties.push(Property { name: format!("{prefix}{name}"), claim: claim.clone() });
+        let name = format!("{prefix}{name}");
+        match claim {
+            Claim::Invariant(Term::Observer(_)) | Claim::Reachable(Term::Observer(_)) => {
+                whole.properties.push(Property { name, claim: claim.clone() });
+            }
+            Claim::Ltl(_) | Claim::Ctl(_) => whole.omitted_formulas.push(name),
+            _ => {}
         }
     }
+    whole.omitted_formulas.extend(part.omitted_formulas.iter().map(|name| format!("{prefix}{name}")));
+    let own = part.fairness.iter().map(|fairness| (prefix.to_owned(), fairness.clone()));
+    let nested = part.omitted_fairness.iter().map(|(inner, fairness)| (format!("{prefix}{inner}"), fairness.clone()));
+    whole.omitted_fairness.extend(own.chain(nested));
 }
 
 fn prefixed(prefix: &str, action: &Action) -> Action {

@@ -67,6 +67,10 @@ pub struct Declared {
     pub measures: Vec<(String, usize)>,
     /// The system's own fairness.
     pub fairness: Vec<Fairness>,
+    /// The LTL and CTL properties that a composition does not take from its parts, by the names that they would have.
+    pub omitted_formulas: Vec<String>,
+    /// The fairness that it does not take from them, each with the prefix of its part's actions.
+    pub omitted_fairness: Vec<(String, Fairness)>,
     /// Actions that exist, whether or not they are ever taken.
     pub actions: Vec<Action>,
     /// Tells this system from others with the same fields.

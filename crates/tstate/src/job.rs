@@ -121,8 +121,30 @@ impl<'a> Job<'a> {
             }
         };
         outcome.warnings.extend(expressions.iter().flat_map(Expression::warnings));
+        outcome.warnings.extend(self.omissions(model, &properties));
         run.stamp(&mut outcome);
         Ok(outcome)
+    }
+
+    /// Warns of what the parts of a composition declare, if this check would have used it and it is not stated again.
+    pub(crate) fn omissions(&self, model: &dyn Model, properties: &[Property]) -> Vec<String> {
+        const WHY: &str = "a composition does not take it from its part; state it on the whole";
+        let (declared, mut warnings) = (model.declared(), Vec::new());
+        for name in &declared.omitted_formulas {
+            if self.asked.is_empty() && properties.iter().all(|property| property.name != *name) {
+                warnings.push(format!("`{name}` is not checked: {WHY}"));
+            }
+        }
+        for (prefix, Fairness { strong, actions }) in &declared.omitted_fairness {
+            let covers = |stated: &Fairness| {
+                (stated.strong || !strong) && stated.actions.strip_prefix(prefix.as_str()) == Some(actions)
+            };
+            if properties.iter().any(is_temporal) && !declared.fairness.iter().chain(&self.fairness).any(covers) {
+                let kind = if *strong { "strong" } else { "weak" };
+                warnings.push(format!("{kind} fairness of `{actions}` among `{prefix}…` is not assumed: {WHY}"));
+            }
+        }
+        warnings
     }
 
     /// Looks for violations along random walks.
@@ -145,6 +167,7 @@ impl<'a> Job<'a> {
             outcome.findings.insert(position, Finding { note, ..Finding::new(&property.name, Verdict::Unknown) });
         }
         outcome.warnings.extend(expressions.iter().flat_map(Expression::warnings));
+        outcome.warnings.extend(self.omissions(model, &properties));
         Ok(outcome)
     }
 

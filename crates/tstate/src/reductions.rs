@@ -104,7 +104,9 @@ impl Job<'_> {
                  deadlock, or turn it off"
             )));
         }
-        self.search_reduced(model, &properties, true)
+        let mut outcome = self.search_reduced(model, &properties, true)?;
+        outcome.warnings.extend(self.omissions(model, &properties));
+        Ok(outcome)
     }
 
     fn refusal(&self, words: &str) -> Error {
@@ -115,7 +117,7 @@ impl Job<'_> {
         let (reductions, name) = (self.reductions, self.reductions.name());
         if reductions.partial_order && self.options.max_depth.is_some() {
             return Err(self.refusal("cannot work with a depth limit: it may reach a state by a longer way"));
-        } else if reductions.partial_order && self.constrained {
+        } else if reductions.partial_order && model.reducible().is_some_and(|model| model.has_constraint()) {
             return Err(self.refusal("cannot work with a constraint: the order that it keeps may leave the bounds"));
         }
         let Safety { mut plan, expressions } = self.safety(model, properties)?;

@@ -161,8 +161,7 @@ impl Temporal {
         let Some(graph) = graph else { return Ok(findings) };
         outcome.warnings.extend(self.atoms.list().iter().flat_map(Expression::warnings));
         let (names, budget) = (run.model.names(), &run.budget);
-        let id = |action: &crate::Action| ActionId { name: names.intern(action.name()), process: action.process() };
-        let actions: Vec<_> = graph.actions.iter().map(id).collect();
+        let actions: Vec<_> = graph.actions.iter().map(|action| names.id(action)).collect();
         let answers = run.threads.pool()?.install(|| self.answers(graph, &actions, budget, &mut outcome.warnings));
         for (finding, answer) in findings.iter_mut().zip(answers.unwrap_or_else(|stop| vec![Err(stop)])) {
             match answer {

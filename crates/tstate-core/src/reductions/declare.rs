@@ -17,6 +17,9 @@ pub trait Reducible: Sync {
     /// Whether the system has a canonical form of its own.
     fn has_canonical_form(&self) -> bool;
 
+    /// Whether a constraint drops successors, be it the system's own or a run's.
+    fn has_constraint(&self) -> bool;
+
     /// What renaming does to the number at `path` of the model's shape.
     fn locate(&self, path: &[usize]) -> Place;
 
@@ -116,6 +119,10 @@ impl<S: System> Reducible for Typed<'_, S> {
         self.spec.hooks.canonical_form.is_some()
     }
 
+    fn has_constraint(&self) -> bool {
+        !self.spec.constraints.is_empty()
+    }
+
     fn locate(&self, path: &[usize]) -> Place {
         let mut place = Place::default();
         match &self.spec.hooks.derived {
@@ -133,7 +140,7 @@ impl<S: System> Reducible for Typed<'_, S> {
     }
 
     fn footprints(&self) -> Option<Declarations> {
-        let mut footprints = Footprints::default();
+        let mut footprints = Footprints(Declarations::default());
         self.spec.hooks.footprints.as_ref()?(&mut footprints);
         Some(footprints.0)
     }

@@ -5,7 +5,7 @@ use crate::action::{Action, Label};
 /// Collects what [`Spec::footprints`](crate::spec::Spec::footprints) says.
 ///
 /// A field is named as in an expression, such as `turn` or `p[0].level`, and stands for everything inside it.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Footprints(pub(super) Declarations);
 
 /// What one action reads, writes and needs.

@@ -98,8 +98,34 @@ fn a_failed_assertion_in_a_part_is_a_violation() {
 
 #[test]
 fn parts_need_different_names() {
-    let error = Explorer::new(&Composition::new(("a", Counter(1)), ("a", Counter(1)))).run().unwrap_err();
-    assert!(error.kind() == ErrorKind::Panic && error.message().contains("need different names"), "{error}");
+    // Both parts of the last two would have the action `a_b_tick`.
+    let nested = || Composition::new(("b", Counter(1)), ("c", Counter(1)));
+    for result in [
+        Explorer::new(&Composition::new(("a", Counter(1)), ("a", Counter(1)))).count().map(drop),
+        Explorer::new(&Composition::new(("a", nested()), ("a_b", Counter(1)))).count().map(drop),
+        Explorer::new(&Composition::new(("a_b", Counter(1)), ("a", nested()))).count().map(drop),
+    ] {
+        let error = result.unwrap_err();
+        assert!(error.kind() == ErrorKind::Panic && error.message().contains("need different names"), "{error}");
+    }
+    assert!(Explorer::new(&Composition::new(("a", nested()), ("ab", Counter(1)))).count().is_ok());
+}
+
+#[test]
+fn a_report_warns_of_the_formulas_and_fairness_that_stay_behind() {
+    let whole = counters();
+    let subjects = |explorer: Explorer<_>| -> Vec<String> {
+        let report = explorer.run().unwrap();
+        report.warnings().iter().map(|warning| warning.split(':').next().unwrap().into()).collect()
+    };
+    let unchecked = ["a", "rest_b", "rest_c"].map(|part| format!("`{part}_fills` is not checked"));
+    assert_eq!(subjects(Explorer::new(&whole)), unchecked);
+    assert_eq!(Explorer::new(&whole).simulate(0, 1, 1).unwrap().warnings().len(), 3);
+    assert!(subjects(Explorer::new(&whole).deadlock_free()).is_empty());
+
+    let fills = || Explorer::new(&whole).ltl("fills", "F a_full").weak_fair("a_tick").strong_fair("rest_c_tick");
+    assert_eq!(subjects(fills()), ["weak fairness of `tick` among `rest_b_…` is not assumed"]);
+    assert!(subjects(fills().weak_fair("rest_b_tick")).is_empty());
 }
 
 #[test]

@@ -155,3 +155,31 @@ fn a_footprint_that_hides_its_own_fault() {
         assert_fails(explorer(&far).full_audit().run(), WrongDeclaration, words);
     }
 }
+
+/// A clock that runs past the end of the first audit, and then sets a flag.
+fn late_flag(also: fn(&mut Spec<(u16, bool)>)) -> Made<(u16, bool)> {
+    let steps = |&(time, flag): &(u16, bool), out: &mut Sink<(u16, bool)>| match time < 5000 {
+        true => out.step("tick", (time + 1, flag)),
+        false => out.step("set", (time, true)),
+    };
+    made((0, false), steps, move |spec| {
+        also(spec.proposition("bad", |_| false).footprints(|footprints| {
+            footprints.no_assertions().condition("bad", [""; 0]).action("tick").writes("state.0");
+            footprints.action("set").needs("state.0 == 5000").writes("state.1");
+        }));
+    })
+}
+
+#[test]
+fn a_replaced_proposition_does_not_inherit_the_footprint() {
+    let system = late_flag(|_| {});
+    let explorer = || Explorer::new(&system).partial_order().invariant_text("good", "!bad");
+    assert_eq!(explorer().run().unwrap().assert_holds().states(), 1);
+    explorer().proposition("bad", |state| state.1).run().unwrap().assert_violated("good");
+}
+
+#[test]
+fn partial_order_refuses_a_constraint_of_the_system_itself() {
+    let system = late_flag(|spec| tstate_core::spec::constrain(spec, |state| state.0 < 9));
+    assert_fails(Explorer::new(&system).partial_order().run(), tstate::ErrorKind::Unsupported, "a constraint");
+}

@@ -117,12 +117,13 @@ impl Reader<'_> {
     /// The user's functions that are called `name`.
     fn observers(&self, name: &str) -> Result<Vec<usize>, Error> {
         let declared = self.model.declared();
-        let propositions = declared.propositions.iter().filter(|(own, _)| own == name).map(|&(_, observer)| observer);
+        // A later proposition of the same name replaces this one, and may read other fields.
+        let proposition = declared.propositions.iter().find(|(own, _)| own == name).map(|&(_, observer)| observer);
         let properties = declared.properties.iter().filter(|own| own.name == name).filter_map(|own| match own.claim {
             Claim::Invariant(Term::Observer(observer)) | Claim::Reachable(Term::Observer(observer)) => Some(observer),
             _ => None,
         });
-        let observers = Some(propositions.chain(properties).collect::<Vec<_>>()).filter(|found| !found.is_empty());
+        let observers = Some(properties.chain(proposition).collect::<Vec<_>>()).filter(|found| !found.is_empty());
         observers.ok_or_else(|| wrong("the model has no proposition, invariant or goal of that name"))
     }
 }
@@ -167,14 +168,14 @@ impl Relations {
             }
         }
         for action in &model.declared().actions {
-            relations.action_of(model, Some(id_of(model, action)))?;
+            relations.action_of(model, Some(model.names().id(action)))?;
         }
         Ok(relations)
     }
 
     /// Lists an action under the fields that it touches. Gives all that it uses, and what it needs.
     fn add_action(&mut self, reader: &Reader, touches: &Touches) -> Result<(Vec<Path>, Vec<Expr>), Error> {
-        let (action, id) = (self.actions.len(), id_of(reader.model, &touches.action));
+        let (action, id) = (self.actions.len(), reader.model.names().id(&touches.action));
         if self.by_label.insert(id, action).is_some() {
             return Err(wrong("the action has another footprint already"));
         }
@@ -269,10 +270,6 @@ impl Relations {
         let action = self.by_label.get(&id).or_else(|| self.by_label.get(&ActionId { process: None, ..id }));
         action.copied().ok_or_else(|| wrong(format!("the action `{}` has no footprint", model.names().action(id))))
     }
-}
-
-fn id_of(model: &dyn Model, action: &Action) -> ActionId {
-    ActionId { name: model.names().intern(action.name()), process: action.process() }
 }
 
 /// The actions in `by_field` whose part lies inside one of `paths`, or around it.
