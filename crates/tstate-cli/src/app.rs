@@ -11,7 +11,7 @@ use tstate_core::model::guard;
 use crate::cluster::Team;
 use crate::commands::Commands;
 use crate::failure::{self, Status, bad_input};
-use crate::html;
+use crate::html::FailurePage;
 use crate::output::Output;
 use crate::session::Session;
 use crate::settings::Settings;
@@ -76,9 +76,12 @@ fn run(source: &dyn Source, out: &mut Output) -> Result<Status, Error> {
     };
     let (command, matches) = matches.subcommand().expect("a command is required");
     out.set_json(matches!(matches.try_get_one("json"), Ok(Some(true))));
-    let (cancel, team) = (signals::cancel_on_signals()?, Team::new(matches, out)?);
+    let page = FailurePage::new(command, source, matches);
+    let (cancel, team) = (signals::cancel_on_signals()?, Team::new(matches, page.clone(), out)?);
     let app = App { source, program: &program, command, matches, cancel, team };
-    html::around(&app, || commands.run(&app, out))
+    commands
+        .run(&app, out)
+        .inspect_err(|error| page.filter(|_| app.reports()).iter().for_each(|page| page.write(error)))
 }
 
 fn explain_usage(usage: &clap::Error, out: &mut Output) -> Status {

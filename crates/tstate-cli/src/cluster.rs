@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 use std::env;
-use std::io;
+use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use clap::{ArgGroup, ArgMatches, Args, FromArgMatches, ValueHint, value_parser};
@@ -18,7 +18,8 @@ use tstate_core::search::{self, Peers, Plan, Run, Searched};
 use tstate_core::{Error, ErrorKind};
 
 use crate::failure::{self, bad_input};
-use crate::output::Output;
+use crate::html::FailurePage;
+use crate::output::{Bookmark, Output};
 use crate::units::parse_time;
 
 /// Tells a process that `--processes` started its rank, the secret and the hosts. Unlike arguments, the environment is
@@ -27,6 +28,9 @@ const INVITATION: &str = "TSTATE_INVITATION";
 
 /// How long a process has to end by itself, once the search is over or has failed.
 const GRACE: Duration = Duration::from_secs(3);
+
+/// How much of a child's standard error is kept.
+const COMPLAINT_BYTES: u64 = 4096;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("cluster")))]
@@ -62,16 +66,19 @@ pub struct Team {
 }
 
 /// What the watchdog needs too.
-#[derive(Default)]
 struct Shared {
-    children: Mutex<Vec<Child>>,
+    /// From rank 1 up, each with the thread that collects its standard error.
+    children: Mutex<Vec<(Child, JoinHandle<String>)>>,
+    printed: Mutex<Bookmark>,
+    page: Option<FailurePage>,
+    reports: bool,
     /// It publishes nothing else, so accesses are relaxed.
     is_searching: AtomicBool,
 }
 
 impl Team {
     /// The cluster that a command's arguments ask for, if any. Unless this process reports, `out` is silenced.
-    pub fn new(matches: &ArgMatches, out: &mut Output) -> Result<Option<Self>, Error> {
+    pub fn new(matches: &ArgMatches, page: Option<FailurePage>, out: &mut Output) -> Result<Option<Self>, Error> {
         if !matches!(matches.try_contains_id("cluster"), Ok(true)) {
             return Ok(None);
         }
@@ -90,17 +97,29 @@ impl Team {
         if cluster.rank() != 0 {
             out.discard();
         }
-        let shared = Arc::<Shared>::default();
-        let (watched, json) = (shared.clone(), out.is_json() && cluster.rank() == 0);
+        let shared = Arc::new(Shared {
+            children: Mutex::default(),
+            printed: out.bookmark().into(),
+            page: page.filter(|_| cluster.rank() == 0),
+            reports: cluster.rank() == 0,
+            is_searching: false.into(),
+        });
+        let (watched, awaited) = (shared.clone(), shared.clone());
+        internal::while_waiting(&mut cluster, move || awaited.check_children());
         internal::on_failure(&mut cluster, move |error| {
             let (watched, error) = (watched.clone(), error.clone());
-            _ = thread::Builder::new().spawn(move || watched.exit_if_still_busy(&error, json));
+            _ = thread::Builder::new().spawn(move || watched.exit_if_still_busy(&error));
         });
         Ok(Some(Self { cluster, neighbours, invitations: invitations.into(), shared }))
     }
 
     pub fn reports(&self) -> bool {
-        self.cluster.rank() == 0
+        self.shared.reports
+    }
+
+    /// To be called if anything was printed before a search, so that the watchdog can carry on from there.
+    pub fn has_printed(&self, out: &mut Output) {
+        *self.shared.printed.lock().unwrap_or_else(PoisonError::into_inner) = out.bookmark();
     }
 
     pub fn default_threads(&self) -> Option<usize> {
@@ -111,14 +130,25 @@ impl Team {
         self.neighbours.map(|neighbours| default_memory_limit_bytes() / neighbours as u64)
     }
 
-    /// The children need no signals from us: they hear of a cancellation, or of our death, through the cluster. Their
-    /// errors reach us the same way.
+    pub fn buffer_bytes(&self) -> u64 {
+        internal::buffer_bytes(&self.cluster)
+    }
+
+    /// The children need no signals from us: they hear of a cancellation, or of our death, through the cluster. Once
+    /// they have joined, their errors reach us the same way.
     fn start_children(&self) -> io::Result<()> {
         for invitation in self.invitations.take() {
             let mut command = Command::new(env::current_exe()?);
             command.args(env::args_os().skip(1)).env(INVITATION, invitation);
-            let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-            self.shared.children.lock().unwrap_or_else(PoisonError::into_inner).push(child);
+            let (mut stderr, writer) = io::pipe()?;
+            let complaint = thread::Builder::new().spawn(move || {
+                let mut start = Vec::new();
+                _ = (&stderr).take(COMPLAINT_BYTES).read_to_end(&mut start);
+                _ = io::copy(&mut stderr, &mut io::sink());
+                String::from_utf8_lossy(&start).trim().trim_start_matches("error: ").to_owned()
+            })?;
+            let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(writer).spawn()?;
+            self.shared.children.lock().unwrap_or_else(PoisonError::into_inner).push((child, complaint));
         }
         Ok(())
     }
@@ -149,12 +179,25 @@ impl Drop for Team {
 }
 
 impl Shared {
+    /// A child that ends before it has joined can tell us why only on its standard error.
+    fn check_children(&self) -> Result<(), Error> {
+        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        let ended = children.iter_mut().enumerate().find_map(|(at, (child, _))| Some((at, child.try_wait().ok()??)));
+        let Some((index, status)) = ended else { return Ok(()) };
+        let complaint = children.remove(index).1.join().ok().filter(|complaint| !complaint.is_empty());
+        let why = complaint.unwrap_or_else(|| status.to_string());
+        Err(Error::new(ErrorKind::Machine, format!("rank {} ended before all had joined: {why}", index + 1)))
+    }
+
     /// The search may be inside the model, or a long spill, where it cannot notice that the run has failed.
-    fn exit_if_still_busy(&self, error: &Error, json: bool) {
+    fn exit_if_still_busy(&self, error: &Error) {
         thread::sleep(GRACE);
         if self.is_searching.swap(false, Relaxed) {
-            let mut out = Output::new();
-            out.set_json(json);
+            self.page.iter().for_each(|page| page.write(error));
+            let mut out = Output::after(&self.printed.lock().unwrap_or_else(PoisonError::into_inner));
+            if !self.reports {
+                out.discard();
+            }
             let status = failure::report(error, &mut out);
             _ = out.finish();
             self.end_children(Duration::ZERO);
@@ -164,7 +207,7 @@ impl Shared {
 
     fn end_children(&self, patience: Duration) {
         let deadline = Instant::now() + patience;
-        for mut child in self.children.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        for (mut child, _) in self.children.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
             while matches!(child.try_wait(), Ok(None)) && Instant::now() < deadline {
                 thread::sleep(Duration::from_millis(2));
             }

@@ -15,10 +15,11 @@ pub fn check(app: &App) -> Result<(), Error> {
     if !app.reports() {
         return Ok(());
     }
-    let choice = app.source.choice(app.matches);
     let files = |id: &str| app.matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
     for id in WRITTEN {
         for path in files(id) {
+            // Not every command has a model, but each that writes a file does.
+            let choice = app.source.choice(app.matches);
             let others = app.matches.ids().filter(|&other| other != id).flat_map(|other| files(other.as_str()));
             let others = others.map(PathBuf::as_path).chain(choice.iter().map(Path::new));
             probe(path, others).map_err(|why| bad_input(format!("cannot write {}: {why}", path.display())))?;

@@ -28,10 +28,26 @@ pub struct Output {
     follows_item: bool,
 }
 
+/// How far an [`Output`] has got, so that another thread can end its JSON object.
+pub struct Bookmark {
+    json: bool,
+    open: Vec<char>,
+    follows_item: bool,
+}
+
 impl Output {
     pub fn new() -> Self {
         let (stdout, colour) = (BufWriter::new(Box::new(io::stdout()) as _), has_colour(io::stdout()));
         Self { stdout, failure: None, colour, json: false, open: Vec::new(), follows_item: false }
+    }
+
+    pub fn bookmark(&mut self) -> Bookmark {
+        self.flush();
+        Bookmark { json: self.json, open: self.open.clone(), follows_item: self.follows_item }
+    }
+
+    pub fn after(bookmark: &Bookmark) -> Self {
+        Self { json: bookmark.json, open: bookmark.open.clone(), follows_item: bookmark.follows_item, ..Self::new() }
     }
 
     /// Sends the report to standard error, since the command has another use for standard output.

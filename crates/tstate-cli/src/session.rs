@@ -12,6 +12,7 @@ use tstate_core::reductions::Reductions;
 use tstate_core::threads::Threads;
 
 use crate::app::App;
+use crate::cluster::Team;
 use crate::failure::Status;
 use crate::fields::FieldCounter;
 use crate::html::{self, Answer};
@@ -101,7 +102,8 @@ impl<'a> Session<'a> {
 
     fn left_for_the_engine(&self, whole_bytes: u64, threads: usize) -> u64 {
         let statistics = self.fields.as_ref().map_or(0, FieldCounter::most_bytes);
-        let margin = MARGIN_BYTES + threads as u64 * THREAD_MARGIN_BYTES + whole_bytes / 100 + statistics;
+        let connections = self.app.team.as_ref().map_or(0, Team::buffer_bytes);
+        let margin = MARGIN_BYTES + threads as u64 * THREAD_MARGIN_BYTES + whole_bytes / 100 + statistics + connections;
         whole_bytes.saturating_sub(resident_bytes().unwrap_or(MARGIN_BYTES) + margin)
     }
 

@@ -16,7 +16,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub fn read_hosts(path: &Path) -> Result<Vec<String>, Error> {
     let bytes = read("hosts", path)?;
-    let text = UTF_8.decode(&bytes).0;
+    let text = UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
     let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).zip(1..);
     let hosts = lines.filter(|(host, _)| !host.is_empty()).map(|(host, line)| (format!("line {line}"), host.into()));
     checked_hosts(&path.display().to_string(), hosts)
@@ -26,10 +26,12 @@ pub fn read_secret(path: &Path) -> Result<Vec<u8>, Error> {
     let bytes = read("secret", path)?;
     // A secret may be raw bytes, which decoding would weaken, so only a file that says it is text is decoded.
     let text = Encoding::for_bom(&bytes).map(|_| UTF_8.decode(&bytes).0);
-    match text.as_ref().map_or(&bytes[..], |text| text.as_bytes()).trim_ascii() {
-        [] => Err(bad_input(format!("{} holds no secret; make one with `openssl rand -hex 32`", path.display()))),
-        secret => Ok(secret.to_vec()),
+    let lines = text.as_ref().map_or(&bytes[..], |text| text.as_bytes()).split(|byte| b"\r\n".contains(byte));
+    let lines: Vec<_> = lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect();
+    if lines.is_empty() {
+        return Err(bad_input(format!("{} holds no secret; make one with `openssl rand -hex 32`", path.display())));
     }
+    Ok(lines.join(&b'\n'))
 }
 
 fn read(what: &str, path: &Path) -> Result<Vec<u8>, Error> {
@@ -84,10 +86,10 @@ mod tests {
         read(file.path())
     }
 
-    fn as_saved(text: &str) -> [Vec<u8>; 4] {
+    fn as_saved(text: &str) -> [Vec<u8>; 5] {
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        [text.into(), format!("\n  {text}\t\n\n").into(), windows.into(), wide]
+        [text.into(), format!("\n  {text}\t\n\n").into(), windows.into(), wide, text.replace('\n', "\r").into()]
     }
 
     #[test]
@@ -95,8 +97,8 @@ mod tests {
         for bytes in as_saved("# rack 1\nnode-1.lan:7100 # reports\n\n127.0.0.1:7100\n[::1]:7101\n") {
             assert_eq!(reading(&bytes, read_hosts).unwrap(), ["node-1.lan:7100", "127.0.0.1:7100", "[::1]:7101"]);
         }
-        for bytes in as_saved("öpen sesame\n") {
-            assert_eq!(reading(&bytes, read_secret).unwrap(), "öpen sesame".as_bytes());
+        for bytes in as_saved("öpen \nsesame\n") {
+            assert_eq!(reading(&bytes, read_secret).unwrap(), "öpen\nsesame".as_bytes());
         }
         assert_eq!(reading(&[0x80, 0, 0xff], read_secret).unwrap(), [0x80, 0, 0xff]);
     }

@@ -71,12 +71,12 @@ impl Cluster {
         } else if secret.is_empty() {
             return Err(bad_input("the secret is empty"));
         }
-        Ok(Self(Member { hosts, rank, secret, timeout: DEFAULT_TIMEOUT, alarm: None }))
+        Ok(Self(Member { hosts, rank, secret, timeout: DEFAULT_TIMEOUT, alarm: None, roll_call: None }))
     }
 
     /// As [`new`](Self::new), from a file of one host a line and a file that holds the secret.
     ///
-    /// Blank lines and `#` comments among the hosts are ignored, and so is white space around the secret.
+    /// Blank lines and `#` comments among the hosts are ignored, and so is white space around each line of the secret.
     ///
     /// # Errors
     /// As for [`new`](Self::new), or if a file cannot be read or is larger than 1 MiB.
@@ -152,6 +152,17 @@ pub mod internal {
     /// Calls `alarm`, from any thread, as soon as a search is known to have failed, however busy this process is.
     pub fn on_failure(cluster: &mut Cluster, alarm: impl Fn(&Error) + Send + Sync + 'static) {
         cluster.0.alarm = Some(std::sync::Arc::new(alarm));
+    }
+
+    /// Calls `roll_call` often while the peers are awaited. Its error ends the wait.
+    pub fn while_waiting(cluster: &mut Cluster, roll_call: impl Fn() -> Result<(), Error> + Send + Sync + 'static) {
+        cluster.0.roll_call = Some(Box::new(roll_call));
+    }
+
+    /// What the connections hold, whatever the engine's budget: timely cycles through up to three buffers of 1 MiB in
+    /// each direction.
+    pub fn buffer_bytes(cluster: &Cluster) -> u64 {
+        (cluster.0.hosts.len() as u64 - 1) * (6 << 20)
     }
 
     pub fn fresh_secret() -> Result<String, Error> {

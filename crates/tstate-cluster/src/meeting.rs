@@ -72,6 +72,7 @@ pub fn meet(
         } else if Instant::now() >= deadline {
             return Err(absence(member, &missing));
         }
+        member.roll_call.iter().try_for_each(|roll_call| roll_call())?;
         // A connection that cannot be taken in is simply dropped: if it was a peer's, the peer calls again.
         let admitted = listener.accept().and_then(|(socket, _)| lobby.admit(socket, &envoy)).is_ok();
         let Ok(news) = inbox.recv_timeout(if admitted { Duration::ZERO } else { POLL }) else { continue };
@@ -95,7 +96,8 @@ pub fn meet(
         };
         compare(&envoy.claim, &theirs, called)?;
         if missing.remove(&theirs.rank).is_none() {
-            return Err(bad_input(format!("two processes have rank {}", theirs.rank)));
+            let twice = format!("rank {} joined twice: it was restarted, or two processes have that rank", theirs.rank);
+            return Err(bad_input(twice));
         }
         joined(theirs.rank, socket)?;
     }

@@ -19,12 +19,16 @@ use crate::{bad_input, machine_failure};
 
 type Search<'a> = dyn FnMut(&dyn Peers) -> Result<Searched, Error> + 'a;
 
+/// Fails if a peer is known never to come.
+type RollCall = Box<dyn Fn() -> Result<(), Error> + Send + Sync>;
+
 pub struct Member {
     pub hosts: Vec<String>,
     pub rank: usize,
     pub secret: Vec<u8>,
     pub timeout: Duration,
     pub alarm: Option<Alarm>,
+    pub roll_call: Option<RollCall>,
 }
 
 impl Cluster for Member {

@@ -73,6 +73,7 @@ impl Sweep {
                 let is_first = value == *family.values.start();
                 let row = Row { model: subject.name, value, outcome: &outcome, growth };
                 self.print(&row, &job, is_first, out);
+                app.team.iter().for_each(|team| team.has_printed(out));
                 page.add(&row.cells());
                 Ok(outcome)
             })?;

@@ -13,6 +13,7 @@ mod trace;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use clap::ArgMatches;
 use tstate::{ErrorKind, Trace};
 use tstate_core::Error;
 use tstate_core::model::Model;
@@ -22,20 +23,9 @@ pub use answer::Answer;
 use markup::{Markup, put};
 pub use sweep::SweepPage;
 
-use crate::app::App;
-use crate::failure::Status;
 use crate::output::Output;
 use crate::report::Report;
-
-/// Runs `command`, which writes its own page unless it fails.
-pub fn around(app: &App, command: impl FnOnce() -> Result<Status, Error>) -> Result<Status, Error> {
-    let (Ok(Some(path)), true) = (app.matches.try_get_one::<PathBuf>("html"), app.reports()) else { return command() };
-    command().inspect_err(|error| {
-        if !matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported) {
-            write_failure(path, app.command, &app.source.choice(app.matches).join(" "), error);
-        }
-    })
-}
+use crate::source::Source;
 
 /// Writes the page of a run, once its report has been printed.
 pub fn write_report(
@@ -71,17 +61,36 @@ pub fn write_replay<S>(path: &Path, model: &str, replayed: Result<&Trace<S>, Str
 }
 
 /// Replaces the page with the error that ended a run, so that an earlier run's verdicts are not taken for this one's.
-fn write_failure(path: &Path, command: &str, model: &str, error: &Error) {
-    let mut page = Markup::begin(command, model);
-    page.headline("bad", "The run failed");
-    put!(page, "<pre>{}</pre>\n", error.message());
-    if let Some(trace) = error.trace() {
-        page.section("trace", "The way to the failure", |page| trace::write_alone(page, trace));
-    } else if let Some(state) = error.state() {
-        page.section("state", "In this state", |page| trace::write_state(page, state));
+#[derive(Clone)]
+pub struct FailurePage {
+    path: PathBuf,
+    command: String,
+    model: String,
+}
+
+impl FailurePage {
+    /// There is none unless the command asks for a page.
+    pub fn new(command: &str, source: &dyn Source, matches: &ArgMatches) -> Option<Self> {
+        let path = matches.try_get_one::<PathBuf>("html").ok()??.clone();
+        Some(Self { path, command: command.into(), model: source.choice(matches).join(" ") })
     }
-    // The run's own error is the one to report.
-    _ = save(path, page);
+
+    /// A refusal writes nothing.
+    pub fn write(&self, error: &Error) {
+        if matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported) {
+            return;
+        }
+        let mut page = Markup::begin(&self.command, &self.model);
+        page.headline("bad", "The run failed");
+        put!(page, "<pre>{}</pre>\n", error.message());
+        if let Some(trace) = error.trace() {
+            page.section("trace", "The way to the failure", |page| trace::write_alone(page, trace));
+        } else if let Some(state) = error.state() {
+            page.section("state", "In this state", |page| trace::write_state(page, state));
+        }
+        // The run's own error is the one to report.
+        _ = save(&self.path, page);
+    }
 }
 
 fn save(path: &Path, page: Markup) -> Result<(), Error> {

@@ -33,6 +33,32 @@ fn a_killed_or_stopped_peer_ends_the_others() {
     }
 }
 
+/// Rank 0 learns of the killed peer at once, but cannot wind down while it waits for the stopped one.
+#[test]
+fn a_process_that_cannot_wind_down_still_ends_its_json_and_its_page() {
+    let site = Site::new(3);
+    std::fs::write(site.path("page.html"), "an earlier verdict").unwrap();
+    let mut ranks = site.all("sweep two-phase:2..12 --json --html page.html --peer-timeout 10m");
+    wait_until("a long search is under way", || ranks[0].stderr().contains("progress:"));
+    assert!(signal("STOP", ranks[2].child.id()) && signal("KILL", ranks[1].child.id()));
+    let ended = ranks.remove(0).end();
+    let json = ended.json();
+    assert_eq!((ended.status, &json["runs"][0]["states"]), (Some(4), &56.into()));
+    assert!(json["error"]["message"].as_str().unwrap().starts_with("rank 1 "), "{json}");
+    assert!(std::fs::read_to_string(site.path("page.html")).unwrap().contains("The run failed"));
+}
+
+/// Only the first process finds the model on its standard input.
+#[test]
+fn a_child_that_cannot_start_says_why_at_once() {
+    let site = Site::new(1);
+    std::os::unix::fs::symlink("/dev/stdin", site.path("piped.aut")).unwrap();
+    std::fs::write(site.path("model"), "des (0, 0, 1)").unwrap();
+    let mut command = site.command("explore piped.aut --processes 2 --peer-timeout 10m");
+    let ended = Process::start(command.stdin(std::fs::File::open(site.path("model")).unwrap())).end();
+    ended.fails(4, &["rank 1 ended", "piped.aut:1: expected the header"]);
+}
+
 #[test]
 fn a_missing_peer_is_named() {
     let site = Site::new(3);

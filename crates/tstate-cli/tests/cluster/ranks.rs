@@ -75,10 +75,14 @@ impl Process {
         Self { child: command.stdout(stdout).stderr(stderr).spawn().unwrap(), logs }
     }
 
+    pub fn stderr(&self) -> String {
+        fs::read_to_string(self.logs.path().join("err")).unwrap()
+    }
+
     pub fn end(mut self) -> Ended {
         wait_until("a process ends", || self.child.try_wait().unwrap().is_some());
-        let [stdout, stderr] = ["out", "err"].map(|name| fs::read_to_string(self.logs.path().join(name)).unwrap());
-        Ended { status: self.child.wait().unwrap().code(), stdout, stderr }
+        let stdout = fs::read_to_string(self.logs.path().join("out")).unwrap();
+        Ended { status: self.child.wait().unwrap().code(), stdout, stderr: self.stderr() }
     }
 }
 

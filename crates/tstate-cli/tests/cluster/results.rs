@@ -41,6 +41,24 @@ fn one_cluster_serves_every_search_of_a_sweep() {
     assert_eq!([0, 1, 2].map(|run| runs[run]["states"].as_u64()), [56, 288, 1568].map(Some));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_memory_limit_covers_the_connections() {
+    const BUDGET_KIB: u64 = 36 << 10;
+    let site = Site::new(4);
+    let (mut ranks, mut peak_kib) =
+        (site.all(&format!("explore two-phase:10 --json --quiet --memory {BUDGET_KIB}KiB")), 0);
+    wait_until("rank 0 ends", || {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", ranks[0].child.id())).unwrap_or_default();
+        let mark = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+        peak_kib = mark.unwrap_or(peak_kib);
+        ranks[0].child.try_wait().unwrap().is_some()
+    });
+    assert!((1..=BUDGET_KIB).contains(&peak_kib), "the peak was {peak_kib} KiB");
+    let json = report(ranks).json();
+    assert!(json["stopped_by"] == "memory" && json["states"].as_u64() > Some(100_000), "{json}");
+}
+
 #[test]
 fn only_rank_0_writes_files() {
     for line in ["check chain:3 --invariant state<2 --save-trace", "sweep two-phase:2..3 --symmetry --csv --html"] {
