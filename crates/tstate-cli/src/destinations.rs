@@ -21,7 +21,7 @@ pub fn check(app: &App) -> Result<(), Error> {
             // Not every command has a model, but each that writes a file does.
             let choice = app.source.choice(app.matches);
             let others = app.matches.ids().filter(|&other| other != id).flat_map(|other| files(other.as_str()));
-            let others = others.map(PathBuf::as_path).chain(choice.iter().map(Path::new));
+            let others = others.map(|other| other.as_path()).chain(choice.iter().map(Path::new));
             probe(path, others).map_err(|why| bad_input(format!("cannot write {}: {why}", path.display())))?;
         }
     }
