@@ -40,8 +40,11 @@ fn compound(text: &str, depth: usize) -> Option<Value> {
     Some(match (brackets, name.is_empty()) {
         (('[', ']'), true) => Value::List(values()),
         (('(', ')'), true) => Value::Tuple(values()),
-        (('(', ')'), false) if items.len() == 1 => named(values().pop()?),
-        (('(', ')'), false) => named(Value::Tuple(values())),
+        (('(', ')'), false) => match values() {
+            // A lone tuple keeps its own brackets, or it would read as several fields.
+            mut fields if fields.len() == 1 && !matches!(fields[0], Value::Tuple(_)) => named(fields.pop()?),
+            fields => named(Value::Tuple(fields)),
+        },
         (('{', '}'), false) => named(Value::Struct(
             pairs()?.iter().map(|[field, text]| (field.trim().into(), parse(text, depth))).collect(),
         )),
