@@ -193,6 +193,11 @@ impl<S: System> TypedCursor<'_, '_, S> {
         self.state.as_ref().expect("a state was loaded")
     }
 
+    #[inline(never)]
+    fn load_wide(&mut self, bytes: &[u8]) {
+        self.state = Some(self.model.read_wide(bytes));
+    }
+
     /// Removes the successors outside the constraints, and moves their labels to the end.
     #[inline(never)]
     fn apply_constraints(&mut self, out: &mut Successors) {
@@ -209,7 +214,12 @@ impl<S: System> TypedCursor<'_, '_, S> {
 
 impl<S: System> Cursor for TypedCursor<'_, '_, S> {
     fn load(&mut self, key: Key) {
-        self.state = Some(self.model.unpack(key));
+        // Dropped first, so that the new state can take over its allocations, and be built in place.
+        self.state = None;
+        match key {
+            Key::Word(word) => self.state = Some(self.model.read(Reader::of_word(word))),
+            Key::Wide(bytes) => self.load_wide(bytes),
+        }
     }
 
     fn expand(&mut self, out: &mut Successors) {

@@ -73,6 +73,10 @@ impl<'a> Writer<'a> {
     pub(super) fn write_lanes(&mut self, lanes: u64, count: u32, bits: u32) {
         let gathered = if bits == 1 {
             lanes.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        } else if bits == 2 {
+            // No two shifted lanes overlap, so the product has no carries.
+            let quads = (lanes.wrapping_mul(0x0104_1040) >> 24) & 0x0000_00ff_0000_00ff;
+            (quads | quads >> 24) & 0xffff
         } else {
             let pairs = (lanes & 0x00ff_00ff_00ff_00ff) | ((lanes & 0xff00_ff00_ff00_ff00) >> (8 - bits));
             let quads = (pairs & 0x0000_ffff_0000_ffff) | ((pairs & 0xffff_0000_ffff_0000) >> (16 - 2 * bits));
@@ -128,10 +132,9 @@ impl<'a> Reader<'a> {
     /// Takes a number that [`Writer::write_count`] wrote.
     #[inline(always)]
     pub fn read_count(&mut self) -> u64 {
-        let mut width = 0;
-        while self.read(1) == 0 && width < 64 {
-            width += 1;
-        }
+        let width = self.clone().read(64).trailing_zeros();
+        self.read(width);
+        self.read(1);
         (1u64.unbounded_shl(width) | self.read(width)).wrapping_sub(1)
     }
 }

@@ -9,7 +9,7 @@ use super::pages::{Page, Pool};
 use super::vector::{matches, prefetch};
 
 const BUCKET_BYTES: usize = 64;
-type Bucket = [u8; BUCKET_BYTES];
+pub type Bucket = [u8; BUCKET_BYTES];
 
 /// An entry lies fewer than this many buckets past its home. A table that cannot keep to that has to grow.
 pub const MAX_PROBES: usize = 64;
@@ -82,7 +82,7 @@ impl Table {
 
     /// How many entries it takes before it should grow. With memory short, it is filled further.
     pub fn capacity(&self, width: usize, pool: &Pool) -> usize {
-        self.homes * slots(width) * if pool.is_full() { 88 } else { 83 } / 100
+        self.homes * slots(width) * if pool.is_full() { 88 } else { 84 } / 100
     }
 
     /// The home of a hash whose top bits are the random ones. Homes rise with hashes.
@@ -97,41 +97,26 @@ impl Table {
     }
 
     #[inline(always)]
+    pub fn bucket_mut(&mut self, index: usize) -> Option<&mut Bucket> {
+        self.pages.get_mut(index >> self.page_shift)?.as_chunks_mut().0.get_mut(index & ((1 << self.page_shift) - 1))
+    }
+
+    #[inline(always)]
     pub fn prefetch(&self, index: usize) {
         if let Some(bucket) = self.bucket(index) {
             prefetch(bucket);
         }
     }
 
-    /// Looks in one bucket for an entry with this `tag` whose other bytes `is_match` accepts. `None` if the bucket is
-    /// full without it, so that the next must be tried.
-    #[inline(always)]
-    pub fn probe<const W: usize>(
-        &self,
-        index: usize,
-        tag: u8,
-        mut is_match: impl FnMut(u64) -> bool,
-    ) -> Option<Lookup> {
-        let Some(bucket) = self.bucket(index) else { return Some(Lookup::Crowded) };
-        let count = usize::from(bucket[0]);
-        let head = bucket.first_chunk().expect("a bucket is longer than its tags");
-        let mut candidates = (matches(head, tag) >> 1) & ((1 << (count & 15)) - 1);
-        while candidates != 0 {
-            let slot = candidates.trailing_zeros() as usize;
-            if is_match(rest::<W>(bucket, slot)) {
-                return Some(Lookup::Found(index * slots(W) + slot));
-            }
-            candidates &= candidates - 1;
-        }
-        (count < slots(W)).then_some(Lookup::Vacant(index))
-    }
-
-    /// Probes from `home` on.
+    /// Looks from `home` on for an entry with this `tag` whose other bytes `is_match` accepts.
     #[inline(always)]
     pub fn find<const W: usize>(&self, home: usize, tag: u8, mut is_match: impl FnMut(u64) -> bool) -> Lookup {
         for index in home..home + MAX_PROBES {
-            if let Some(lookup) = self.probe::<W>(index, tag, &mut is_match) {
-                return lookup;
+            let Some(bucket) = self.bucket(index) else { break };
+            match slot_of::<W>(bucket, tag, &mut is_match) {
+                Some(slot) => return Lookup::Found(index * slots(W) + slot),
+                None if usize::from(bucket[0]) < slots(W) => return Lookup::Vacant(index),
+                None => {}
             }
         }
         Lookup::Crowded
@@ -141,14 +126,8 @@ impl Table {
     #[inline(always)]
     pub fn place<const W: usize>(&mut self, home: usize, entry: u64) -> bool {
         for index in home..home + MAX_PROBES {
-            let Some(page) = self.pages.get_mut(index >> self.page_shift) else { break };
-            let bucket: &mut Bucket = &mut page.as_chunks_mut().0[index & ((1 << self.page_shift) - 1)];
-            let slot = usize::from(bucket[0]);
-            if slot < slots(W) {
-                let bytes = entry.to_le_bytes();
-                bucket[0] += 1;
-                bucket[1 + slot] = bytes[0];
-                bucket[1 + slots(W) + slot * (W - 1)..][..W - 1].copy_from_slice(&bytes[1..W]);
+            let Some(bucket) = self.bucket_mut(index) else { break };
+            if add::<W>(bucket, entry) {
                 return true;
             }
         }
@@ -161,6 +140,33 @@ impl Table {
         let bucket = self.bucket(index).expect("the bucket is in the table");
         (0..usize::from(bucket[0]).min(slots(W))).map(|slot| rest::<W>(bucket, slot) << 8 | u64::from(bucket[1 + slot]))
     }
+}
+
+/// The slot with this `tag` whose other bytes `is_match` accepts.
+#[inline(always)]
+pub fn slot_of<const W: usize>(bucket: &Bucket, tag: u8, mut is_match: impl FnMut(u64) -> bool) -> Option<usize> {
+    let head = bucket.first_chunk().expect("a bucket is longer than its tags");
+    let mut candidates = (matches(head, tag) >> 1) & ((1 << (bucket[0] & 15)) - 1);
+    while candidates != 0 {
+        let slot = candidates.trailing_zeros() as usize;
+        if is_match(rest::<W>(bucket, slot)) {
+            return Some(slot);
+        }
+        candidates &= candidates - 1;
+    }
+    None
+}
+
+/// Adds the low `W` bytes of `entry`, or returns false if the bucket is full.
+#[inline(always)]
+pub fn add<const W: usize>(bucket: &mut Bucket, entry: u64) -> bool {
+    let (slot, bytes) = (usize::from(bucket[0]), entry.to_le_bytes());
+    if slot < slots(W) {
+        bucket[0] += 1;
+        bucket[1 + slot] = bytes[0];
+        bucket[1 + slots(W) + slot * (W - 1)..][..W - 1].copy_from_slice(&bytes[1..W]);
+    }
+    slot < slots(W)
 }
 
 /// A slot without its tag, read as the eight bytes that end with it so as to stay inside the bucket.

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use super::pages::Pool;
-use super::table::{Lookup, MAX_PROBES, Table, slots};
+use super::table::{Lookup, MAX_PROBES, Table, add, slot_of, slots};
 
 /// How many values ahead of the one being inserted a bucket is asked for.
 pub const PREFETCH_DISTANCE: usize = 24;
@@ -31,6 +31,15 @@ macro_rules! with_width {
             }
         }
     };
+}
+
+/// What came of trying to insert a value in one bucket.
+enum Probe {
+    Present,
+    Added,
+    /// The bucket is full without it.
+    Further,
+    NoRoom,
 }
 
 pub struct WordSet {
@@ -121,38 +130,50 @@ impl WordSet {
     /// A probe that has to go on to the next bucket would wait for memory, so it is put off to a further pass.
     #[inline]
     fn insert_batch<const W: usize>(&mut self, values: &[u64], mut on_new: impl FnMut(usize)) -> bool {
-        let (mut open, mut count) = ([(0u32, 0usize); BATCH], values.len());
-        (0..).zip(values).zip(&mut open).for_each(|((index, &value), entry)| *entry = (index, self.home(value)));
-        open[..count.min(PREFETCH_DISTANCE)].iter().for_each(|&(_, home)| self.table.prefetch(home));
-        for pass in 0..MAX_PROBES {
-            let (mut still_open, unfetched) = (0, if pass == 0 { count } else { 0 });
-            for position in 0..count {
-                if position + PREFETCH_DISTANCE < unfetched {
-                    self.table.prefetch(open[position + PREFETCH_DISTANCE].1);
-                }
-                let (index, bucket) = open[position];
-                let value = values[index as usize];
-                match self.table.probe::<W>(bucket, value as u8, |stored| stored == untagged::<W>(value)) {
-                    Some(Lookup::Found(_)) => {}
-                    Some(Lookup::Vacant(_)) if self.len < self.capacity => {
-                        self.table.place::<W>(bucket, value);
-                        self.len += 1;
-                        on_new(index as usize);
-                    }
-                    Some(_) => return false,
-                    None => {
-                        self.table.prefetch(bucket + 1);
-                        open[still_open] = (index, bucket + 1);
-                        still_open += 1;
-                    }
-                }
+        let (mut open, mut count) = ([0u16; BATCH], 0);
+        values.iter().take(PREFETCH_DISTANCE).for_each(|&value| self.prefetch(value));
+        for (index, &value) in values.iter().enumerate() {
+            if let Some(&ahead) = values.get(index + PREFETCH_DISTANCE) {
+                self.prefetch(ahead);
             }
-            count = still_open;
-            if count == 0 {
-                return true;
+            match self.insert_at::<W>(self.home(value), value) {
+                Probe::Present => {}
+                Probe::Added => on_new(index),
+                Probe::Further => (open[count], count) = (index as u16, count + 1),
+                Probe::NoRoom => return false,
             }
         }
-        false
+        for distance in 1..MAX_PROBES {
+            if count == 0 {
+                break;
+            }
+            for position in 0..std::mem::take(&mut count) {
+                let index = usize::from(open[position]);
+                match self.insert_at::<W>(self.home(values[index]) + distance, values[index]) {
+                    Probe::Present => {}
+                    Probe::Added => on_new(index),
+                    Probe::Further => (open[count], count) = (index as u16, count + 1),
+                    Probe::NoRoom => return false,
+                }
+            }
+        }
+        count == 0
+    }
+
+    #[inline(always)]
+    fn insert_at<const W: usize>(&mut self, index: usize, value: u64) -> Probe {
+        let Some(bucket) = self.table.bucket_mut(index) else { return Probe::NoRoom };
+        if slot_of::<W>(bucket, value as u8, |stored| stored == untagged::<W>(value)).is_some() {
+            Probe::Present
+        } else if self.len >= self.capacity {
+            Probe::NoRoom
+        } else if add::<W>(bucket, value) {
+            self.len += 1;
+            Probe::Added
+        } else {
+            self.table.prefetch(index + 1);
+            Probe::Further
+        }
     }
 
     #[cold]
