@@ -26,12 +26,34 @@ struct Code {
     bits: u8,
 }
 
+/// The codes of one chunk.
+#[derive(Clone, Debug)]
+struct Coder {
+    lookup: Lookup,
+    /// By the byte that starts with the chunk, so that finding one takes no mask and no check of bounds.
+    codes: [Code; 1 << CHUNK_BITS],
+    /// For whatever bits come next: the value, and the length of its code.
+    decoding: [[u8; 2]; 1 << MAX_CODE_BITS],
+}
+
+impl Coder {
+    fn new(lookup: Lookup, codes: &[Code]) -> Self {
+        let mut decoding = [[0; 2]; 1 << MAX_CODE_BITS];
+        for (code, value) in codes.iter().zip(0..=u8::MAX) {
+            decoding[code.pattern.into()..].iter_mut().step_by(1 << code.bits).for_each(|to| *to = [value, code.bits]);
+        }
+        Self { lookup, codes: std::array::from_fn(|byte| codes[byte % codes.len()]), decoding }
+    }
+
+    #[inline(always)]
+    fn code(&self, words: &[u64; INLINE_WORDS]) -> Code {
+        self.codes[usize::from((words[self.lookup.word % INLINE_WORDS] >> self.lookup.shift) as u8)]
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Squeeze {
-    lookups: Vec<Lookup>,
-    codes: Vec<Code>,
-    /// For each lookup and whatever bits come next: the value, and the length of its code.
-    decodings: Vec<[[u8; 2]; 1 << MAX_CODE_BITS]>,
+    coders: Vec<Coder>,
     /// The fields too wide for a table, which follow as they are.
     wide: Vec<Field>,
 }
@@ -46,47 +68,38 @@ impl Squeeze {
         // Each marking is stored once, however often walks come by it.
         sample.sort_unstable();
         sample.dedup();
-        let mut squeeze = Self { lookups: Vec::new(), codes: Vec::new(), decodings: Vec::new(), wide: Vec::new() };
+        let mut squeeze = Self { coders: Vec::new(), wide: Vec::new() };
         for chunk in chunks(&fields.list) {
             if chunk[0].bits > CHUNK_BITS {
                 squeeze.wide.push(chunk[0].clone());
             } else {
-                let lookup = Lookup::new(chunk, squeeze.codes.len());
-                squeeze.add(lookup, &huffman(&likelihoods(&lookup, chunk, &sample)));
+                let lookup = Lookup::new(chunk, 0);
+                squeeze.coders.push(Coder::new(lookup, &huffman(&likelihoods(&lookup, chunk, &sample))));
             }
         }
         let fitting = sample.iter().filter(|words| squeeze.length_bits(words) <= room_bits).count();
         (2 * fitting >= sample.len()).then_some(squeeze)
     }
 
-    fn add(&mut self, lookup: Lookup, codes: &[Code]) {
-        let mut decoding = [[0; 2]; 1 << MAX_CODE_BITS];
-        for (code, value) in codes.iter().zip(0..=u8::MAX) {
-            decoding[code.pattern.into()..].iter_mut().step_by(1 << code.bits).for_each(|to| *to = [value, code.bits]);
-        }
-        self.lookups.push(lookup);
-        self.codes.extend(codes);
-        self.decodings.push(decoding);
-    }
-
     fn length_bits(&self, words: &[u64]) -> u32 {
-        let codes = self.lookups.iter().map(|lookup| u32::from(self.codes[lookup.row(words)].bits));
+        let codes = self.coders.iter().map(|coder| u32::from(coder.codes[coder.lookup.row(words)].bits));
         codes.chain(self.wide.iter().map(|field| field.bits)).sum()
     }
 
     #[inline(always)]
     pub fn pack(&self, words: &[u64; INLINE_WORDS], out: &mut Writer) {
         let (mut joined, mut length) = (0u64, 0);
-        for lookup in &self.lookups {
-            let code = self.codes[lookup.row(words)];
-            if length + u32::from(code.bits) > u64::BITS {
-                out.write(joined, length);
-                (joined, length) = (0, 0);
-            }
-            joined |= u64::from(code.pattern) << length;
+        for coder in &self.coders {
+            let code = coder.code(words);
+            joined |= u64::from(code.pattern).wrapping_shl(length);
             length += u32::from(code.bits);
         }
-        out.write(joined, length);
+        if length <= u64::BITS {
+            out.write(joined, length);
+        } else {
+            let codes = self.coders.iter().map(|coder| coder.code(words));
+            codes.for_each(|code| out.write(code.pattern.into(), code.bits.into()));
+        }
         self.wide.iter().for_each(|field| out.write(field.read(words), field.bits));
     }
 
@@ -94,7 +107,7 @@ impl Squeeze {
     pub fn unpack(&self, input: &mut Reader) -> [u64; INLINE_WORDS] {
         let mut words = [0; INLINE_WORDS];
         let (mut ahead, mut used) = (input.clone().read(u64::BITS), 0);
-        for (lookup, decoding) in self.lookups.iter().zip(&self.decodings) {
+        for Coder { lookup, decoding, .. } in &self.coders {
             if used + MAX_CODE_BITS > u64::BITS {
                 input.read(used);
                 (ahead, used) = (input.clone().read(u64::BITS), 0);
@@ -109,7 +122,7 @@ impl Squeeze {
     }
 
     pub fn identify(&self, identity: &mut Identity) {
-        for code in &self.codes {
+        for code in self.coders.iter().flat_map(|coder| &coder.codes[..=coder.lookup.mask as usize]) {
             identity.number(code.pattern).number(code.bits);
         }
     }
@@ -118,7 +131,7 @@ impl Squeeze {
 /// How likely each value of `chunk` is: half by how often it was seen, and half by how often its parts were.
 fn likelihoods(lookup: &Lookup, chunk: &[Field], sample: &[Vec<u64>]) -> Vec<u64> {
     let mut seen = vec![0; lookup.mask as usize + 1];
-    sample.iter().for_each(|words| seen[lookup.row(words) - lookup.first_row] += 1);
+    sample.iter().for_each(|words| seen[lookup.row(words)] += 1);
     let total = sample.len() as u64 + 1;
     let mut by_parts = vec![CERTAIN; seen.len()];
     for field in chunk {

@@ -7,6 +7,7 @@ mod bnet;
 mod contest;
 mod corpus;
 mod export;
+mod frozen;
 mod pnml;
 mod random_nets;
 
