@@ -25,6 +25,10 @@ fn commands(bench: &Bench, title: &str, lines: &[(&[&str], usize, Size)]) -> Res
 
 pub fn analyses(bench: &Bench) -> Result<()> {
     let threads = bench.threads;
+    // These come first: a child's peak is never below this process's own, which reading a large report raises.
+    let classes = Size { states: 54_922, edges: None };
+    let unreduced = (&["check", "two-phase:7"][..], threads, size("two-phase:7")?);
+    commands(bench, "Symmetry", &[unreduced, (&["check", "two-phase:20", "--symmetry"], threads, classes)])?;
     for model in ["two-phase:8", "filter:5"] {
         let ours = commands(bench, "Attractors", &[(&["attractors", model], threads, size(model)?)])?.remove(0);
         let theirs = bench.child(Contender::Petgraph, model, 1)??;
@@ -51,9 +55,7 @@ pub fn analyses(bench: &Bench) -> Result<()> {
             return Err(format!("the property of {model} should hold").into());
         }
     }
-    let classes = Size { states: 54_922, edges: None };
-    let unreduced = (&["check", "two-phase:7"][..], threads, size("two-phase:7")?);
-    commands(bench, "Symmetry", &[unreduced, (&["check", "two-phase:20", "--symmetry"], threads, classes)]).map(drop)
+    Ok(())
 }
 
 pub fn batch(bench: &Bench) -> Result<()> {

@@ -132,7 +132,8 @@ impl<'a> Reader<'a> {
     /// Takes a number that [`Writer::write_count`] wrote.
     #[inline(always)]
     pub fn read_count(&mut self) -> u64 {
-        let width = self.clone().read(64).trailing_zeros();
+        // The bits past `left` are zero, so a one among the rest saves a look ahead.
+        let width = if self.word != 0 { self.word } else { self.clone().read(64) }.trailing_zeros();
         self.read(width);
         self.read(1);
         (1u64.unbounded_shl(width) | self.read(width)).wrapping_sub(1)

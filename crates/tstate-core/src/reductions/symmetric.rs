@@ -52,7 +52,7 @@ impl Marks {
     #[inline(always)]
     pub(super) fn forbid_index(self) {
         if let [sort, ..] = self.index {
-            wrong(format!("`{}` is marked `index = {sort:?}`, but has no array, list or map for it", self.field));
+            misplaced(self.field, "index", sort, "has no array, list or map for it");
         }
     }
 
@@ -61,9 +61,16 @@ impl Marks {
     pub fn forbid(self) {
         self.forbid_index();
         if let Some(sort) = self.id {
-            wrong(format!("`{}` is marked `id = {sort:?}`, but holds more than integers; mark those", self.field));
+            misplaced(self.field, "id", sort, "holds more than integers; mark those");
         }
     }
+}
+
+/// Kept out of line, since the checks that call it are made for every item of an array.
+#[cold]
+#[inline(never)]
+fn misplaced(field: &str, mark: &str, sort: &str, reason: &str) -> ! {
+    wrong(format!("`{field}` is marked `{mark} = {sort:?}`, but {reason}"))
 }
 
 /// Unwinds to the [`guard`](crate::model::guard) that the user's types run under, calling no panic hook.
