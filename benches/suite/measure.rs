@@ -86,8 +86,7 @@ impl Bench {
             measured.output = match (used.status.code(), read(&text)) {
                 (Some(TIMED_OUT), _) => return Ok(Err(format!("over {} s", self.cap_seconds))),
                 (Some(0 | 1), Some(output)) => output,
-                _ if used.rusage.maxrss > self.cap_gib << 28 => return Ok(Err(format!("over {} GiB", self.cap_gib))),
-                _ => return Ok(Err(format!("failed ({})", used.status))),
+                _ => return Ok(Err(format!("failed at {} MiB ({})", used.rusage.maxrss >> 20, used.status))),
             };
             let (states, edges) = (measured.output["states"].as_u64(), measured.output["edges"].as_u64());
             if states != Some(size.states) || edges.zip(size.edges).is_some_and(|(found, right)| found != right) {

@@ -34,10 +34,12 @@ pub fn compare(bench: &Bench, models: &[String], plot: Option<&Path>) -> Result<
             ("Stateright BFS, fingerprints", Contender::StaterightBfs),
             ("Stateright DFS, fingerprints", Contender::StaterightDfs),
         ];
-        // Stateright keeps a path with each queued state, which is quadratic on a chain.
-        let runs_here = |&(name, _): &(&str, _)| !(model.starts_with("chain") && name.starts_with("Stateright"));
-        for (name, contender) in others.into_iter().filter(runs_here) {
-            rows.add(name, bench.child(contender, model, bench.threads)?);
+        for (name, contender) in others {
+            if model.starts_with("chain") && name.starts_with("Stateright") {
+                rows.add(name, Err("not run: quadratic on a chain".into()));
+            } else {
+                rows.add(name, bench.child(contender, model, bench.threads)?);
+            }
         }
         if let Some(commands) = Commands::of(model) {
             if spin.is_some() {
@@ -47,6 +49,8 @@ pub fn compare(bench: &Bench, models: &[String], plot: Option<&Path>) -> Result<
             if rumur.is_some() {
                 rows.add("Rumur, exact", commands.rumur(bench, model)?);
             }
+        } else {
+            rows.add("SPIN and Rumur", Err("not run: no such model".into()));
         }
         let floor = bench.child(Contender::Floor, model, bench.threads)??;
         println!("| floor: the model alone | {floor} | {:.1} | | |", floor.seconds() / ours);

@@ -1,5 +1,9 @@
 //! What analyses, spilling, checkpoints and clusters cost, beside a plain search of the same model.
 
+use tstate::Explorer;
+use tstate::internal::outcome_of;
+use tstate_models::two_phase::TwoPhase;
+
 use super::table;
 use crate::Result;
 use crate::cases::{Size, size};
@@ -38,7 +42,7 @@ pub fn analyses(bench: &Bench) -> Result<()> {
         {
             return Err(format!("tstate and petgraph disagree on {model}").into());
         }
-        row("a hash map and petgraph", &theirs, &ours);
+        row("a hash map and petgraph, 1 thread", &theirs, &ours);
         for threads in [1, threads] {
             let pass = bench.child(Contender::Components, model, threads)??;
             println!("| the component pass alone, on {threads} | {pass} | {:.2} | |", pass.seconds() / ours.seconds());
@@ -61,25 +65,23 @@ pub fn analyses(bench: &Bench) -> Result<()> {
 pub fn batch(bench: &Bench) -> Result<()> {
     let (model, threads, scratch) = ("two-phase:10", bench.threads, tempfile::tempdir()?);
     let (directory, size) = (&*scratch.path().to_string_lossy(), size(model)?);
-    let lines: [(&[&str], _, _); 3] = [
-        (&["explore", model], threads, size),
-        (&["explore", model, "--memory", "128MiB", "--spill", directory], threads, size),
-        (&["explore", model, "--checkpoint", directory], threads, size),
-    ];
-    let plain = commands(bench, "Batch runs", &lines)?.remove(0);
+    let spilling = ["explore", model, "--memory", "128MiB", "--spill", directory];
+    let runs = commands(bench, "Batch runs", &[(&["explore", model], threads, size), (&spilling, threads, size)])?;
+    if runs[1].number("spills") < 1.0 || runs[1].mebibytes() > 128.0 {
+        return Err("the run should have spilled, and kept to its budget".into());
+    }
 
-    // The run is shorter than the default interval, so one checkpoint is forced late in it, and its cost is timed.
-    let late = format!("{}ms", (800.0 * plain.seconds()) as u64);
-    let once = Bench { runs: 1, ..bench.clone() };
-    let saved =
-        once.tstate(&["explore", model, "--checkpoint", directory, "--checkpoint-every", &late], threads, size)?;
-    row("with one checkpoint, four fifths of the way", &saved, &plain);
+    // A limit just short of the end saves every state once. That is nearly all of the run's serial time.
+    let explorer = Explorer::new(&TwoPhase::<10>).threads(threads).checkpoint(directory);
+    let report = explorer.max_states(size.states - 1).count()?;
+    let saving = outcome_of(&report).timing.serial.as_secs_f64();
     let bytes: u64 = scratch.path().read_dir()?.flatten().flat_map(|file| file.metadata()).map(|file| file.len()).sum();
-    let share = 100.0 * (saved.seconds() - plain.seconds()) / 600.0;
-    println!(
-        "\nThat checkpoint holds {} MiB, and took {share:.2}% of the default interval of ten minutes.",
-        bytes >> 20
-    );
+    if bytes < size.states {
+        return Err("no checkpoint was written".into());
+    }
+    let (rate, share) = (size.states as f64 / 1e6 / saving, 100.0 * saving / (report.elapsed().as_secs_f64() - saving));
+    println!("\nA checkpoint of every state holds {} MiB, and took {saving:.2} s:", bytes >> 20);
+    println!("{rate:.0} million states a second, or {share:.1}% of the time that it took to find them.");
     Ok(())
 }
 

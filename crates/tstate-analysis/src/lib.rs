@@ -5,6 +5,7 @@
 
 pub mod attractors;
 pub mod automorphisms;
+mod bits;
 pub mod components;
 pub mod cycles;
 pub mod digraph;

@@ -141,7 +141,7 @@ impl<S: System> Part<S> {
         out.prefixing(&self.prefix, |out| out.nest(|own| self.system.succ(state, own), embed));
     }
 
-    /// The part's declarations, whose observers have moved to `whole`, where they look at the part that `pick` gives.
+    /// The part's declarations, whose functions have moved to `whole`, where they look at the part that `pick` gives.
     fn declare<'a, W: 'a>(&'a self, whole: &mut Spec<'a, W>, pick: fn(&W) -> &S::State) -> Declared {
         let mut own = Spec::new();
         self.system.declare(&mut own);
@@ -149,6 +149,10 @@ impl<S: System> Part<S> {
         for observe in own.observers {
             whole.observer(move |state| observe(pick(state)));
         }
+        for keep in own.constraints {
+            whole.constraints.push(Box::new(move |state| keep(pick(state))));
+        }
+        whole.declared.held_bytes.append(&mut declared.held_bytes);
         for (_, observer) in declared.propositions.iter_mut().chain(&mut declared.measures) {
             *observer += offset;
         }

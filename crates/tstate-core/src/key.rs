@@ -152,6 +152,11 @@ impl Keys {
         self.ends.is_empty()
     }
 
+    /// The memory that the list holds, filled or not.
+    pub(crate) fn capacity_bytes(&self) -> usize {
+        8 * (self.heads.capacity() + self.ends.capacity()) + self.bytes.capacity()
+    }
+
     /// The memory that the keys fill.
     #[inline]
     pub fn size_bytes(&self) -> usize {

@@ -53,7 +53,8 @@ pub struct Finding<S = OwnedKey> {
     pub state: Option<Value>,
     /// For a maximum, the greatest value seen.
     pub value: Option<i128>,
-    /// What a reader must know beside the verdict: an assertion's message, or why there is no trace.
+    /// What a reader must know beside the verdict: an assertion's message, the fairness assumed, or why there is no
+    /// trace.
     pub note: Option<String>,
 }
 
@@ -121,7 +122,7 @@ pub struct Timing {
     pub lock_wait: Duration,
     /// Time waiting for the slowest thread to end a round, summed over the threads.
     pub idle: Duration,
-    /// The size of one thread's buffers.
+    /// The most that one thread's buffers held.
     pub buffer_bytes: u64,
 }
 

@@ -56,6 +56,12 @@ pub struct Fairness {
     pub actions: String,
 }
 
+impl std::fmt::Display for Fairness {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} fairness of `{}`", if self.strong { "strong" } else { "weak" }, self.actions)
+    }
+}
+
 /// The part of a [`Spec`] that is free of the state's type.
 #[derive(Clone, Debug, Default)]
 pub struct Declared {
@@ -78,7 +84,7 @@ pub struct Declared {
     /// Why the packed states mean nothing outside this process, if that is so.
     pub not_portable: Option<String>,
     /// The memory in which the system itself keeps states, which counts against a run's budget.
-    pub held_bytes: Arc<AtomicU64>,
+    pub held_bytes: Vec<Arc<AtomicU64>>,
 }
 
 /// Collects what [`System::declare`](crate::System::declare) says.
@@ -184,7 +190,7 @@ pub fn constrain<'a, S>(spec: &mut Spec<'a, S>, keep: impl Fn(&S) -> bool + Sync
 
 /// Makes searches count `held_bytes`, which the system keeps up to date, as memory of their own.
 pub fn charge_for<S>(spec: &mut Spec<S>, held_bytes: Arc<AtomicU64>) {
-    spec.declared.held_bytes = held_bytes;
+    spec.declared.held_bytes.push(held_bytes);
 }
 
 /// The name of the deadlock property.

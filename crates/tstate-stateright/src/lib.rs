@@ -63,8 +63,7 @@ const SAME_ACTIONS: &str =
 /// Each property's condition is also a proposition of the same name, for formulas of your own.
 ///
 /// The adapter keeps one copy of every state that it meets, until it is dropped. Those copies exist only in this
-/// process's memory, so spilling, checkpoints and clusters are refused, and the adapter cannot be part of a
-/// [`Composition`](tstate::Composition).
+/// process's memory, so spilling, checkpoints and clusters are refused.
 pub struct Adapter<M: Model> {
     model: M,
     table: Table<M::State>,

@@ -170,7 +170,8 @@ impl<'a, S: System> Explorer<'a, S> {
         self
     }
 
-    /// Sets the time between checkpoints. The default is ten minutes, or longer if that keeps their cost under 4%.
+    /// Sets the time between checkpoints. The default is ten minutes, or 25 times as long as the last one took if that
+    /// is longer.
     pub fn checkpoint_every(mut self, interval: Duration) -> Self {
         self.job.options.checkpoint.every = Some(interval);
         self
@@ -178,7 +179,9 @@ impl<'a, S: System> Explorer<'a, S> {
 
     /// Continues from the checkpoint, or starts afresh with a warning if there is none yet.
     ///
-    /// Closures cannot be compared, so a property is known by its name: rename one whose meaning you change.
+    /// Closures cannot be compared, so a property is known by its name: rename one whose meaning you change. A
+    /// [constraint](Self::constraint) is known only to be there, so use a new directory when its bound changes, or put
+    /// the bound in [`Spec::identity`](crate::Spec::identity).
     pub fn resume(mut self) -> Self {
         self.job.options.checkpoint.resume = true;
         self

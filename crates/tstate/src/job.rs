@@ -135,13 +135,13 @@ impl<'a> Job<'a> {
                 warnings.push(format!("`{name}` is not checked: {WHY}"));
             }
         }
-        for (prefix, Fairness { strong, actions }) in &declared.omitted_fairness {
+        for (prefix, fairness @ Fairness { strong, actions }) in &declared.omitted_fairness {
             let covers = |stated: &Fairness| {
-                (stated.strong || !strong) && stated.actions.strip_prefix(prefix.as_str()) == Some(actions)
+                let unprefixed = stated.actions.split(',').map(|action| action.trim().strip_prefix(prefix.as_str()));
+                (stated.strong || !strong) && unprefixed.eq(actions.split(',').map(|action| Some(action.trim())))
             };
             if properties.iter().any(is_temporal) && !declared.fairness.iter().chain(&self.fairness).any(covers) {
-                let kind = if *strong { "strong" } else { "weak" };
-                warnings.push(format!("{kind} fairness of `{actions}` among `{prefix}…` is not assumed: {WHY}"));
+                warnings.push(format!("{fairness} among `{prefix}…` is not assumed: {WHY}"));
             }
         }
         warnings

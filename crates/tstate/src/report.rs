@@ -164,7 +164,7 @@ impl<S> PropertyReport<S> {
         self.0.value
     }
 
-    /// What to know beside the verdict, such as an assertion's message or why there is no trace.
+    /// What to know beside the verdict, such as an assertion's message, the fairness assumed, or why there is no trace.
     pub fn note(&self) -> Option<&str> {
         self.0.note.as_deref()
     }

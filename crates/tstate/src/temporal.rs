@@ -1,6 +1,7 @@
 //! The properties that need the state graph: their settings on [`Explorer`], and their verdicts.
 
 use fixedbitset::FixedBitSet;
+use tstate_analysis::digraph::Vertex;
 use tstate_analysis::expression::{ActionPattern, Expr, Expression};
 use tstate_analysis::state_graph::{Request, StateGraph};
 use tstate_analysis::temporal::{
@@ -90,6 +91,8 @@ pub(crate) struct Temporal {
     questions: Vec<(String, Question)>,
     atoms: Atoms,
     assumptions: Vec<Assumption>,
+    /// The assumptions in words.
+    fairness: Vec<String>,
     stutter: bool,
 }
 
@@ -100,7 +103,14 @@ enum Question {
     Stopped(Stop),
 }
 
-type Answer = (Verdict, Option<temporal::Run>);
+type Answer = (Verdict, Evidence);
+
+enum Evidence {
+    None,
+    Path(temporal::Run),
+    /// Which of several initial vertices breaks a formula that no path can refute.
+    Start(Vertex),
+}
 
 const CUT_SHORT: &str = "the constraint dropped steps, so the states that are left cannot settle this";
 
@@ -138,9 +148,11 @@ impl Temporal {
             questions.push((name.clone(), question?));
         }
         let bind = |fairness: &spec::Fairness| Assumption::parse(model, fairness.strong, &fairness.actions);
-        let assumptions = model.declared().fairness.iter().chain(&job.fairness).map(bind).collect::<Result<_, _>>();
+        let stated = model.declared().fairness.iter().chain(&job.fairness);
+        let assumptions = stated.clone().map(bind).collect::<Result<_, _>>();
         let assumptions = assumptions.map_err(|error| within("fairness", error))?;
-        Ok(Self { questions, atoms, assumptions, stutter: job.stutter })
+        let fairness = stated.map(ToString::to_string).collect();
+        Ok(Self { questions, atoms, assumptions, fairness, stutter: job.stutter })
     }
 
     pub(crate) fn request(&self) -> Request<'static> {
@@ -163,17 +175,37 @@ impl Temporal {
         let (names, budget) = (run.model.names(), &run.budget);
         let actions: Vec<_> = graph.actions.iter().map(|action| names.id(action)).collect();
         let answers = run.threads.pool()?.install(|| self.answers(graph, &actions, budget, &mut outcome.warnings));
-        for (finding, answer) in findings.iter_mut().zip(answers.unwrap_or_else(|stop| vec![Err(stop)])) {
+        let answers = answers.unwrap_or_else(|stop| vec![Err(stop)]);
+        for ((finding, (_, question)), answer) in findings.iter_mut().zip(&self.questions).zip(answers) {
             match answer {
                 Err(stop) => _ = outcome.stopped_by.get_or_insert(stop),
                 Ok((Verdict::Unknown, _)) => finding.note = Some(CUT_SHORT.into()),
                 Ok((verdict, evidence)) => {
-                    let trace = evidence.map(|path| graph.trace(run.model, path.start, path.steps, path.loop_start));
-                    (finding.verdict, finding.trace) = (verdict, trace.transpose()?);
+                    finding.verdict = verdict;
+                    finding.note = self.assumed(question);
+                    match evidence {
+                        Evidence::None => {}
+                        Evidence::Path(path) => {
+                            finding.trace = Some(graph.trace(run.model, path.start, path.steps, path.loop_start)?);
+                        }
+                        Evidence::Start(start) => {
+                            let trace = graph.trace(run.model, start, Vec::new(), None)?;
+                            finding.state = trace.steps().first().map(|step| step.fields().clone());
+                        }
+                    }
                 }
             }
         }
         Ok(findings)
+    }
+
+    /// What a verdict rests on, since a model can declare fairness that whoever runs it never sees.
+    fn assumed(&self, question: &Question) -> Option<String> {
+        const MOST_NAMED: usize = 4;
+        let mut terms = self.fairness.iter().take(MOST_NAMED).cloned().collect::<Vec<_>>();
+        terms.extend(self.fairness.get(MOST_NAMED).map(|_| format!("{} more", self.fairness.len() - MOST_NAMED)));
+        terms.extend((self.stutter && matches!(question, Question::Ltl(_))).then(|| "stuttering".into()));
+        (!terms.is_empty()).then(|| format!("with {}", terms.join(", ")))
     }
 
     /// A limit can end the work on one formula, or the work that they share.
@@ -207,13 +239,20 @@ impl Temporal {
                     (lasso.is_none(), lasso)
                 }
                 Question::Ctl(formula) if is_whole || formula.survives_growth(false) => checker.check(formula)?,
-                Question::Ctl(_) => return Ok((Verdict::Unknown, None)),
+                Question::Ctl(_) => return Ok((Verdict::Unknown, Evidence::None)),
                 Question::Stopped(stop) => return Err(*stop),
+            };
+            let evidence = match (evidence, question) {
+                (Some(path), _) => Evidence::Path(path),
+                (None, Question::Ctl(formula)) if !holds && graph.initial > 1 => {
+                    checker.failing_start(formula)?.map_or(Evidence::None, Evidence::Start)
+                }
+                (None, _) => Evidence::None,
             };
             Ok(match holds {
                 true if is_whole => (Verdict::Holds, evidence),
                 false => (Verdict::Violated, evidence),
-                true => (Verdict::Unknown, None),
+                true => (Verdict::Unknown, Evidence::None),
             })
         };
         Ok(self.questions.iter().map(answer).collect())

@@ -13,6 +13,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
+use crate::bits::Bits;
 use crate::digraph::{BLOCK, Digraph, NO_VERTEX, Vertex, blocks, reserve, split_mut};
 
 /// The strongly connected components of a graph, numbered in the order of their least vertices.
@@ -90,7 +91,6 @@ impl Groups {
 /// The strongly connected components of `graph`, in linear time. The result takes four bytes a vertex.
 pub fn components(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> {
     let memory = reserve::<u32>(budget, graph.vertex_count())?;
-    let _marks = reserve::<u8>(budget, graph.vertex_count() / 2)?;
     let parts = parts(graph, budget)?;
     let mut of = vec![0; graph.vertex_count()];
     let mut pieces = split_mut(&mut of, parts.iter().map(|part| part.vertices.len()));
@@ -107,7 +107,7 @@ pub fn components(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> 
 pub(crate) fn components_in_sequence(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> {
     let memory = reserve::<u32>(budget, graph.vertex_count())?;
     let (whole, mut of) = (Part { graph, vertices: graph.vertices() }, vec![0; graph.vertex_count()]);
-    tarjan::finish(&whole, &sweeps::Marks::new(whole.len()), None, &mut of, budget)?;
+    tarjan::finish(&whole, &Bits::new(whole.len(), budget)?, None, &mut of, budget)?;
     Ok(Components { count: renumber(&mut of) as usize, of, _memory: memory })
 }
 
@@ -165,7 +165,7 @@ impl Part<'_> {
 
     /// Labels each vertex with its component, counting from zero, and returns their number.
     fn solve(&self, labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
-        let settled = sweeps::Marks::new(self.len());
+        let settled = Bits::new(self.len(), budget)?;
         let mut giant = None;
         if self.len() > 8 * BLOCK {
             sweeps::trim(self, &settled, labels, budget)?;

@@ -6,7 +6,8 @@
 use tstate_core::{Budget, Reservation, Stop};
 
 use super::Part;
-use super::sweeps::{Giant, Marks, descending};
+use super::sweeps::Giant;
+use crate::bits::{Bits, descending};
 use crate::digraph::BLOCK;
 
 /// The visit number that all of a giant component's core shares, as if it were one vertex at the root of the search.
@@ -15,7 +16,7 @@ const CORE: u32 = 1;
 /// Settles and labels every vertex of `part` that is not settled yet.
 pub(super) fn finish(
     part: &Part,
-    settled: &Marks,
+    settled: &Bits,
     giant: Option<Giant>,
     labels: &mut [u32],
     budget: &Budget,
@@ -34,7 +35,7 @@ pub(super) fn finish(
         let least = words.clone().find_map(|index| members(index).last()).expect("the core is never empty");
         for vertex in words.flat_map(members) {
             search.labels[vertex] = least as u32;
-            settled.add_own(vertex);
+            settled.insert_own(vertex);
         }
     }
     // From the top down most successors are settled already, so the search stays shallow and reads memory in order.
@@ -49,7 +50,7 @@ struct Frame {
 
 struct Search<'a> {
     part: &'a Part<'a>,
-    settled: &'a Marks,
+    settled: &'a Bits,
     labels: &'a mut [u32],
     path: Vec<Frame>,
     /// Vertices that the search has left, whose component is not complete.
@@ -68,7 +69,7 @@ impl Search<'_> {
         self.step()?;
         if self.part.successors(root).all(|to| to == root || self.settled.has(to)) {
             self.labels[root] = root as u32;
-            self.settled.add_own(root);
+            self.settled.insert_own(root);
             return Ok(());
         }
         self.search(root)
@@ -130,7 +131,7 @@ impl Search<'_> {
         let least = self.open[start..].iter().copied().fold(u32::MAX, u32::min);
         for vertex in self.open.drain(start..) {
             self.labels[vertex as usize] = least;
-            self.settled.add_own(vertex as usize);
+            self.settled.insert_own(vertex as usize);
         }
     }
 }

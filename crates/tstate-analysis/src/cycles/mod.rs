@@ -8,20 +8,15 @@ pub use johnson::{CycleOptions, Cycles};
 
 use crate::digraph::{Digraph, Meter, NO_VERTEX, Vertex, reserve};
 
-/// A shortest cycle that starts and ends at `start`, if there is any.
-pub fn shortest_through(
-    graph: &Digraph,
-    start: Vertex,
-    self_loops: bool,
-    budget: &Budget,
-) -> Result<Option<Vec<Vertex>>, Stop> {
+/// A shortest cycle that starts and ends at `start`, if there is any other than a self-loop.
+pub fn shortest_through(graph: &Digraph, start: Vertex, budget: &Budget) -> Result<Option<Vec<Vertex>>, Stop> {
     let _memory = reserve::<[Vertex; 2]>(budget, graph.vertex_count())?;
     let (mut meter, mut parent) = (Meter::new(budget), vec![NO_VERTEX; graph.vertex_count()]);
     let mut queue = std::collections::VecDeque::from([start]);
     while let Some(from) = queue.pop_front() {
         meter.step(graph.edges(from).len())?;
         for &to in graph.successors(from) {
-            if to == start && (from != start || self_loops) {
+            if to == start && from != start {
                 let mut cycle: Vec<_> = [start].into_iter().chain(follow(&parent, from)).collect();
                 cycle.reverse();
                 return Ok(Some(cycle));

@@ -35,6 +35,7 @@ pub(super) struct Lexer<'a> {
     pub end: usize,
     /// The byte after the token before it.
     pub previous_end: usize,
+    previous_start: usize,
 }
 
 fn in_word(c: char) -> bool {
@@ -77,7 +78,7 @@ pub(super) fn quoted(source: Source, start: usize) -> Result<(String, usize), Er
 
 impl<'a> Lexer<'a> {
     pub fn new(source: Source<'a>) -> Result<Self, Error> {
-        let mut lexer = Self { source, token: Token::End, start: 0, end: 0, previous_end: 0 };
+        let mut lexer = Self { source, token: Token::End, start: 0, end: 0, previous_end: 0, previous_start: 0 };
         lexer.advance()?;
         Ok(lexer)
     }
@@ -89,6 +90,7 @@ impl<'a> Lexer<'a> {
 
     pub fn advance(&mut self) -> Result<(), Error> {
         let rest = self.rest();
+        self.previous_start = self.start;
         (self.previous_end, self.start) = (self.end, self.source.0.len() - rest.len());
         let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
         let (token, len) = match rest.chars().next() {
@@ -144,6 +146,12 @@ impl<'a> Lexer<'a> {
 
     #[cold]
     pub fn expected(&self, wanted: &str) -> Error {
+        let before = &self.source.0[self.previous_start..self.previous_end];
+        let is_operand = matches!(self.token, Token::Word(_) | Token::Quoted(_) | Token::Symbol("!"));
+        if is_operand && !before.is_empty() && !is_reserved(before) && before.chars().all(|c| "EAXFG".contains(c)) {
+            let problem = format!("`{}` is no operator; space them as in `G F p` or `AG EF p`", excerpt(before));
+            return self.source.error(self.previous_start, problem);
+        }
         let found = match self.token {
             Token::End => "the end".into(),
             Token::Word(word) if is_reserved(word) => format!("`{word}` (as a name, it is written `\"{word}\"`)"),

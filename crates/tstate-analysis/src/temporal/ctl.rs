@@ -10,12 +10,12 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use tstate_core::{Budget, Stop};
 
-use super::bits::Bits;
 use super::existential::Until;
 use super::fair_components::fair_nodes;
 use super::lasso::{Search, lasso};
 use super::product::{Node, Product};
 use super::{Automaton, Ctl, Run, Structure};
+use crate::bits::Bits;
 use crate::components::{Groups, components};
 use crate::digraph::{Digraph, Vertex, blocks};
 
@@ -56,6 +56,12 @@ impl<'a> CtlChecker<'a> {
     pub fn check(&self, formula: &Ctl) -> Result<(bool, Option<Run>), Stop> {
         let holds = self.initially(formula, true)?;
         Ok((holds, self.evidence(formula, holds, &self.initial())?))
+    }
+
+    /// The first initial vertex in which `formula` is false.
+    pub fn failing_start(&self, formula: &Ctl) -> Result<Option<Vertex>, Stop> {
+        let first = self.having(formula, false)?.minimum();
+        Ok(first.filter(|&vertex| vertex < self.structure.initial_count).map(|vertex| vertex as Vertex))
     }
 
     fn vertex_count(&self) -> usize {

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
 use super::automaton::Group;
-use super::bits::{BLOCK_WORDS, Bits, ones};
 use super::product::{Node, Product};
 use super::tally::Tally;
+use crate::bits::{BLOCK_WORDS, Bits, ones};
 use crate::components::{Components, components};
 use crate::digraph::{BLOCK, Digraph, NO_VERTEX, Vertex, reserve, split_mut};
 

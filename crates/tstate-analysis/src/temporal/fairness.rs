@@ -63,7 +63,10 @@ impl<'a> Fairness<'a> {
                 budget.check()?;
                 let mut matching = labels.matching(pattern).peekable();
                 if matching.peek().is_none() {
-                    warnings.push(format!("fairness names the action `{}`, which is never enabled", pattern.text));
+                    let lacks_processes = pattern.process != Process::Group
+                        && labels.actions.iter().all(|action| action.process.is_none());
+                    let why = if lacks_processes { ", since no step has a process; name each action" } else { "" };
+                    warnings.push(format!("fairness names the action `{}`, which is never enabled{why}", pattern.text));
                 }
                 for (row, label) in matching {
                     let process = label.and_then(|label| label.process).filter(|_| pattern.process == Process::Each);

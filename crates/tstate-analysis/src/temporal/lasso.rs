@@ -4,10 +4,10 @@ use fixedbitset::FixedBitSet;
 use tstate_core::{Budget, Reservation, Stop};
 
 use super::Run;
-use super::bits::Bits;
 use super::fair_components::Region;
 use super::product::{Node, Product, Step};
 use super::tally::Tally;
+use crate::bits::Bits;
 use crate::digraph::{BLOCK, Vertex};
 
 /// A shortest way from one of `starts` to a node of `fair`, then a loop from there that goes greedily to whatever it

@@ -5,7 +5,6 @@
 //! through a [`CtlChecker`]. Everything but parsing uses rayon, so call it inside the run's pool.
 
 mod automaton;
-mod bits;
 mod ctl;
 mod existential;
 mod fair_components;

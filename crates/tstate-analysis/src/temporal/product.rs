@@ -2,9 +2,9 @@
 
 use tstate_core::{Budget, Stop};
 
-use super::bits::Bits;
 use super::normal_form::Literal;
 use super::{Automaton, Structure};
+use crate::bits::Bits;
 use crate::digraph::Vertex;
 
 /// A run is at `vertex`, which the automaton has yet to read in `state`.

@@ -45,8 +45,8 @@ fn cycles_agree_with_brute_force() {
             assert!(found.iter().eq(expected), "seed {seed}, length {max_length:?}");
         }
         for start in graph.vertices() {
-            let found = shortest_through(graph, start, self_loops, budget).unwrap();
-            let shortest = rounds.iter().filter(|cycle| cycle[0] == start).map(Vec::len).min();
+            let found = shortest_through(graph, start, budget).unwrap();
+            let shortest = rounds.iter().filter(|cycle| cycle[0] == start && cycle.len() > 2).map(Vec::len).min();
             assert_eq!(found.as_ref().map(Vec::len), shortest, "seed {seed}");
             assert!(found.is_none_or(|cycle| cycle[0] == start && rounds.contains(&cycle)), "seed {seed}");
         }

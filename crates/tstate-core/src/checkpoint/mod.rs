@@ -133,6 +133,13 @@ impl Checkpoints {
         engine.total = found.tally;
         for (rank, &checksum) in found.parts.iter().enumerate() {
             if !parts::read(&self.part(found.generation, rank), checksum, engine)? {
+                return Ok(true);
+            }
+        }
+        for shard in 0..engine.shards.router.shards() {
+            engine.shards.get_mut(shard).admit();
+            engine.run.peers.check()?;
+            if !engine.can_go_on()? {
                 break;
             }
         }

@@ -60,8 +60,7 @@ pub fn read(path: &Path, checksum: u64, engine: &mut Engine) -> Result<bool, Err
                 continue;
             }
             match kind {
-                Kind::Visited => _ = engine.shards.get_mut(index).set.insert(key, head),
-                Kind::Fingerprints => _ = engine.shards.get_mut(index).set.insert_fingerprint(head),
+                Kind::Visited | Kind::Fingerprints => engine.shards.restore(index, key, kind == Kind::Fingerprints)?,
                 Kind::Current => _ = current.push(key, &pool),
                 Kind::Next => _ = engine.shards.next.push(key, &pool),
                 _ => return Err(damaged(path, "its contents are not those of a part")),

@@ -216,7 +216,7 @@ impl<'a> Engine<'a> {
     pub(crate) fn can_go_on(&mut self) -> Result<bool, Error> {
         self.stop = self.stop.or(self.budget.check().err());
         // While a trace is rebuilt, the first search is still paying for what the model holds.
-        let held = || self.run.model.declared().held_bytes.load(Relaxed);
+        let held = || self.run.model.declared().held_bytes.iter().map(|bytes| bytes.load(Relaxed)).sum();
         let bookkeeping = self.levels.size_bytes() + self.history.as_ref().map_or_else(held, History::index_bytes);
         if let Some(more @ 1..) = bookkeeping.checked_sub(self.bookkeeping.bytes()) {
             self.bookkeeping.charge(more);

@@ -128,7 +128,7 @@ impl<'a> Run<'a> {
             serial: start.elapsed().saturating_sub(parallel_time),
             lock_wait: outboxes.iter().map(|outbox| lock(outbox).lock_wait).sum(),
             idle: idle_time,
-            buffer_bytes: shards.sizing.thread_bytes,
+            buffer_bytes: outboxes.iter().map(|outbox| lock(outbox).capacity_bytes() as u64).max().unwrap_or(0),
         };
         let mut outcome = Outcome { levels, stopped_by, timing, spills: shards.spills, ..self.outcome_of(&tally) };
         let is_total = |states: &u128| stopped_by.is_none() && (1..u128::MAX).contains(states);

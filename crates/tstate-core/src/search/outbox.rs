@@ -100,6 +100,17 @@ impl Outbox {
         self.recent.open(shards.sizing.block_keys);
     }
 
+    /// The memory that its buffers hold.
+    pub fn capacity_bytes(&self) -> usize {
+        fn of<T>(buffer: &Vec<T>) -> usize {
+            buffer.capacity() * size_of::<T>()
+        }
+        let Batches { values, order, starts, routed } = &self.batches;
+        let keys = of(&self.words) + self.recent.capacity_bytes() + self.block.capacity_bytes();
+        let sorted = of(values) + of(order) + of(starts) + of(routed) + of(&self.is_new);
+        keys + sorted + self.kept.capacity_bytes() + self.frames.iter().map(of).sum::<usize>()
+    }
+
     /// Posts `keys`, the successors of `source` if they have one.
     #[inline(always)]
     pub fn post_all(&mut self, keys: &Keys, source: Option<Key>, to: &Delivery) {

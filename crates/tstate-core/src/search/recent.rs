@@ -22,6 +22,10 @@ impl Recent {
         }
     }
 
+    pub fn capacity_bytes(&self) -> usize {
+        size_of_val(&*self.slots) + self.is_new.capacity()
+    }
+
     /// Remembers a word that is known to be in the store.
     #[inline(always)]
     pub fn remember(&mut self, word: u64) {

@@ -102,6 +102,20 @@ impl Shards {
         self.shards.iter_mut().map(|shard| shard.get_mut().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// Gives a shard a visited key from a checkpoint. Shards are of one size, so if it gets more than its share of
+    /// memory they will not all fit, and it spills now, while sorting it still takes little room.
+    pub fn restore(&mut self, index: usize, key: Key, is_fingerprint: bool) -> Result<(), Error> {
+        let share_bytes =
+            (self.pool.soft_limit_bytes() >> self.router.shard_bits).saturating_mul(self.sizing.processes);
+        if self.get_mut(index).restore(key, is_fingerprint) > share_bytes
+            && let Some(disk) = self.disk.clone()
+        {
+            self.spills = self.spills.max(1);
+            self.get_mut(index).spill(&disk)?;
+        }
+        Ok(())
+    }
+
     /// The states found for the next level. Until they are sifted, some may be old ones from disk.
     pub fn found(&mut self) -> u64 {
         self.next.len() + if self.spills == 0 { 0 } else { self.iter_mut().map(|shard| shard.fresh.len()).sum() }

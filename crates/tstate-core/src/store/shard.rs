@@ -17,18 +17,42 @@ pub struct Shard {
     pub spilled_words: Runs,
     /// Wide keys, or their fingerprints as words.
     pub spilled_wide: Runs,
+    restored: Restored,
     pool: Arc<Pool>,
+}
+
+/// Keys from a checkpoint, which wait until all have been read. They come in the order of a table, so a few of them
+/// would make an empty table grow to the size of the whole, which may be far more than fits.
+#[derive(Default)]
+struct Restored {
+    keys: KeyList,
+    fingerprints: KeyList,
+    bytes: usize,
 }
 
 impl Shard {
     pub fn new(set: KeySet, pool: &Arc<Pool>) -> Self {
-        let (fresh, spilled_words, spilled_wide) = Default::default();
-        Self { set, fresh, spilled_words, spilled_wide, pool: pool.clone() }
+        let (fresh, spilled_words, spilled_wide, restored) = Default::default();
+        Self { set, fresh, spilled_words, spilled_wide, restored, pool: pool.clone() }
+    }
+
+    /// Keeps a visited key, or a fingerprint as a word, and gives the bytes that now wait for [`Shard::admit`].
+    pub fn restore(&mut self, key: Key, is_fingerprint: bool) -> usize {
+        let Restored { keys, fingerprints, bytes } = &mut self.restored;
+        *bytes += if is_fingerprint { fingerprints } else { keys }.push(key, &self.pool).1.len();
+        *bytes
+    }
+
+    /// Moves the restored keys to the set.
+    pub fn admit(&mut self) {
+        let Restored { keys, fingerprints, .. } = std::mem::take(&mut self.restored);
+        keys.resident_keys().for_each(|key| _ = self.set.insert(key, key.head()));
+        fingerprints.resident_keys().for_each(|key| _ = self.set.insert_fingerprint(key.head()));
     }
 
     pub fn clear(&mut self) {
         self.set.clear();
-        (self.fresh, self.spilled_words, self.spilled_wide) = Default::default();
+        (self.fresh, self.spilled_words, self.spilled_wide, self.restored) = Default::default();
     }
 
     /// Empties `fresh`, and gives those of its keys that are not on disk.
@@ -54,17 +78,24 @@ impl Shard {
         Ok(new)
     }
 
-    /// Moves the set to disk. Sift first: a fresh key is in the set, and would then be taken for an old one.
+    /// Moves the set and any restored keys to disk.
+    ///
+    /// Sift first: a fresh key is in the set, and would then be taken for an old one.
     pub fn spill(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
         assert_eq!(self.fresh.len(), 0);
-        let sorted = |mut words: Vec<u64>| {
+        let sorted = |mut words: Vec<u64>, restored: &KeyList| {
+            words.extend(restored.resident_keys().filter(|key| matches!(key, Key::Word(_))).map(Key::head));
             words.sort_unstable();
+            words.dedup();
             words.into_iter().map(Key::Word).map(ranked)
         };
-        self.spilled_words.add(sorted(self.set.words()), disk)?;
-        self.spilled_wide.add(sorted(self.set.fingerprints()), disk)?;
-        let mut wide: Vec<_> = self.set.wide().map(ranked).collect();
+        let Restored { keys, fingerprints, .. } = std::mem::take(&mut self.restored);
+        self.spilled_words.add(sorted(self.set.words(), &keys), disk)?;
+        self.spilled_wide.add(sorted(self.set.fingerprints(), &fingerprints), disk)?;
+        let restored_wide = keys.resident_keys().filter(|key| matches!(key, Key::Wide(_)));
+        let mut wide: Vec<_> = self.set.wide().chain(restored_wide).map(ranked).collect();
         wide.sort_unstable();
+        wide.dedup();
         self.spilled_wide.add(wide.into_iter(), disk)?;
         self.set.clear();
         Ok(())

@@ -19,8 +19,6 @@ pub struct Sizing {
     pub processes: usize,
     /// How many keys a thread gathers before it inserts them. A power of two.
     pub block_keys: usize,
-    /// The most that one thread's buffers take.
-    pub thread_bytes: u64,
     /// How much a round may gather for other processes.
     pub round_bytes: u64,
     /// The search pauses when its pages pass this.
@@ -58,6 +56,6 @@ impl Sizing {
         let copies = threads as f64 / own_shards as f64 * if spills { 3.0 } else { 1.4 };
         let share = 1.0 / (1.04 + copies.min(3.0));
         let soft_limit_bytes = (memory_bytes.saturating_sub(fixed) as f64 * share) as usize;
-        Self { shard_bits, page_bytes, processes, block_keys, thread_bytes, round_bytes, soft_limit_bytes, huge_pages }
+        Self { shard_bits, page_bytes, processes, block_keys, round_bytes, soft_limit_bytes, huge_pages }
     }
 }

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use stateright::{Model, Property};
-use tstate::{ErrorKind, Explorer, Stop, Verdict};
+use tstate::{Composition, ErrorKind, Explorer, Stop, Verdict};
 use tstate_cluster::{Cluster, OnCluster};
 use tstate_stateright::Adapter;
 
@@ -61,6 +61,46 @@ fn the_states_count_against_the_memory_limit() {
         Explorer::new(&adapter).invariant("true", |_| true).memory_limit_bytes(8 << 20).max_states(500_000).run();
     let report = report.unwrap();
     assert_eq!((report.stopped_by(), report.properties()[0].verdict()), (Some(Stop::Memory), Verdict::Unknown));
+}
+
+/// Counts to 9, within a boundary at 3.
+struct Counter;
+
+impl Model for Counter {
+    type State = u8;
+    type Action = ();
+
+    fn init_states(&self) -> Vec<u8> {
+        vec![0]
+    }
+
+    fn actions(&self, _: &u8, actions: &mut Vec<()>) {
+        actions.push(());
+    }
+
+    fn next_state(&self, count: &u8, (): ()) -> Option<u8> {
+        (*count < 9).then_some(count + 1)
+    }
+
+    fn within_boundary(&self, count: &u8) -> bool {
+        *count <= 3
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        vec![Property::always("small", |_, count| *count <= 3)]
+    }
+}
+
+#[test]
+fn a_part_of_a_composition_keeps_its_boundary_and_its_memory_counts() {
+    let counters = Composition::new(("a", Adapter::new(Counter)), ("b", Adapter::new(Counter)));
+    let report = Explorer::new(&counters).run().unwrap();
+    assert_eq!((report.states(), report.dropped_by_constraint()), (16, 8));
+    assert!(report.properties().iter().all(|found| found.verdict() != Verdict::Violated), "{report}");
+
+    let flooded = Composition::new(("a", Adapter::without_debug(Flood(0.0))), ("b", Adapter::new(Counter)));
+    let explorer = Explorer::new(&flooded).invariant("true", |_| true).memory_limit_bytes(8 << 20);
+    assert_eq!(explorer.max_states(200_000).run().unwrap().stopped_by(), Some(Stop::Memory));
 }
 
 #[test]

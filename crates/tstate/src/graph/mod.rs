@@ -176,7 +176,7 @@ impl<S: System> Graph<'_, S> {
 
     /// A shortest cycle that starts and ends at a state, if it lies on one. A self-loop does not count.
     pub fn shortest_cycle_through(&self, id: StateId) -> Result<Option<Vec<S::State>>, Error> {
-        let cycle = shortest_through(self.stored.digraph(), id.0, false, &self.stored.budget())?;
+        let cycle = shortest_through(self.stored.digraph(), id.0, &self.stored.budget())?;
         Ok(cycle.map(|cycle| Source::states(&self, &cycle)))
     }
 

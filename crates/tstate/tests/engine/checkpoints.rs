@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tstate::{Error, ErrorKind, Explorer, Report, Stop, Store, System};
+use tstate::{Error, ErrorKind, Explorer, Report, Sink, Stop, Store, System};
 
 use crate::oracle::{Naive, path_of};
 use crate::systems::{Node, Random, bits, modular, steps};
@@ -83,6 +83,47 @@ fn a_run_that_met_its_budget_resumes_with_a_larger_one() {
     }
     let report = run(1 << 30).unwrap();
     assert_eq!((report.states(), report.edges(), report.is_complete()), (65_536, 1_048_576, true));
+}
+
+/// A binary tree of `TREE_STATES` states, which are longer than a word if `WORDS` is 2.
+struct Tree<const WORDS: usize>;
+
+const TREE_STATES: u64 = 300_000;
+
+impl<const WORDS: usize> System for Tree<WORDS> {
+    type State = [u64; WORDS];
+
+    fn init(&self, out: &mut Sink<Self::State>) {
+        out.push([1; WORDS]);
+    }
+
+    fn succ(&self, state: &Self::State, out: &mut Sink<Self::State>) {
+        let neighbours = [2 * state[0], 2 * state[0] + 1, state[0] / 2];
+        out.extend(neighbours.into_iter().filter(|id| (1..=TREE_STATES).contains(id)).map(|id| [id; WORDS]));
+    }
+}
+
+#[test]
+fn a_checkpoint_far_larger_than_the_budget_resumes_within_it() {
+    const BUDGET: u64 = 400 << 10;
+    fn check(system: &impl System, store: Store) {
+        for spilled_before in [false, true] {
+            let directory = tempfile::tempdir().unwrap();
+            let explorer = || Explorer::new(system).threads(1).store(store).checkpoint(directory.path()).resume();
+            let small = || explorer().memory_limit_bytes(BUDGET);
+            let first = if spilled_before { small().spill(directory.path()) } else { explorer() };
+            assert_eq!(first.max_states(TREE_STATES - 1000).run().unwrap().stopped_by(), Some(Stop::MaxStates));
+
+            let (stopped, report) = (small().run().unwrap(), small().spill(directory.path()).run().unwrap());
+            assert_eq!((stopped.stopped_by(), report.stopped_by()), (Some(Stop::Memory), None));
+            assert_eq!((report.states(), report.edges()), (TREE_STATES, 2 * (TREE_STATES - 1)));
+            let peak = stopped.peak_memory_bytes().max(report.peak_memory_bytes());
+            assert!(peak <= BUDGET, "{store:?}: {peak}");
+        }
+    }
+    check(&Tree::<1>, Store::Exact);
+    check(&Tree::<2>, Store::Exact);
+    check(&Tree::<2>, Store::Fingerprint);
 }
 
 #[test]

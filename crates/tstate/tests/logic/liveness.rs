@@ -172,6 +172,8 @@ fn mistakes_are_refused_or_warned_of() {
         (explorer().ctl("it", "AG F p"), ErrorKind::Input, "column 4: `F p` is LTL"),
         (explorer().ltl("it", "F stat == 1"), ErrorKind::Input, "did you mean `state`?"),
         (explorer().ltl("it", "(F p) == p"), ErrorKind::Input, "is an LTL formula"),
+        (explorer().ltl("it", "GF p"), ErrorKind::Input, "column 1: `GF` is no operator"),
+        (explorer().ctl("it", "(A G !p)"), ErrorKind::Input, "column 2: `A` is no operator"),
         (explorer().ctl("it", "E[p]"), ErrorKind::Input, "expected `U`"),
         (explorer().ltl("it", "F p").weak_fair("a(*), b"), ErrorKind::Input, "all or none"),
         (explorer().ltl("it", "F p").weak_fair(""), ErrorKind::Input, "name of an action"),
@@ -183,6 +185,24 @@ fn mistakes_are_refused_or_warned_of() {
     }
     let report = graph.explorer().weak_fair("a, typo").ltl("it", "G !enabled(slip)").run().unwrap();
     assert!(matches!(report.warnings(), [a, b] if a.contains("slip") && b.contains("`typo`, which is never enabled")));
+}
+
+#[test]
+fn a_verdict_says_what_it_assumed() {
+    let graph = Graph::new("0a1", &[1]);
+    let explorer = || graph.explorer().ltl("linear", "F p").ctl("branching", "AF p");
+    let report = explorer().weak_fair("a").stutter().run().unwrap();
+    let notes: Vec<_> = report.properties().iter().map(|found| found.note().unwrap()).collect();
+    assert_eq!(notes, ["with weak fairness of `a`, stuttering", "with weak fairness of `a`"]);
+    assert!(explorer().run().unwrap().properties().iter().all(|found| found.note().is_none()));
+}
+
+#[test]
+fn a_violation_without_a_path_names_its_initial_state() {
+    let graph = Graph { initial: vec![0, 2], ..Graph::new("0>1 2>2", &[1]) };
+    let report = graph.explorer().ctl("it", "EF p").run().unwrap();
+    let found = &report.properties()[0];
+    assert_eq!((found.verdict(), found.state().unwrap().to_string()), (Verdict::Violated, "{state: 2}".into()));
 }
 
 #[test]

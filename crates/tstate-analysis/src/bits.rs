@@ -7,20 +7,31 @@ use tstate_core::{Budget, Reservation, Stop};
 
 use crate::digraph::{BLOCK, reserve};
 
-pub(super) const BLOCK_WORDS: usize = BLOCK / 64;
+pub(crate) const BLOCK_WORDS: usize = BLOCK / 64;
 
-/// The set only grows, and the end of a parallel loop publishes every write, so all accesses are relaxed.
-pub(super) struct Bits {
+/// The set only grows. A stale read merely puts off a discovery, and the end of a parallel loop publishes every write,
+/// so all accesses are relaxed.
+pub(crate) struct Bits {
     words: Vec<AtomicU64>,
     _memory: Reservation,
 }
 
 /// The numbers that the bits of word `index` stand for, in ascending order.
 #[inline]
-pub(super) fn ones(index: usize, mut word: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn ones(index: usize, mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros())?;
         word &= word - 1;
+        Some(index * 64 + bit as usize)
+    })
+}
+
+/// The same numbers, from the highest down.
+#[inline]
+pub(crate) fn descending(index: usize, mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = word.checked_ilog2()?;
+        word ^= 1 << bit;
         Some(index * 64 + bit as usize)
     })
 }
@@ -47,6 +58,12 @@ impl Bits {
         if !self.has(number) {
             self.words[number / 64].fetch_or(1 << (number % 64), Relaxed);
         }
+    }
+
+    /// Adds a number whose word no other thread is writing.
+    #[inline]
+    pub fn insert_own(&self, number: usize) {
+        self.words[number / 64].store(self.word(number / 64) | 1 << (number % 64), Relaxed);
     }
 
     /// Adds many numbers, with one write for each run that shares a word.
