@@ -137,7 +137,7 @@ impl Checkpoints {
             }
         }
         for shard in 0..engine.shards.router.shards() {
-            engine.shards.get_mut(shard).admit();
+            engine.shards.admit(shard)?;
             engine.run.peers.check()?;
             if !engine.can_go_on()? {
                 break;

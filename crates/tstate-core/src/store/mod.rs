@@ -116,6 +116,15 @@ impl Shards {
         Ok(())
     }
 
+    /// Ends the restoring of a shard. What a spill left over is only a part of a table, so it goes to disk too.
+    pub fn admit(&mut self, index: usize) -> Result<(), Error> {
+        match self.disk.clone().filter(|_| self.spills > 0) {
+            Some(disk) => self.get_mut(index).spill(&disk)?,
+            None => self.get_mut(index).admit(),
+        }
+        Ok(())
+    }
+
     /// The states found for the next level. Until they are sifted, some may be old ones from disk.
     pub fn found(&mut self) -> u64 {
         self.next.len() + if self.spills == 0 { 0 } else { self.iter_mut().map(|shard| shard.fresh.len()).sum() }
