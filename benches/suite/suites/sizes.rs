@@ -34,7 +34,7 @@ pub fn scaling(bench: &Bench, models: &[String]) -> Result<()> {
             let (pace, bytes, buffers) =
                 (run.nanoseconds_an_edge(), run.bytes_a_state(), run.number("buffer_bytes") / 1024.0);
             println!(
-                "| `{model}` | {threads} | {run} | {speed_up:.2} | {pace:.1} | {bytes:.1} | {shares} | {buffers} |"
+                "| `{model}` | {threads} | {run} | {speed_up:.2} | {pace:.1} | {bytes:.1} | {shares} | {buffers:.0} |"
             );
         }
     }
