@@ -12,6 +12,7 @@ pub mod digraph;
 pub mod expression;
 pub mod proofs;
 pub mod reductions;
+mod repeats;
 pub mod shortest;
 pub mod state_graph;
 pub mod temporal;

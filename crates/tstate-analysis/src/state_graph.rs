@@ -20,6 +20,7 @@ use tstate_core::trace::{Trace, trace};
 use tstate_core::{Error, ErrorKind, Reservation};
 
 use crate::digraph::{Digraph, NO_VERTEX, Vertex};
+use crate::repeats::Repeats;
 
 /// An index into [`StateGraph::actions`], or [`NO_LABEL`].
 pub type Label = u32;
@@ -33,8 +34,8 @@ const PIECES_A_THREAD: usize = 8;
 const NARROW_STATES: usize = 128;
 const STATES_BETWEEN_CHECKS: usize = 64;
 
-/// What a [`Piece`] holds for each edge, beside its key.
-const PIECE_BYTES_AN_EDGE: usize = 32;
+/// What a [`Piece`] holds for each edge, beside its key, which it may hold twice.
+const PIECE_BYTES_AN_EDGE: usize = 48;
 
 /// What to record beside the edges.
 #[derive(Clone, Default)]
@@ -201,7 +202,7 @@ impl Builder {
                 self.memory.grow_to(reserved + 2 * (self.keys.size_bytes() - 8 * self.keys.len()) as u64)?;
                 // The pieces live in what the graph leaves of the budget, so states that make much come in small ones.
                 let room = PIECE_BYTES.min(run.budget.available_bytes() / (4 * pieces.len() as u64)) as usize;
-                let edge_bytes = PIECE_BYTES_AN_EDGE + self.keys.size_bytes() / self.keys.len();
+                let edge_bytes = PIECE_BYTES_AN_EDGE + 2 * self.keys.size_bytes() / self.keys.len();
                 most = (room / (edges_a_state * edge_bytes)).clamp(1, PIECE_STATES);
                 next_check = start + most.min(NARROW_STATES);
             }
@@ -223,14 +224,14 @@ impl Builder {
     }
 
     fn append(&mut self, piece: &mut Piece) {
-        for (position, &(edge, place)) in piece.unnumbered.iter().enumerate() {
+        for (position, &(index, place)) in piece.unnumbered.iter().enumerate() {
             if let Some(&(_, ahead)) = piece.unnumbered.get(position + 16) {
                 prefetch(&self.vertices[ahead]);
             }
-            piece.targets[edge] = self.number(place, || piece.keys.get(edge));
+            piece.vertices[index] = self.number(place, || piece.keys.get(index));
         }
         self.offsets.extend(piece.ends.iter().map(|end| self.targets.len() + end));
-        self.targets.extend_from_slice(&piece.targets);
+        self.targets.extend(piece.targets.iter().map(|&index| piece.vertices[index]));
         self.labels.extend_from_slice(&piece.labels);
         self.dropped.extend_from_slice(&piece.dropped);
         piece.truths.iter().for_each(|&(probe, vertex)| self.truths[probe as usize].insert(vertex as usize));
@@ -240,15 +241,21 @@ impl Builder {
 /// The edges of some consecutive vertices.
 #[derive(Default)]
 struct Piece {
+    /// The states that the edges lead to, less most repeats, and their numbers.
     keys: Keys,
+    vertices: Vec<Vertex>,
+    /// For each edge, an index into `keys`.
+    targets: Vec<usize>,
     ends: Vec<usize>,
-    places: Vec<usize>,
-    targets: Vec<Vertex>,
-    /// The edges whose targets had no number yet, with the places of those.
+    /// The indices of the keys that had no number yet, with their places.
     unnumbered: Vec<(usize, usize)>,
     labels: Vec<Label>,
     dropped: Vec<(Vertex, Label)>,
     truths: Vec<(u32, Vertex)>,
+    // Buffers that are kept only for their memory.
+    successors: Keys,
+    repeats: Repeats,
+    places: Vec<usize>,
 }
 
 /// The parallel half.
@@ -291,7 +298,7 @@ impl<'a> Expander<'a> {
         scratch: &mut Scratch,
     ) -> Result<(), Error> {
         let Scratch { cursor, successors, labels } = scratch;
-        piece.keys.clear();
+        piece.successors.clear();
         piece.ends.clear();
         piece.labels.clear();
         piece.dropped.clear();
@@ -305,8 +312,8 @@ impl<'a> Expander<'a> {
             let probes = (0..).zip(&self.request.probes).filter(|(_, probe)| (probe.eval)(&**cursor, successors) != 0);
             guard(|| piece.truths.extend(probes.map(|(probe, _)| (probe, vertex))))
                 .map_err(|error| blame(error, &mut **cursor, key))?;
-            piece.keys.append(&successors.keys);
-            piece.ends.push(piece.keys.len());
+            piece.successors.append(&successors.keys);
+            piece.ends.push(piece.successors.len());
             let kept = successors.keys.len();
             if self.request.labels {
                 piece.labels.extend(successors.actions[..kept].iter().map(|&action| self.label(action, labels)));
@@ -316,17 +323,19 @@ impl<'a> Expander<'a> {
             }
         }
 
+        piece.repeats.remove(&piece.successors, &mut piece.keys, &mut piece.targets);
         piece.places.clear();
         piece.places.extend(self.visited.places_of(&piece.keys).map_while(|place| place));
         if piece.places.len() < piece.keys.len() {
-            let source = sources.start + piece.ends.partition_point(|&end| end <= piece.places.len());
+            let edge = piece.targets.iter().take_while(|&&index| index < piece.places.len()).count();
+            let source = sources.start + piece.ends.partition_point(|&end| end <= edge);
             return Err(blame(changed_its_mind(), &mut **cursor, keys.get(source)));
         }
-        piece.targets.clear();
-        piece.targets.extend(piece.places.iter().map(|&place| vertices[place]));
+        piece.vertices.clear();
+        piece.vertices.extend(piece.places.iter().map(|&place| vertices[place]));
         piece.unnumbered.clear();
-        let edges = piece.places.iter().copied().enumerate();
-        piece.unnumbered.extend(edges.filter(|&(edge, _)| piece.targets[edge] == NO_VERTEX));
+        let places = piece.places.iter().copied().enumerate();
+        piece.unnumbered.extend(places.filter(|&(index, _)| piece.vertices[index] == NO_VERTEX));
         Ok(())
     }
 
