@@ -124,11 +124,10 @@ impl Commands {
     pub fn rumur(&self, bench: &Bench, model: &str) -> Result<Attempt> {
         let directory = tempfile::tempdir()?;
         std::fs::write(directory.path().join("model.m"), self.murphi())?;
-        // Like SPIN, it starts with a table that never has to grow. It gets a slot for every 8 bytes times the size of a
-        // state, which is at most 16 here. With a very small table it crashes.
+        // It starts with a large table, which grows at most a few times. With a very small one it crashes.
         let size = crate::cases::size(model)?;
         let options = "--deadlock-detection off --counterexample-trace off --colour off --pack-state off";
-        let options = format!("{options} --set-capacity {}", (128 * size.states.next_power_of_two()).max(8 << 20));
+        let options = format!("{options} --set-capacity {}", (32 * size.states.next_power_of_two()).max(8 << 20));
         build(directory.path(), &format!("rumur {options} --threads {} --output model.c model.m", bench.threads))?;
         build(directory.path(), "cc -std=c11 -O3 -march=native -o verifier model.c -lpthread -latomic")?;
         let read = |text: &str| count_before(text, "states, ").filter(|_| text.contains("No error found"));
