@@ -2,9 +2,7 @@
 //! here is much cheaper than a look in the visited set.
 
 use tstate_core::key::Keys;
-
-const MOST_SLOTS: usize = 1 << 13;
-const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+use tstate_core::search::recent::{MOST_SLOTS, slot};
 
 #[derive(Default)]
 pub struct Repeats {
@@ -20,7 +18,7 @@ impl Repeats {
         kept.clear();
         positions.clear();
         positions.extend(keys.heads().iter().enumerate().map(|(index, &head)| {
-            let slot = &mut self.slots[(head.wrapping_mul(MULTIPLIER) >> shift) as usize];
+            let slot = &mut self.slots[slot(head, shift)];
             let known = *slot as usize;
             if kept.heads().get(known) == Some(&head) && (keys.all_words() || kept.get(known) == keys.get(index)) {
                 return known;

@@ -252,7 +252,7 @@ struct Piece {
     labels: Vec<Label>,
     dropped: Vec<(Vertex, Label)>,
     truths: Vec<(u32, Vertex)>,
-    // Buffers that are kept only for their memory.
+    // Only for their memory. A `Scratch` would not keep it, since each batch of pieces makes new ones.
     successors: Keys,
     repeats: Repeats,
     places: Vec<usize>,

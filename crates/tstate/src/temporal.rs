@@ -8,6 +8,7 @@ use tstate_analysis::temporal::{
     self, Assumption, Atoms, Automaton, Ctl, CtlChecker, Fairness, Labels, Logic, Structure, counterexample,
 };
 use tstate_core::action::ActionId;
+use tstate_core::model::describe;
 use tstate_core::outcome::{Finding, Outcome};
 use tstate_core::search::Run;
 use tstate_core::spec::{self, Claim, Property};
@@ -189,8 +190,7 @@ impl Temporal {
                             finding.trace = Some(graph.trace(run.model, path.start, path.steps, path.loop_start)?);
                         }
                         Evidence::Start(start) => {
-                            let trace = graph.trace(run.model, start, Vec::new(), None)?;
-                            finding.state = trace.steps().first().map(|step| step.fields().clone());
+                            finding.state = Some(describe(&mut *run.model.cursor(false), graph.key(start))?);
                         }
                     }
                 }

@@ -137,7 +137,7 @@ impl Checkpoints {
             }
         }
         for shard in 0..engine.shards.router.shards() {
-            engine.shards.admit(shard)?;
+            engine.shards.finish_restoring(shard)?;
             engine.run.peers.check()?;
             if !engine.can_go_on()? {
                 break;

@@ -9,7 +9,7 @@ mod identity;
 mod outbox;
 mod pacer;
 mod peers;
-mod recent;
+pub mod recent;
 mod rounds;
 mod simulation;
 pub(crate) mod tally;

@@ -1,11 +1,11 @@
 //! The words that one thread posted lately, in a table small enough to stay in its cache.
 
-const MOST_SLOTS: usize = 1 << 13;
-const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+/// A larger table would leave the cache, and catch few more repeats.
+pub const MOST_SLOTS: usize = 1 << 13;
 
 /// Each slot holds a whole word, so a match is never wrong. Forgetting one only costs a look in the store.
 #[derive(Default)]
-pub struct Recent {
+pub(super) struct Recent {
     slots: Box<[u64]>,
     shift: u32,
     is_new: Vec<bool>,
@@ -52,9 +52,10 @@ impl Recent {
     }
 }
 
+/// Where `word` belongs in a table of 2^(64 - `shift`) slots.
 #[inline(always)]
-fn slot(word: u64, shift: u32) -> usize {
-    (word.wrapping_mul(MULTIPLIER) >> shift) as usize
+pub fn slot(word: u64, shift: u32) -> usize {
+    (word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize
 }
 
 #[cfg(test)]

@@ -117,7 +117,7 @@ impl Shards {
     }
 
     /// Ends the restoring of a shard. What a spill left over is only a part of a table, so it goes to disk too.
-    pub fn admit(&mut self, index: usize) -> Result<(), Error> {
+    pub fn finish_restoring(&mut self, index: usize) -> Result<(), Error> {
         match self.disk.clone().filter(|_| self.spills > 0) {
             Some(disk) => self.get_mut(index).spill(&disk)?,
             None => self.get_mut(index).admit(),
