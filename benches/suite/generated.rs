@@ -106,17 +106,28 @@ impl Commands {
         text + &format!("invariant {};\n", condition(&self.invariant))
     }
 
-    pub fn spin(&self, bench: &Bench, model: &str, breadth_first: bool) -> Result<Attempt> {
+    /// SPIN on `cores` processes. Its parallel breadth-first search keeps hashes, and the other three keep states.
+    pub fn spin(&self, bench: &Bench, model: &str, breadth_first: bool, cores: usize) -> Result<Attempt> {
         let (directory, size) = (tempfile::tempdir()?, crate::cases::size(model)?);
         std::fs::write(directory.path().join("model.pml"), self.promela())?;
         build(directory.path(), "spin -a model.pml")?;
-        let order = if breadth_first { "-DBFS" } else { "" };
-        let flags = "-O3 -march=native -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK";
-        build(directory.path(), &format!("cc {flags} {order} -o pan pan.c"))?;
         // The stack is allocated whole, so it is only as deep as the model needs: two-phase commit has no long run.
-        let depth = if model.starts_with("two-phase") { 10_000 } else { size.states };
-        let table = format!("-w{}", size.states.next_power_of_two().ilog2().max(10));
-        let command = words([&directory.path().join("pan"), &table, &format!("-m{depth}")]);
+        // For the same reason, its cores have to hand work over early.
+        let (depth, handoff) = if model.starts_with("two-phase") { (10_000, 2) } else { (size.states, 20) };
+        let table = size.states.next_power_of_two().ilog2().max(10);
+        // Without a limit, the parallel modes take all the shared memory that there is.
+        let shared = format!("-DMEMLIM={}", bench.cap_gib << 9);
+        let (mode, options) = match (breadth_first, cores) {
+            (true, 1) => ("-DBFS".into(), format!("-w{table}")),
+            (false, 1) => (String::new(), format!("-w{table}")),
+            (true, _) => (format!("-DBFS_PAR -DBFS_NOTRAIL {shared}"), format!("-w{} -u{cores}", table + 1)),
+            (false, _) => (format!("-DNCORE={cores} -DVMAX=64 {shared}"), format!("-w{table} -z{handoff}")),
+        };
+        let flags = "-O3 -march=native -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK";
+        build(directory.path(), &format!("cc {flags} {mode} -o pan pan.c"))?;
+        // The parallel modes name their shared memory after the model's file, which they look for where they run.
+        let mut command = words([&"env", &"-C", &directory.path(), &"./pan", &format!("-m{depth}")]);
+        command.extend(options.split(' ').map(Into::into));
         bench
             .attempt(&command, size, |text| count_before(text, "states, stored").filter(|_| text.contains("errors: 0")))
     }
@@ -124,7 +135,7 @@ impl Commands {
     pub fn rumur(&self, bench: &Bench, model: &str) -> Result<Attempt> {
         let directory = tempfile::tempdir()?;
         std::fs::write(directory.path().join("model.m"), self.murphi())?;
-        // It starts with a large table, which grows at most a few times. With a very small one it crashes.
+        // It starts with a large table. One that never has to grow is no faster, and with a very small one it crashes.
         let size = crate::cases::size(model)?;
         let options = "--deadlock-detection off --counterexample-trace off --colour off --pack-state off";
         let options = format!("{options} --set-capacity {}", (32 * size.states.next_power_of_two()).max(8 << 20));

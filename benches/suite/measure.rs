@@ -74,8 +74,9 @@ impl Bench {
     pub fn attempt(&self, command: &[OsString], size: Size, read: impl Fn(&str) -> Option<Value>) -> Result<Attempt> {
         let mut measured = Measured { seconds: Vec::new(), peak_bytes: 0, output: Value::Null };
         while measured.seconds.len() < self.runs as usize && measured.seconds.first() < Some(&REPEAT_BELOW_SECONDS) {
-            let caps =
-                format!("ulimit -c 0; ulimit -v {}; exec timeout {} \"$@\"", self.cap_gib << 20, self.cap_seconds);
+            // An interrupt lets SPIN release its shared memory, which would outlive it otherwise.
+            let (kibibytes, timeout) = (self.cap_gib << 20, format!("timeout -s INT {}", self.cap_seconds));
+            let caps = format!("ulimit -c 0; ulimit -v {kibibytes}; exec {timeout} \"$@\"");
             let (start, mut text) = (Instant::now(), String::new());
             let mut shell = Command::new("sh");
             let mut child =

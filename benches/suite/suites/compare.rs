@@ -43,8 +43,12 @@ pub fn compare(bench: &Bench, models: &[String], plot: Option<&Path>) -> Result<
         }
         if let Some(commands) = Commands::of(model) {
             if spin.is_some() {
-                rows.add("SPIN BFS, exact, 1 thread", commands.spin(bench, model, true)?);
-                rows.add("SPIN DFS, exact, 1 thread", commands.spin(bench, model, false)?);
+                rows.add("SPIN BFS, exact, 1 thread", commands.spin(bench, model, true, 1)?);
+                rows.add("SPIN DFS, exact, 1 thread", commands.spin(bench, model, false, 1)?);
+            }
+            if spin.is_some() && bench.threads > 1 {
+                rows.add("SPIN BFS, fingerprints", commands.spin(bench, model, true, bench.threads)?);
+                rows.add("SPIN DFS, exact", commands.spin(bench, model, false, bench.threads)?);
             }
             if rumur.is_some() {
                 rows.add("Rumur, exact", commands.rumur(bench, model)?);
