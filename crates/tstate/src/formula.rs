@@ -104,12 +104,12 @@ impl Formula {
         self.infix("R", kept)
     }
 
-    /// Puts CTL's `A` on the outermost operator, if that is temporal.
+    /// Puts CTL's `A` on the outermost operator, which must be temporal. In a [`text`](Self::text), write it yourself.
     pub fn on_all_paths(self) -> Self {
         self.quantified('A')
     }
 
-    /// Puts CTL's `E` on the outermost operator, if that is temporal.
+    /// Puts CTL's `E` on the outermost operator, as [`on_all_paths`](Self::on_all_paths) does `A`.
     pub fn on_some_path(self) -> Self {
         self.quantified('E')
     }
@@ -117,8 +117,8 @@ impl Formula {
     fn quantified(self, quantifier: char) -> Self {
         match self.outermost {
             Outermost::Prefix => Self::text(format!("{quantifier}{self}")),
-            Outermost::Infix("U" | "W" | "R") => Self::text(format!("{quantifier}[{self}]")),
-            _ => self,
+            // The parser refuses all but `U`, `W` and `R` here. Without its quantifier, a formula could pass for LTL.
+            _ => Self::text(format!("{quantifier}[{self}]")),
         }
     }
 

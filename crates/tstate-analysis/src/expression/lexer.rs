@@ -46,6 +46,12 @@ pub(super) fn is_reserved(word: &str) -> bool {
     RESERVED.contains(&word)
 }
 
+/// What to say of a word that is made of the letters of temporal operators, and is none.
+pub(super) fn misspaced_operators(word: &str) -> Option<String> {
+    (!word.is_empty() && !is_reserved(word) && word.chars().all(|c| "EAXFG".contains(c)))
+        .then(|| format!("`{}` is no operator; space them as in `G F p` or `AG EF p`", excerpt(word)))
+}
+
 /// `name` as an expression must spell it: in quotes, unless it is a plain word.
 pub fn quote(name: &str) -> Cow<'_, str> {
     if name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(in_word) && !is_reserved(name) {
@@ -148,8 +154,7 @@ impl<'a> Lexer<'a> {
     pub fn expected(&self, wanted: &str) -> Error {
         let before = &self.source.0[self.previous_start..self.previous_end];
         let is_operand = matches!(self.token, Token::Word(_) | Token::Quoted(_) | Token::Symbol("!"));
-        if is_operand && !before.is_empty() && !is_reserved(before) && before.chars().all(|c| "EAXFG".contains(c)) {
-            let problem = format!("`{}` is no operator; space them as in `G F p` or `AG EF p`", excerpt(before));
+        if is_operand && let Some(problem) = misspaced_operators(before) {
             return self.source.error(self.previous_start, problem);
         }
         let found = match self.token {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tstate_core::Error;
 
 use super::actions::{Written, parse_list};
-use super::lexer::{Lexer, Token, is_reserved};
+use super::lexer::{Lexer, Token, is_reserved, misspaced_operators};
 use super::source::{Source, excerpt};
 use super::tree::Comparison;
 
@@ -315,8 +315,10 @@ impl Parser<'_> {
         let advice = match word {
             "E" | "A" => "CTL's until is `E[p U q]` or `A[p U q]`",
             "Some" => "compare an option with its contents, as in `x == 3`",
-            _ if word.chars().all(|c| "EAXFG".contains(c)) => "put a space between operators, as in `G F p`",
-            _ => "the functions are `enabled`, `len` and `count`",
+            _ => match misspaced_operators(word) {
+                Some(problem) => return self.error(&problem),
+                None => "the functions are `enabled`, `len` and `count`",
+            },
         };
         self.error(&format!("`{}` is no function; {advice}", excerpt(word)))
     }

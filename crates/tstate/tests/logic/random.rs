@@ -104,13 +104,14 @@ impl Generator<'_> {
         };
         let (formula, path) = if size == 0 { self.leaf() } else { self.apply(size, operand) };
         let (graph, exists) = (self.graph, self.random.bool());
-        let formula = if exists { formula.on_some_path() } else { formula.on_all_paths() };
+        let temporal = matches!(path, Path::Apply(operator, _) if "XFGURW".contains(operator));
+        let quantify = if exists { Formula::on_some_path } else { Formula::on_all_paths };
+        let formula = if temporal { quantify(formula) } else { formula };
         let sought = if exists { path.clone() } else { path.clone().negated() };
         let mut found = with_fair_run(graph, self.count, false, &sought);
         if matches!(path, Path::Apply("X", _)) {
             found.retain(|&state| !graph.is_dead_end(state));
         }
-        let temporal = matches!(path, Path::Apply(operator, _) if "XFGURW".contains(operator));
         (formula, self.states(|state| found.contains(&state) == exists), temporal.then_some((exists, sought)))
     }
 }
