@@ -49,7 +49,7 @@ pub fn analyses(bench: &Bench) -> Result<()> {
         }
     }
     let liveness: [(&str, &[&str]); 2] = [
-        ("filter:5", &["--ltl", tstate_models::filter::NO_STARVATION, "--weak-fair", "step(*)"]),
+        ("filter:5", &["--ltl", "G (started -> F entered)", "--weak-fair", "step(*)"]),
         ("dijkstra:8,8", &["--ltl", "F G stable"]),
     ];
     for (model, options) in liveness {

@@ -13,7 +13,7 @@ pub enum Stop {
     Violation,
     /// Every property had its verdict.
     Decided,
-    /// The limit on states.
+    /// The limit on states, or the end of a simulation's walks.
     MaxStates,
     /// The limit on depth.
     MaxDepth,

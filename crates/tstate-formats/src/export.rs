@@ -1,8 +1,8 @@
 //! Writes a state graph for other tools: DOT, Aldebaran or JSON lines.
 //!
 //! States are numbered from 0 in the order given, and the initial ones come first, as a breadth-first search meets
-//! them. An edge is its source, its label if it has one, and its target. Nothing is held in memory, and output is
-//! buffered.
+//! them. [`Graph::fields`](tstate::Graph::fields) gives a state in the form that is wanted here. An edge is its source,
+//! its label if it has one, and its target. Nothing is held in memory, and output is buffered.
 //!
 //! ```
 //! let edges = [(0, Some("open"), 1), (1, Some("close"), 0)];

@@ -8,9 +8,6 @@ use tstate::{Pack, Sink, Spec, System};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Filter<const N: usize>;
 
-/// Process 0, once it has started, eventually enters. This LTL formula holds under weak fairness of `step(*)`.
-pub const NO_STARVATION: &str = "G (started -> F entered)";
-
 /// Where a process is in its code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
 #[non_exhaustive]

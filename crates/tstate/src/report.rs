@@ -154,7 +154,8 @@ impl<S> PropertyReport<S> {
         self.0.trace.as_ref()
     }
 
-    /// The state that decides the property, which is known even when there was no room to find the trace.
+    /// The state that decides the property. It is known without a trace if there was no room to find one, or if it is
+    /// an initial state in which a CTL formula is false.
     pub fn state(&self) -> Option<&Value> {
         self.trace().and_then(|trace| trace.steps().last()).map(|step| step.fields()).or(self.0.state.as_ref())
     }

@@ -14,7 +14,8 @@ use crate::identity::Identity;
 pub(super) const INLINE_WORDS: usize = 4;
 
 /// The tokens in each place of a [`Net`](crate::Net), in a form that only that net can read, with
-/// [`Net::tokens`](crate::Net::tokens).
+/// [`Net::tokens`](crate::Net::tokens). What its own [`Pack`] writes and shows is unspecified: traces and
+/// [`Graph::fields`](tstate::Graph::fields) show it by place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Pack)]
 pub struct Marking(pub(super) Form);
 

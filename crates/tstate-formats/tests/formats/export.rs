@@ -1,7 +1,7 @@
 //! The writers.
 
-use tstate::{Value, initial_states, successors};
-use tstate_formats::{Lts, export};
+use tstate::{Explorer, Value, initial_states, successors};
+use tstate_formats::{BooleanNetwork, Lts, export};
 
 const ODD: &str = "a\"b\\N, &lt;";
 const EDGES: [(u64, Option<&str>, u64); 2] = [(0, Some(ODD), 1), (1, None, 1)];
@@ -37,6 +37,17 @@ fn json_lines_keep_text_as_text() {
 {"from":1,"action":null,"to":1}
 "#;
     assert_eq!(written(|out| export::json_lines(out, 1, states(), EDGES)), wanted);
+}
+
+#[test]
+fn a_graph_gives_the_fields_that_its_file_names() {
+    let network = BooleanNetwork::from_bytes("n.bnet", "a, a").unwrap();
+    let graph = Explorer::new(&network).graph().unwrap();
+    let states = graph.ids().map(|id| graph.fields(id));
+    let wanted = r#"{"id":0,"initial":true,"state":{"a":0}}
+{"id":1,"initial":true,"state":{"a":1}}
+"#;
+    assert_eq!(written(|out| export::json_lines::<&str>(out, 2, states, [])), wanted);
 }
 
 #[test]

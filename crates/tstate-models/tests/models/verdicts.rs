@@ -6,7 +6,7 @@ use tstate::{Explorer, Pack, Stop, Verdict};
 use tstate_models::catalogue::with_model;
 use tstate_models::chang_roberts::{ChangRoberts, Role};
 use tstate_models::dijkstra::{self, Dijkstra};
-use tstate_models::filter::{Filter, NO_STARVATION};
+use tstate_models::filter::Filter;
 use tstate_models::pairs::{Node, Pairs};
 use tstate_models::robot::{Position, Robot};
 
@@ -41,7 +41,8 @@ fn declared_properties() {
 
 #[test]
 fn the_filter_lock_starves_nobody_if_each_process_runs() {
-    let check = |explorer: Explorer<Filter<3>>| explorer.ltl("enters", NO_STARVATION).run().unwrap().all_hold();
+    let check =
+        |explorer: Explorer<Filter<3>>| explorer.ltl("enters", "G (started -> F entered)").run().unwrap().all_hold();
     assert!(check(Explorer::new(&Filter).weak_fair("step(*)")));
     assert!(!check(Explorer::new(&Filter).weak_fair("step")));
     assert!(!check(Explorer::new(&Filter)));

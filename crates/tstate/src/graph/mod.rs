@@ -17,7 +17,7 @@ pub use self::attractors::{Attractor, Attractors};
 pub use self::cycles::{Cycles, LimitedCycles};
 pub(crate) use self::stored::{Shared, Source, Stored};
 pub use self::symmetries::{Preserve, Symmetries};
-use crate::{Action, Error, Explorer, System, Trace};
+use crate::{Action, Error, Explorer, System, Trace, Value};
 
 impl<'a, S: System> Explorer<'a, S> {
     /// Explores every reachable state, checking no property, and keeps the edges for analysis.
@@ -131,6 +131,11 @@ impl<S: System> Graph<'_, S> {
     /// The state that `id` stands for.
     pub fn state(&self, id: StateId) -> S::State {
         self.model.unpack(self.stored.graph.key(id.0))
+    }
+
+    /// That state as traces and JSON show it: a struct of named fields.
+    pub fn fields(&self, id: StateId) -> Value {
+        self.model.value(&self.state(id))
     }
 
     /// The id of `state`, if it is reachable.
