@@ -16,8 +16,10 @@ fn pack<S: System<State: Clone + Send>>(criterion: &mut Criterion, name: &str, s
     let states = std::sync::Mutex::new(Vec::new());
     let sample = Explorer::new(system).max_states(10_000).visit(|state| states.lock().unwrap().push(state.clone()));
     assert!(sample.count().unwrap().states() > 0);
-    let (states, model) = (states.into_inner().unwrap(), Typed::new(system));
-    let (mut overflow, mut keys) = (Overflow::default(), Keys::default());
+    let states = states.into_inner().unwrap();
+    let model = Typed::new(system);
+    let mut overflow = Overflow::default();
+    let mut keys = Keys::default();
     criterion.benchmark_group("pack").throughput(Throughput::Elements(states.len() as u64)).bench_function(
         name,
         |bench| {
@@ -54,7 +56,8 @@ fn insert(criterion: &mut Criterion, name: &str, system: &impl System) {
 }
 
 fn components<const N: usize>(criterion: &mut Criterion, name: &str, count: u32, successors: fn(u32) -> [u32; N]) {
-    let (graph, budget) = (Digraph::from_lists((0..ITEMS).map(successors)), tstate_core::Budget::unlimited());
+    let graph = Digraph::from_lists((0..ITEMS).map(successors));
+    let budget = tstate_core::Budget::unlimited();
     criterion.benchmark_group("components").throughput(Throughput::Elements(ITEMS.into())).bench_function(
         name,
         |bench| {

@@ -99,7 +99,8 @@ impl Child {
             Contender::Exact | Contender::Fingerprint => {
                 let store = if self.contender == Contender::Exact { Store::Exact } else { Store::Fingerprint };
                 let report = explorer().store(store).run()?;
-                let (timing, seconds) = (outcome_of(report.assert_holds()).timing, report.elapsed().as_secs_f64());
+                let timing = outcome_of(report.assert_holds()).timing;
+                let seconds = report.elapsed().as_secs_f64();
                 let thread_seconds = seconds * self.threads as f64;
                 json!({
                     "states": report.states(),
@@ -121,7 +122,9 @@ impl Child {
                     .visit(|state| states.lock().expect("no visit panics").push(state.clone()))
                     .run()?
                     .assert_holds();
-                let (states, pool, start) = (states.into_inner()?, pool()?, Instant::now());
+                let states = states.into_inner()?;
+                let pool = pool()?;
+                let start = Instant::now();
                 let expand = |buffer: &mut Vec<_>, state| {
                     assert!(invariant(state));
                     successors_into(&system, state, buffer);
@@ -132,10 +135,12 @@ impl Child {
             }
             Contender::Components => {
                 let graph: Digraph = plain::digraph(&system);
-                let (pool, budget, start) = (pool()?, tstate_core::Budget::unlimited(), Instant::now());
+                let pool = pool()?;
+                let budget = tstate_core::Budget::unlimited();
+                let start = Instant::now();
                 let components = pool.install(|| tstate_analysis::components::components(&graph, &budget));
-                let (count, seconds) =
-                    (components.map_err(tstate::Error::from)?.count(), start.elapsed().as_secs_f64());
+                let count = components.map_err(tstate::Error::from)?.count();
+                let seconds = start.elapsed().as_secs_f64();
                 json!({ "states": graph.vertex_count(), "components": count, "timed_seconds": seconds })
             }
         })

@@ -92,7 +92,8 @@ impl Commands {
 
     fn murphi(&self) -> String {
         let condition = |text: &str| text.replace("==", "=").replace("&&", "&").replace("||", "|");
-        let (mut text, mut start) = (String::from("var\n"), String::new());
+        let mut text = String::from("var\n");
+        let mut start = String::new();
         for (name, length, greatest) in &self.variables {
             let array = length.map(|length| format!("array [0..{}] of ", length - 1)).unwrap_or_default();
             text += &format!("{name}: {array}0..{greatest};\n");
@@ -108,7 +109,8 @@ impl Commands {
 
     /// SPIN on `cores` processes. Its parallel breadth-first search keeps hashes, and the other three keep states.
     pub fn spin(&self, bench: &Bench, model: &str, breadth_first: bool, cores: usize) -> Result<Attempt> {
-        let (directory, size) = (tempfile::tempdir()?, crate::cases::size(model)?);
+        let directory = tempfile::tempdir()?;
+        let size = crate::cases::size(model)?;
         std::fs::write(directory.path().join("model.pml"), self.promela())?;
         build(directory.path(), "spin -a model.pml")?;
         // The stack is allocated whole, so it is only as deep as the model needs: two-phase commit has no long run.

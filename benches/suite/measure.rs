@@ -75,9 +75,11 @@ impl Bench {
         let mut measured = Measured { seconds: Vec::new(), peak_bytes: 0, output: Value::Null };
         while measured.seconds.len() < self.runs as usize && measured.seconds.first() < Some(&REPEAT_BELOW_SECONDS) {
             // An interrupt lets SPIN release its shared memory, which would outlive it otherwise.
-            let (kibibytes, timeout) = (self.cap_gib << 20, format!("timeout -s INT {}", self.cap_seconds));
+            let kibibytes = self.cap_gib << 20;
+            let timeout = format!("timeout -s INT {}", self.cap_seconds);
             let caps = format!("ulimit -c 0; ulimit -v {kibibytes}; exec {timeout} \"$@\"");
-            let (start, mut text) = (Instant::now(), String::new());
+            let start = Instant::now();
+            let mut text = String::new();
             let mut shell = Command::new("sh");
             let mut child =
                 shell.args(["-c", &caps, "sh"]).args(command).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
@@ -89,7 +91,8 @@ impl Bench {
                 (Some(0 | 1), Some(output)) => output,
                 _ => return Ok(Err(format!("failed at {} MiB ({})", used.rusage.maxrss >> 20, used.status))),
             };
-            let (states, edges) = (measured.output["states"].as_u64(), measured.output["edges"].as_u64());
+            let states = measured.output["states"].as_u64();
+            let edges = measured.output["edges"].as_u64();
             if states != Some(size.states) || edges.zip(size.edges).is_some_and(|(found, right)| found != right) {
                 return Err(format!("{command:?} counted {states:?} states and {edges:?} edges, which is wrong").into());
             }
@@ -107,7 +110,8 @@ impl Bench {
 
     pub fn child_of_size(&self, contender: Contender, model: &str, threads: usize, size: Size) -> Result<Attempt> {
         let name = contender.to_possible_value().ok_or("a contender has a name")?;
-        let (program, threads) = (std::env::current_exe()?, threads.to_string());
+        let program = std::env::current_exe()?;
+        let threads = threads.to_string();
         let command = words([&program, &"child", &name.get_name(), &model, &"--threads", &threads]);
         self.attempt(&command, size, |text| serde_json::from_str(text).ok())
     }

@@ -15,7 +15,8 @@ use crate::child::PeerState;
 
 /// A rayon frontier over a `DashSet` of ahash fingerprints.
 pub fn explore<S: System<State: PeerState>>(system: &S, invariant: impl Fn(&S::State) -> bool + Sync) -> Value {
-    let (hasher, seen) = (RandomState::new(), DashSet::with_hasher(RandomState::new()));
+    let hasher = RandomState::new();
+    let seen = DashSet::with_hasher(RandomState::new());
     let is_new = |state: &S::State| seen.insert(hasher.hash_one(state));
     let mut frontier: Vec<_> = tstate::initial_states(system).into_iter().filter(is_new).collect();
     let mut edges = 0;
@@ -36,8 +37,10 @@ pub fn explore<S: System<State: PeerState>>(system: &S, invariant: impl Fn(&S::S
 
 /// Numbers the states with a hash map, and calls `visit` with the successors of each in turn.
 fn search<S: System<State: PeerState>>(system: &S, mut visit: impl FnMut(u32, &[u32])) {
-    let (mut ids, mut queue) = (AHashMap::new(), std::collections::VecDeque::new());
-    let (mut buffer, mut targets) = (tstate::initial_states(system), Vec::new());
+    let mut ids = AHashMap::new();
+    let mut queue = std::collections::VecDeque::new();
+    let mut buffer = tstate::initial_states(system);
+    let mut targets = Vec::new();
     for source in std::iter::once(None).chain((0..).map(Some)) {
         targets.clear();
         for state in buffer.drain(..) {
@@ -54,7 +57,8 @@ fn search<S: System<State: PeerState>>(system: &S, mut visit: impl FnMut(u32, &[
 }
 
 pub fn digraph<S: System<State: PeerState>>(system: &S) -> Digraph {
-    let (mut offsets, mut all) = (vec![0], Vec::new());
+    let mut offsets = vec![0];
+    let mut all = Vec::new();
     search(system, |_, targets| {
         all.extend(targets);
         offsets.push(all.len());

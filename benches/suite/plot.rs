@@ -9,15 +9,16 @@ const BAR_WIDTH: f64 = 420.0;
 
 /// The names are this program's own, so they need no escaping.
 pub fn svg(panels: &[Panel]) -> String {
-    let (mut body, mut y) = (String::new(), 0);
+    let mut body = String::new();
+    let mut y = 0;
     for (model, times) in panels {
         y += ROW + 8;
         body += &format!("<text x='10' y='{y}' font-weight='bold'>{model}</text>\n");
         let slowest = times.iter().map(|(_, seconds)| *seconds).fold(0.0, f64::max);
         for (name, seconds) in times {
             y += ROW;
-            let (width, fill) =
-                (BAR_WIDTH * seconds / slowest, if name.starts_with("tstate") { "#1f6feb" } else { "#9aa4af" });
+            let width = BAR_WIDTH * seconds / slowest;
+            let fill = if name.starts_with("tstate") { "#1f6feb" } else { "#9aa4af" };
             body += &format!("<text x='{}' y='{y}' text-anchor='end'>{name}</text>", LABEL_WIDTH - 8);
             body += &format!("<rect x='{LABEL_WIDTH}' y='{}' width='{width:.1}' height='14' fill='{fill}'/>", y - 12);
             body += &format!("<text x='{:.1}' y='{y}'>{seconds:.2} s</text>\n", LABEL_WIDTH as f64 + width + 6.0);

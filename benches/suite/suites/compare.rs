@@ -16,7 +16,8 @@ use crate::{Result, plot};
 const PLOTTED_SECONDS: f64 = 0.1;
 
 pub fn compare(bench: &Bench, models: &[String], plot: Option<&Path>) -> Result<()> {
-    let (spin, rumur) = (version("spin", "-V"), version("rumur", "--version"));
+    let spin = version("spin", "-V");
+    let rumur = version("rumur", "--version");
     let versions = [("SPIN", &spin), ("Rumur", &rumur)];
     let versions =
         versions.map(|(name, found)| found.clone().unwrap_or(format!("{name} is not installed, so it is skipped")));
@@ -94,7 +95,8 @@ impl Rows {
     fn add(&mut self, name: &str, attempt: Attempt) {
         match attempt {
             Ok(run) => {
-                let (ratio, bytes) = (run.seconds() / self.ours, run.bytes_a_state());
+                let ratio = run.seconds() / self.ours;
+                let bytes = run.bytes_a_state();
                 println!("| {name} | {run} | {ratio:.1} | {:.0} | {bytes:.1} |", run.mebibytes());
                 self.times.push((name.to_owned(), run.seconds()));
             }

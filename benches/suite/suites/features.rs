@@ -53,7 +53,8 @@ pub fn analyses(bench: &Bench) -> Result<()> {
         ("dijkstra:8,8", &["--ltl", "F G stable"]),
     ];
     for (model, options) in liveness {
-        let (check, size) = ([&["check", model], options].concat(), size(model)?);
+        let check = [&["check", model], options].concat();
+        let size = size(model)?;
         let runs = commands(bench, "Liveness", &[(&["explore", model], threads, size), (&check, threads, size)])?;
         if runs[1].output["properties"][0]["verdict"] != "holds" {
             return Err(format!("the property of {model} should hold").into());
@@ -63,8 +64,11 @@ pub fn analyses(bench: &Bench) -> Result<()> {
 }
 
 pub fn batch(bench: &Bench) -> Result<()> {
-    let (model, threads, scratch) = ("two-phase:10", bench.threads, tempfile::tempdir()?);
-    let (directory, size) = (&*scratch.path().to_string_lossy(), size(model)?);
+    let model = "two-phase:10";
+    let threads = bench.threads;
+    let scratch = tempfile::tempdir()?;
+    let directory = &*scratch.path().to_string_lossy();
+    let size = size(model)?;
     let spilling = ["explore", model, "--memory", "128MiB", "--spill", directory];
     let runs = commands(bench, "Batch runs", &[(&["explore", model], threads, size), (&spilling, threads, size)])?;
     if runs[1].number("spills") < 1.0 || runs[1].mebibytes() > 128.0 {
@@ -79,14 +83,16 @@ pub fn batch(bench: &Bench) -> Result<()> {
     if bytes < size.states {
         return Err("no checkpoint was written".into());
     }
-    let (rate, share) = (size.states as f64 / 1e6 / saving, 100.0 * saving / (report.elapsed().as_secs_f64() - saving));
+    let rate = size.states as f64 / 1e6 / saving;
+    let share = 100.0 * saving / (report.elapsed().as_secs_f64() - saving);
     println!("\nA checkpoint of every state holds {} MiB, and took {saving:.2} s:", bytes >> 20);
     println!("{rate:.0} million states a second, or {share:.1}% of the time that it took to find them.");
     Ok(())
 }
 
 pub fn cluster(bench: &Bench) -> Result<()> {
-    let (model, size) = ("two-phase:9", size("two-phase:9")?);
+    let model = "two-phase:9";
+    let size = size("two-phase:9")?;
     let runs = commands(
         bench,
         "Cluster",
@@ -94,8 +100,8 @@ pub fn cluster(bench: &Bench) -> Result<()> {
     )?;
     let processes = runs[1].output["processes"].as_array().ok_or("the cluster reported no processes")?;
     let total = |name: &str| processes.iter().filter_map(|process| process[name].as_f64()).sum::<f64>();
-    let (sent, held) =
-        (total("bytes_sent") / runs[1].number("edges"), total("memory_bytes") / runs[1].number("states"));
+    let sent = total("bytes_sent") / runs[1].number("edges");
+    let held = total("memory_bytes") / runs[1].number("states");
     println!(
         "\nThe peak is that of the larger process. They sent {sent:.2} bytes an edge, and held {held:.1} a state."
     );

@@ -31,8 +31,9 @@ pub fn scaling(bench: &Bench, models: &[String]) -> Result<()> {
             let speed_up = *alone.get_or_insert(run.seconds()) / run.seconds();
             let shares =
                 ["serial", "lock_wait", "idle"].map(|name| format!("{:.2}%", 100.0 * run.number(name))).join(" | ");
-            let (pace, bytes, buffers) =
-                (run.nanoseconds_an_edge(), run.bytes_a_state(), run.number("buffer_bytes") / 1024.0);
+            let pace = run.nanoseconds_an_edge();
+            let bytes = run.bytes_a_state();
+            let buffers = run.number("buffer_bytes") / 1024.0;
             println!(
                 "| `{model}` | {threads} | {run} | {speed_up:.2} | {pace:.1} | {bytes:.1} | {shares} | {buffers:.0} |"
             );
@@ -50,8 +51,10 @@ pub fn nets(bench: &Bench, directory: &Path) -> Result<()> {
         let Ok(states @ 1_000_000..=100_000_000) = states.parse::<u64>() else { continue };
         let size = Size { states, edges: Some(edges.parse()?) };
         let run = bench.tstate(&["explore", &directory.join(file).to_string_lossy()], bench.threads, size)?;
-        let (name, count) = (file.trim_end_matches(".pnml"), tstate_core::summary::grouped(states));
-        let (rate, pace) = (states as f64 / 1e6 / run.seconds(), run.nanoseconds_an_edge());
+        let name = file.trim_end_matches(".pnml");
+        let count = tstate_core::summary::grouped(states);
+        let rate = states as f64 / 1e6 / run.seconds();
+        let pace = run.nanoseconds_an_edge();
         println!("| {name} | {count} | {run} | {rate:.1} | {pace:.1} | {:.1} |", run.bytes_a_state());
     }
     Ok(())

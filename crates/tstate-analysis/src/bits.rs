@@ -97,11 +97,13 @@ impl Bits {
         successors: impl Fn(usize, &mut Vec<usize>) + Sync,
     ) -> Result<(), Stop> {
         const IDLE_PASSES: usize = 16;
-        let (words, expanded) = (self.words.len(), Self::new(self.words.len() * 64, budget)?);
+        let words = self.words.len();
+        let expanded = Self::new(self.words.len() * 64, budget)?;
         let pending = |index: usize| self.word(index) & !expanded.word(index);
         let oriented = |position: usize| if downward { words - 1 - position } else { position };
         let pass_over = |first: usize| {
-            let (mut found, mut count) = (Vec::new(), 0);
+            let mut found = Vec::new();
+            let mut count = 0;
             for index in (first..words.min(first + BLOCK_WORDS)).map(oriented) {
                 while let word @ 1.. = pending(index) {
                     // No other thread has this word in this pass.
@@ -121,7 +123,9 @@ impl Bits {
             }
         }
 
-        let (mut stack, mut found, mut memory) = (Vec::new(), Vec::new(), budget.nothing_yet());
+        let mut stack = Vec::new();
+        let mut found = Vec::new();
+        let mut memory = budget.nothing_yet();
         let mut seeds = (0..words).flat_map(|index| ones(index, pending(index)));
         for step in 0usize.. {
             let Some(number) = stack.pop().or_else(|| seeds.next()) else { break };

@@ -45,7 +45,8 @@ impl Digraph {
 
     /// The graph with one list of successors for each vertex.
     pub fn from_lists(lists: impl IntoIterator<Item: IntoIterator<Item = Vertex>>) -> Self {
-        let (mut offsets, mut targets) = (vec![0], Vec::new());
+        let mut offsets = vec![0];
+        let mut targets = Vec::new();
         for list in lists {
             targets.extend(list);
             offsets.push(targets.len());

@@ -38,9 +38,12 @@ mod tests {
 
     #[test]
     fn each_key_is_at_its_position_even_if_a_word_has_the_head_of_a_wide_key() {
-        let (mut repeats, mut kept, mut positions) = (Repeats::default(), Keys::default(), Vec::new());
+        let mut repeats = Repeats::default();
+        let mut kept = Keys::default();
+        let mut positions = Vec::new();
         for seed in 0..200 {
-            let (mut random, mut keys) = (fastrand::Rng::with_seed(seed), Keys::default());
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut keys = Keys::default();
             for _ in 0..random.usize(..2000) {
                 let bytes = [random.u8(..30); 9];
                 let wide = Key::Wide(&bytes);

@@ -19,7 +19,8 @@ pub struct ShortestPaths {
 impl ShortestPaths {
     /// Takes one pass over the edges, and four bytes a state.
     pub fn new(graph: &StateGraph, budget: &Budget) -> Result<Self, Stop> {
-        let (digraph, mut meter) = (&graph.digraph, Meter::new(budget));
+        let digraph = &graph.digraph;
+        let mut meter = Meter::new(budget);
         let memory = reserve::<Vertex>(budget, digraph.vertex_count())?;
         let mut parents = Vec::with_capacity(digraph.vertex_count());
         parents.extend(0..graph.initial as Vertex);
@@ -45,7 +46,8 @@ impl ShortestPaths {
 
     /// The same path, with its states and actions.
     pub fn trace(&self, graph: &StateGraph, model: &dyn Model, end: Vertex) -> Result<Trace<OwnedKey>, Error> {
-        let (path, digraph) = (self.path(end), &graph.digraph);
+        let path = self.path(end);
+        let digraph = &graph.digraph;
         let edges = path.windows(2).map(|step| digraph.edges(step[0]).find(|&edge| digraph.target(edge) == step[1]));
         graph.trace(model, path[0], edges, None)
     }

@@ -73,7 +73,8 @@ impl StateGraph {
     /// # Errors
     /// [`ErrorKind::Incomplete`] if the budget runs out; [`ErrorKind::Unsupported`] past 2^32 - 2 states.
     pub fn build(run: &Run, outcome: &Outcome, visited: Visited, request: &Request) -> Result<Self, Error> {
-        let (states, edges) = (outcome.levels.states(), outcome.edges - outcome.dropped);
+        let states = outcome.levels.states();
+        let edges = outcome.edges - outcome.dropped;
         if states >= u64::from(NO_VERTEX) {
             let message = format!("a state graph holds at most {} states, and this model has {states}", NO_VERTEX - 1);
             return Err(Error::new(ErrorKind::Unsupported, message));
@@ -81,7 +82,8 @@ impl StateGraph {
         let edge_bytes = if request.labels { 8 } else { 4 };
         let bytes = states * (16 + request.probes.len().div_ceil(8) as u64) + edges * edge_bytes;
         let memory = run.budget.reserve(bytes + 4 * visited.places() as u64 + 8 * outcome.dropped)?;
-        let (states, edges) = (states as usize, edges as usize);
+        let states = states as usize;
+        let edges = edges as usize;
 
         let mut builder = Builder {
             offsets: Vec::with_capacity(states + 1),
@@ -134,12 +136,15 @@ impl StateGraph {
         edges: impl IntoIterator<Item = Option<usize>>,
         loop_start: Option<usize>,
     ) -> Result<Trace<OwnedKey>, Error> {
-        let (mut cursor, mut successors, mut vertex) = (model.cursor(true), Successors::default(), start);
+        let mut cursor = model.cursor(true);
+        let mut successors = Successors::default();
+        let mut vertex = start;
         let mut steps = vec![(None, self.key(start).owned(), describe(&mut *cursor, self.key(start))?)];
         for edge in edges {
             let mut action = None;
             if let Some(edge) = edge {
-                let (source, index) = (self.key(vertex), edge - self.digraph.edges(vertex).start);
+                let source = self.key(vertex);
+                let index = edge - self.digraph.edges(vertex).start;
                 vertex = self.digraph.target(edge);
                 expand(&mut *cursor, source, &mut successors)?;
                 if successors.keys.iter().nth(index) != Some(self.key(vertex)) {
@@ -191,10 +196,13 @@ impl Builder {
 
     fn number_rest(&mut self, run: &Run, expander: &Expander, edges_a_state: usize) -> Result<(), Error> {
         let mut pieces: Vec<Piece> = (0..run.threads.count() * PIECES_A_THREAD).map(|_| Piece::default()).collect();
-        let (mut scratch, reserved, mut next_check) = (expander.scratch(), self.memory.bytes(), 0);
+        let mut scratch = expander.scratch();
+        let reserved = self.memory.bytes();
+        let mut next_check = 0;
         let mut most = 1;
         loop {
-            let (start, waiting) = (self.offsets.len() - 1, self.keys.len() + 1 - self.offsets.len());
+            let start = self.offsets.len() - 1;
+            let waiting = self.keys.len() + 1 - self.offsets.len();
             if waiting == 0 {
                 return Ok(());
             }
@@ -307,7 +315,8 @@ impl<'a> Expander<'a> {
             if source % STATES_BETWEEN_CHECKS == 0 {
                 self.budget.check()?;
             }
-            let (key, vertex) = (keys.get(source), source as Vertex);
+            let key = keys.get(source);
+            let vertex = source as Vertex;
             expand(&mut **cursor, key, successors)?;
             let probes = (0..).zip(&self.request.probes).filter(|(_, probe)| (probe.eval)(&**cursor, successors) != 0);
             guard(|| piece.truths.extend(probes.map(|(probe, _)| (probe, vertex))))

@@ -77,7 +77,8 @@ fn run(source: &dyn Source, out: &mut Output) -> Result<Status, Error> {
     let (command, matches) = matches.subcommand().expect("a command is required");
     out.set_json(matches!(matches.try_get_one("json"), Ok(Some(true))));
     let page = FailurePage::new(command, source, matches);
-    let (cancel, team) = (signals::cancel_on_signals()?, Team::new(matches, page.clone(), out)?);
+    let cancel = signals::cancel_on_signals()?;
+    let team = Team::new(matches, page.clone(), out)?;
     let app = App { source, program: &program, command, matches, cancel, team };
     commands
         .run(&app, out)

@@ -104,10 +104,12 @@ impl Team {
             reports: cluster.rank() == 0,
             is_searching: false.into(),
         });
-        let (watched, awaited) = (shared.clone(), shared.clone());
+        let watched = shared.clone();
+        let awaited = shared.clone();
         internal::while_waiting(&mut cluster, move || awaited.check_children());
         internal::on_failure(&mut cluster, move |error| {
-            let (watched, error) = (watched.clone(), error.clone());
+            let watched = watched.clone();
+            let error = error.clone();
             _ = thread::Builder::new().spawn(move || watched.exit_if_still_busy(&error));
         });
         Ok(Some(Self { cluster, neighbours, invitations: invitations.into(), shared }))
@@ -228,7 +230,8 @@ fn found_on_loopback(processes: usize) -> Result<(Cluster, Vec<String>), Error> 
             (0..processes).map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).collect();
         listeners?.iter().map(|listener| Ok(listener.local_addr()?.to_string())).collect::<io::Result<Vec<_>>>()
     };
-    let (hosts, secret) = (free_hosts().map_err(cannot_start)?, internal::fresh_secret()?);
+    let hosts = free_hosts().map_err(cannot_start)?;
+    let secret = internal::fresh_secret()?;
     let invitations = (1..processes).map(|rank| format!("{rank} {secret} {}", hosts.join(" "))).collect();
     Ok((Cluster::new(hosts, 0, secret)?, invitations))
 }

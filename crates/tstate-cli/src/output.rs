@@ -37,7 +37,8 @@ pub struct Bookmark {
 
 impl Output {
     pub fn new() -> Self {
-        let (stdout, colour) = (BufWriter::new(Box::new(io::stdout()) as _), has_colour(io::stdout()));
+        let stdout = BufWriter::new(Box::new(io::stdout()) as _);
+        let colour = has_colour(io::stdout());
         Self { stdout, failure: None, colour, json: false, open: Vec::new(), follows_item: false }
     }
 

@@ -29,7 +29,8 @@ pub struct ProgressDisplay {
 
 impl ProgressDisplay {
     pub fn new(quiet: bool, cancel: Cancel) -> Self {
-        let (on_terminal, next_line) = (is_capable_terminal(io::stderr()), Cell::new(LINE_INTERVALS[0]));
+        let on_terminal = is_capable_terminal(io::stderr());
+        let next_line = Cell::new(LINE_INTERVALS[0]);
         Self { quiet, on_terminal, cancel, bar: OnceCell::new(), next_line, first: OnceCell::new() }
     }
 

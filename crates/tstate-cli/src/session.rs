@@ -58,7 +58,8 @@ impl<'a> Session<'a> {
 
     /// The job that the settings ask for, with no properties yet.
     pub fn job(&self) -> Result<Job<'_>, Error> {
-        let (settings, team) = (self.settings, self.app.team.as_ref());
+        let settings = self.settings;
+        let team = self.app.team.as_ref();
         let threads = Threads::new(settings.threads.or_else(|| team?.default_threads()))?.count();
         let memory_limit_bytes = settings.memory.map(|whole| self.left_for_the_engine(whole, threads));
         let options = Options {
@@ -134,7 +135,8 @@ impl<'a> Session<'a> {
 }
 
 fn resident_bytes() -> Option<u64> {
-    let (mut system, pid) = (sysinfo::System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let mut system = sysinfo::System::new().ok()?;
+    let pid = sysinfo::get_current_pid().ok()?;
     let memory_alone = ProcessRefreshKind::nothing().without_tasks().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory_alone);
     Some(system.process(pid)?.memory())

@@ -16,7 +16,8 @@ const ECHO: Duration = Duration::from_millis(50);
 const INTERRUPTED: i32 = 130;
 
 pub fn cancel_on_signals() -> Result<Cancel, Error> {
-    let (cancelled, impatient) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
+    let cancelled = Arc::new(AtomicBool::new(false));
+    let impatient = Arc::new(AtomicBool::new(false));
     let cancel = Cancel::from(cancelled.clone());
     let install = || {
         flag::register_conditional_shutdown(SIGINT, INTERRUPTED, impatient.clone())?;

@@ -40,7 +40,8 @@ impl Statistics {
         let coverage = || outcome.coverage.iter().map(|(action, &count)| (action.to_string(), count)).collect();
         // A reduced search skips steps, so it has no coverage, and its outcome warns of that.
         let has_coverage = job.options.coverage && !job.reductions.any();
-        let (coverage, fields) = (has_coverage.then(coverage), fields.map(FieldCounter::counts));
+        let coverage = has_coverage.then(coverage);
+        let fields = fields.map(FieldCounter::counts);
         Self { coverage, actions_are_declared: !model.declared().actions.is_empty(), fields, fields_are_partial }
     }
 

@@ -51,7 +51,8 @@ impl<'a> Dataflow<'a> {
         let config = WorkerConfig::default().idle_spin(Duration::ZERO);
         let mut worker = Worker::new(config, Allocator::Tcp(builders.remove(0).build()), Some(Instant::now()));
 
-        let (mut input, queues) = (InputHandleVec::new(), arrived.clone());
+        let mut input = InputHandleVec::new();
+        let queues = arrived.clone();
         worker.dataflow(|scope| {
             let to_receiver = Exchange::new(|parcel: &Parcel| parcel.0 as u64);
             input.to_stream(scope).sink(to_receiver, "receive", move |(parcels, _)| {
@@ -70,7 +71,8 @@ impl<'a> Dataflow<'a> {
 
     fn epoch(&self, outgoing: Vec<Vec<u8>>, is_last: bool) -> Result<Vec<Vec<u8>>, Error> {
         self.check()?;
-        let (rank, mut input) = (self.rank(), self.input.borrow_mut());
+        let rank = self.rank();
+        let mut input = self.input.borrow_mut();
         outgoing.into_iter().enumerate().for_each(|(to, bytes)| input.send((to, rank, is_last, bytes.into())));
         let next = input.time() + 1;
         input.advance_to(next);

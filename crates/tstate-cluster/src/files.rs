@@ -46,7 +46,8 @@ fn read(what: &str, path: &Path) -> Result<Vec<u8>, Error> {
 
 /// Each of `listed` is a place in `source`, and the host that stands there.
 pub fn checked_hosts(source: &str, listed: impl Iterator<Item = (String, String)>) -> Result<Vec<String>, Error> {
-    let (mut places, mut hosts) = (Vec::new(), Vec::<String>::new());
+    let mut places = Vec::new();
+    let mut hosts = Vec::<String>::new();
     for (place, host) in listed {
         let refuse =
             |why: &str| Err(bad_input(format!("{source}, {place}: `{:.100}` {why}", host.escape_debug().to_string())));

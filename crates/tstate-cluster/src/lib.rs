@@ -65,7 +65,8 @@ impl Cluster {
         secret: impl Into<Vec<u8>>,
     ) -> Result<Self, Error> {
         let hosts = hosts.into_iter().enumerate().map(|(rank, host)| (format!("host {rank}"), host.into()));
-        let (hosts, secret) = (files::checked_hosts("the list of hosts", hosts)?, secret.into());
+        let hosts = files::checked_hosts("the list of hosts", hosts)?;
+        let secret = secret.into();
         if rank >= hosts.len() {
             return Err(bad_input(format!("there is no rank {rank}: the hosts have ranks 0 to {}", hosts.len() - 1)));
         } else if secret.is_empty() {

@@ -65,7 +65,8 @@ pub fn meet(
 
     // For each rank that is awaited, what is known of why.
     let mut missing: BTreeMap<_, _> = (0..hosts.len()).filter(|peer| peer != rank).map(|peer| (peer, None)).collect();
-    let (mut lobby, deadline) = (Lobby::default(), Instant::now() + *timeout);
+    let mut lobby = Lobby::default();
+    let deadline = Instant::now() + *timeout;
     while !missing.is_empty() {
         if cancel.is_cancelled() {
             return Err(Stop::Cancelled.into());
@@ -105,7 +106,8 @@ pub fn meet(
 }
 
 fn compare(mine: &Claim, theirs: &Claim, called: Option<usize>) -> Result<(), Error> {
-    let (me, peer) = (mine.rank, theirs.rank);
+    let me = mine.rank;
+    let peer = theirs.rank;
     Err(bad_input(if mine.version != theirs.version {
         format!("rank {peer} runs tstate {}, but rank {me} runs {}", theirs.version, mine.version)
     } else if mine.processes != theirs.processes {
@@ -166,7 +168,9 @@ impl Lobby {
         {
             _ = oldest.shutdown(Shutdown::Both);
         }
-        let (number, envoy, copy) = (self.arrivals, envoy.clone(), socket.try_clone()?);
+        let number = self.arrivals;
+        let envoy = envoy.clone();
+        let copy = socket.try_clone()?;
         thread::Builder::new()
             .spawn(move || _ = envoy.news.send(News::Answered(number, envoy.shake(&copy, Role::Listener))))?;
         self.waiting.insert(number, socket);

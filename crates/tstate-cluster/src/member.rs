@@ -81,7 +81,8 @@ impl Member {
 
     /// A link to each other rank. Its heartbeats start at once, since the peer may already be waiting for us.
     fn connect(&self, run: &Run, watch: &Arc<Watch>) -> Result<Vec<Option<Arc<Link>>>, Error> {
-        let (mut links, mut hearts) = (vec![None; self.hosts.len()], Vec::new());
+        let mut links = vec![None; self.hosts.len()];
+        let mut hearts = Vec::new();
         let met = meet(self, &run.options.cancel, |peer, socket| {
             let open = || {
                 let link = Arc::new(Link::new(socket, self.name(peer), self.timeout, watch.clone())?);

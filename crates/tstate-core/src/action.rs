@@ -111,7 +111,8 @@ impl Names {
         if let Some(&id) = table.ids.get(name) {
             return id;
         }
-        let (id, name) = (NameId(table.names.len() as u32), Arc::<str>::from(name));
+        let id = NameId(table.names.len() as u32);
+        let name = Arc::<str>::from(name);
         table.names.push(name.clone());
         table.ids.insert(name, id);
         id

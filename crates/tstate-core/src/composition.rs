@@ -145,7 +145,8 @@ impl<S: System> Part<S> {
     fn declare<'a, W: 'a>(&'a self, whole: &mut Spec<'a, W>, pick: fn(&W) -> &S::State) -> Declared {
         let mut own = Spec::new();
         self.system.declare(&mut own);
-        let (mut declared, offset) = (own.declared, whole.observers.len());
+        let mut declared = own.declared;
+        let offset = whole.observers.len();
         for observe in own.observers {
             whole.observer(move |state| observe(pick(state)));
         }

@@ -53,7 +53,8 @@ pub fn encode(key: Key, out: &mut [u8]) -> usize {
             1 + len
         }
         Key::Wide(bytes) => {
-            let (mut number, mut start) = (bytes.len() + 8, 0);
+            let mut number = bytes.len() + 8;
+            let mut start = 0;
             while number >= 0x80 {
                 out[start] = number as u8 | 0x80;
                 (number, start) = (number >> 7, start + 1);

@@ -45,7 +45,8 @@ impl Outcome {
         if let Some(walks) = self.walks {
             return format!("{}, {}", counted(walks, "random walk"), counted(self.edges, "step"));
         }
-        let (states, edges) = (counted(self.levels.states(), "state"), counted(self.edges, "edge"));
+        let states = counted(self.levels.states(), "state");
+        let edges = counted(self.edges, "edge");
         format!("{states}, {edges}, depth {}, {}", grouped(self.levels.depth()), counted(self.dead_ends, "dead end"))
     }
 
@@ -85,9 +86,11 @@ impl Outcome {
     fn cluster_line(&self) -> Option<String> {
         let memory = self.processes.iter().map(|process| process.peak_memory_bytes).max()?;
         let sent: u64 = self.processes.iter().map(|process| process.bytes_sent).sum();
-        let (count, an_edge) = (self.processes.len(), sent as f64 / self.edges.max(1) as f64);
+        let count = self.processes.len();
+        let an_edge = sent as f64 / self.edges.max(1) as f64;
         (count > 1).then(|| {
-            let (memory, sent) = (grouped(memory), grouped(sent));
+            let memory = grouped(memory);
+            let sent = grouped(sent);
             format!("{count} processes held at most {memory} bytes each, and sent {sent} bytes ({an_edge:.1} an edge).")
         })
     }

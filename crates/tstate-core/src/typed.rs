@@ -147,7 +147,9 @@ impl<S: System> Model for Typed<'_, S> {
     }
 
     fn initial(&self, receive: &mut dyn FnMut(&Keys) -> bool) -> Result<(), Error> {
-        let (mut keys, mut overflow, mut packed) = (Keys::default(), Overflow::default(), Ok(()));
+        let mut keys = Keys::default();
+        let mut overflow = Overflow::default();
+        let mut packed = Ok(());
         let mut drain = |states: &mut Vec<S::State>| {
             keys.clear();
             packed = self.pack_all(states, &mut overflow, &mut keys).map_err(|mut error| {

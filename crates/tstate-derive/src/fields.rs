@@ -38,8 +38,9 @@ impl Variant<'_> {
 
     /// The variant with `value` for each field, evaluated in order.
     pub fn build(&self, value: impl Fn(&Field) -> TokenStream) -> TokenStream {
-        let (path, members, values) =
-            (&self.path, self.fields.iter().map(|f| &f.member), self.fields.iter().map(value));
+        let path = &self.path;
+        let members = self.fields.iter().map(|f| &f.member);
+        let values = self.fields.iter().map(value);
         quote!(#path { #(#members: #values),* })
     }
 }
@@ -71,7 +72,8 @@ fn forbid_attribute(attributes: &[Attribute]) -> Result<()> {
 fn variant<'a>(name: &Ident, path: TokenStream, fields: &'a syn::Fields) -> Result<Variant<'a>> {
     let name = name.unraw().to_string();
     let read = |(index, field): (usize, &'a syn::Field)| {
-        let (mut min, mut max) = (None, None);
+        let mut min = None;
+        let mut max = None;
         for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("pack")) {
             attribute.meta.require_list().map_err(|_| Error::new_spanned(attribute, format!("no range; {USAGE}")))?;
             attribute.parse_nested_meta(|option| {

@@ -35,7 +35,8 @@ impl Needs<'_> {
             Type::Tuple(tuple) => tuple.elems.iter().for_each(|item| self.pack(item, behind_pointer)),
             Type::Path(path) if path.qself.is_none() && !self.parameters.contains(&&path.path.segments[0].ident) => {
                 let last = path.path.segments.last().expect("a path has a segment");
-                let (name, arguments) = (last.ident.to_string(), type_arguments(&last.arguments));
+                let name = last.ident.to_string();
+                let arguments = type_arguments(&last.arguments);
                 if let ("BTreeSet" | "BTreeMap", Some(key)) = (name.as_str(), arguments.first()) {
                     self.predicates.push(parse_quote!(#key: ::core::cmp::Ord));
                 }

@@ -19,13 +19,15 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
     let packs = variants.iter().map(|variant| variant.fields.iter().map(pack).collect::<TokenStream>());
     let mut unpacks: Vec<_> = variants.iter().map(|variant| variant.build(unpack)).collect();
-    let (last_unpack, other_tags) = (unpacks.pop(), &tags[..tags.len() - 1]);
+    let last_unpack = unpacks.pop();
+    let other_tags = &tags[..tags.len() - 1];
     let shapes = variants.iter().map(|variant| contents(variant, quote!(::tstate::Shape), shape));
     let values = variants.iter().map(|variant| variant_value(variant, is_enum));
     let fields = variants.iter().map(variant_field);
 
     let (shape, field) = if is_enum {
-        let (names, positions) = (variants.iter().map(|variant| &variant.name), 0..variants.len());
+        let names = variants.iter().map(|variant| &variant.name);
+        let positions = 0..variants.len();
         let field = quote! {
             match (self, __path) {
                 (_, []) => ::core::option::Option::Some(#tag as i128),
@@ -96,7 +98,8 @@ fn bounds(field: &Field) -> Option<TokenStream> {
         Some(bound) => quote!(::core::option::Option::Some((#bound) as i128)),
         None => quote!(::core::option::Option::None),
     };
-    let (low, high) = (bound(min), bound(max));
+    let low = bound(min);
+    let high = bound(max);
     (min.is_some() || max.is_some()).then(|| {
         quote_spanned! {ty.span()=>
             &const {
@@ -135,7 +138,8 @@ fn shape(field: &Field) -> TokenStream {
 
 /// A variant's fields as a `Shape` or a `Value`, which `kind` names. A lone unnamed field stands for the whole.
 fn contents(variant: &Variant, kind: TokenStream, part: impl Fn(&Field) -> TokenStream) -> TokenStream {
-    let (names, parts) = (variant.fields.iter().map(|field| &field.name), variant.fields.iter().map(part));
+    let names = variant.fields.iter().map(|field| &field.name);
+    let parts = variant.fields.iter().map(part);
     match variant.fields.len() {
         _ if variant.named => quote!(#kind::Struct(::std::vec![#((#names.into(), #parts)),*])),
         1 => quote!(#(#parts)*),

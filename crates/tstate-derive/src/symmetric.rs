@@ -18,10 +18,14 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     if let Some(misplaced) = input.attrs.iter().chain(inner).find(|attribute| is_ours(attribute)) {
         return Err(Error::new_spanned(misplaced, "`#[symmetric]` belongs on a field; move it to one"));
     }
-    let (mut renames, mut signs, mut locates) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut marked_types, mut fixed_types) = (Vec::new(), Vec::new());
+    let mut renames = Vec::new();
+    let mut signs = Vec::new();
+    let mut locates = Vec::new();
+    let mut marked_types = Vec::new();
+    let mut fixed_types = Vec::new();
     for (tag, variant) in variants.iter().enumerate() {
-        let (mut renamed, mut digests) = (Vec::new(), Vec::new());
+        let mut renamed = Vec::new();
+        let mut digests = Vec::new();
         for (position, field) in variant.fields.iter().enumerate() {
             let Field { ty, binding, member, .. } = field;
             let Some(marks) = marks(field)? else {
@@ -30,7 +34,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 continue;
             };
             marked_types.push(*ty);
-            let (methods, salt) = (quote!(<#ty as ::tstate::Symmetric>), (tag as u64) << 32 | position as u64);
+            let methods = quote!(<#ty as ::tstate::Symmetric>);
+            let salt = (tag as u64) << 32 | position as u64;
             renamed.push(quote!(#member: #methods::renamed(#binding, #marks, __renaming)));
             digests.push(quote!(#methods::sign(#binding, #marks, ::tstate::internal::mix(__context, #salt), __signer)));
             let steps = is_enum.then_some(tag).into_iter().chain(has_positions(variant).then_some(position));
@@ -40,7 +45,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 }
             });
         }
-        let (pattern, path, tag) = (variant.pattern(), &variant.path, tag as u64);
+        let pattern = variant.pattern();
+        let path = &variant.path;
+        let tag = tag as u64;
         renames.push(quote!(#pattern => #path { #(#renamed),* },));
         signs.push(quote!(#pattern => {
             let __digest = #tag;
@@ -85,7 +92,9 @@ fn has_positions(variant: &Variant) -> bool {
 
 /// The field's marks as a constant, or `None` if it is fixed.
 fn marks(field: &Field) -> Result<Option<TokenStream>> {
-    let (mut index, mut id, mut fixed) = (Vec::<LitStr>::new(), None::<LitStr>, false);
+    let mut index = Vec::<LitStr>::new();
+    let mut id = None::<LitStr>;
+    let mut fixed = false;
     for attribute in field.attributes.iter().filter(|attribute| is_ours(attribute)) {
         attribute.meta.require_list().map_err(|_| Error::new_spanned(attribute, format!("no mark; {USAGE}")))?;
         attribute.parse_nested_meta(|option| {

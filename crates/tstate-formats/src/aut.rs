@@ -60,7 +60,9 @@ impl Lts {
         let (header_line, header) = lines.next().unwrap_or((1, ""));
         let [initial, edge_count, states] = parse_header(header).map_err(|cause| source.invalid(header_line, cause))?;
 
-        let (mut labels, mut label_numbers, mut edges) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut labels = Vec::new();
+        let mut label_numbers = HashMap::new();
+        let mut edges = Vec::new();
         for (line, text) in lines {
             let (from, label, target) = parse_edge(text, states).map_err(|cause| source.invalid(line, cause))?;
             let label = *label_numbers.entry(label).or_insert_with(|| {

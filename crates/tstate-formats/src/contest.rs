@@ -116,7 +116,8 @@ impl Property<'_> {
 
 fn properties<'a>(xml: &'a Xml<'a>) -> Result<Vec<Property<'a>>, Error> {
     let root = xml.root("property-set")?;
-    let (mut properties, mut seen) = (Vec::new(), HashMap::new());
+    let mut properties = Vec::new();
+    let mut seen = HashMap::new();
     for node in elements(root) {
         let known = ["id", "formula", "description", "tags", "expected-result"];
         let stray =
@@ -128,7 +129,8 @@ fn properties<'a>(xml: &'a Xml<'a>) -> Result<Vec<Property<'a>>, Error> {
             [part] => Ok(part),
             _ => Err(xml.invalid(node, format!("a <property> needs exactly one <{name}>"))),
         };
-        let (id, [formula]) = (text(only("id")?), operands(xml, only("formula")?)?);
+        let id = text(only("id")?);
+        let [formula] = operands(xml, only("formula")?)?;
         if let Some(first) = seen.insert(id.clone(), node) {
             return Err(
                 xml.invalid(node, format!("the id {} is already used on line {}", excerpt(&id), xml.line(first)))

@@ -95,7 +95,8 @@ pub(crate) fn text(node: Node) -> String {
 
 /// Follows the tags just closely enough to count their nesting. What is malformed is left for the parser to name.
 fn check_limits(source: &Source) -> Result<(), Error> {
-    let (mut rest, mut depth) = (&*source.text, 0usize);
+    let mut rest = &*source.text;
+    let mut depth = 0usize;
     while let Some(start) = rest.find('<') {
         let markup = &rest[start..];
         let refuse = |cause: String| Err(source.unsupported(source.line_at(source.text.len() - markup.len()), cause));
@@ -128,7 +129,8 @@ fn check_limits(source: &Source) -> Result<(), Error> {
 
 /// The length of the tag that starts `markup`, up to a `>` or `[` outside quotes, and the number of its quoted values.
 fn measure_tag(markup: &str) -> (usize, usize) {
-    let (mut quote, mut values) = (None, 0);
+    let mut quote = None;
+    let mut values = 0;
     for (at, byte) in markup.bytes().enumerate() {
         match (quote, byte) {
             (None, b'>' | b'[') => return (at + 1, values),

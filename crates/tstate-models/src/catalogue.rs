@@ -214,7 +214,8 @@ pub fn with_model<R>(text: &str, run: impl FnOnce(&dyn Model) -> R) -> Result<R,
     let entry = find(text).ok_or_else(|| unknown(name))?;
     let numbers =
         entry.numbers(arguments).map_err(|cause| Error::new(ErrorKind::Input, format!("model `{text}`: {cause}")))?;
-    let (mut run, mut result) = (Some(run), None);
+    let mut run = Some(run);
+    let mut result = None;
     (entry.build)(&numbers, &mut |model| result = run.take().map(|run| run(model)));
     Ok(result.expect("an entry builds one model"))
 }

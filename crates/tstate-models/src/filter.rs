@@ -56,7 +56,8 @@ impl<const N: usize> System for Filter<N> {
 
     fn succ(&self, s: &State<N>, out: &mut Sink<State<N>>) {
         for i in 0..N {
-            let (level, other) = (usize::from(s.level[i]), usize::from(s.tested[i]));
+            let level = usize::from(s.level[i]);
+            let other = usize::from(s.tested[i]);
             let mut next = *s;
             match s.pc[i] {
                 Pc::Idle => (next.pc[i], next.level[i]) = (Pc::Yielding, 1),

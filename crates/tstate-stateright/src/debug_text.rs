@@ -64,7 +64,10 @@ fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 
 /// Cuts `text` at each `separator` outside brackets and quotes, unless those do not balance.
 fn split(text: &str, separator: char) -> Option<Vec<&str>> {
-    let (mut parts, mut start, mut depth, mut quote) = (Vec::new(), 0, 0_usize, None);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0_usize;
+    let mut quote = None;
     let mut chars = text.char_indices();
     while let Some((at, c)) = chars.next() {
         match (quote, c) {

@@ -129,7 +129,8 @@ impl<'a> Job<'a> {
     /// Warns of what the parts of a composition declare, if this check would have used it and it is not stated again.
     pub(crate) fn omissions(&self, model: &dyn Model, properties: &[Property]) -> Vec<String> {
         const WHY: &str = "a composition does not take it from its part; state it on the whole";
-        let (declared, mut warnings) = (model.declared(), Vec::new());
+        let declared = model.declared();
+        let mut warnings = Vec::new();
         for name in &declared.omitted_formulas {
             if self.asked.is_empty() && properties.iter().all(|property| property.name != *name) {
                 warnings.push(format!("`{name}` is not checked: {WHY}"));
@@ -228,13 +229,16 @@ impl<'a> Job<'a> {
     pub(crate) fn search(&self, run: &Run, plan: &Plan) -> Result<Searched, Error> {
         let Some(cluster) = self.cluster else { return run.search(plan) };
         cluster.share(run, plan, &mut |peers| {
-            let (threads, budget) = (Threads::new(run.options.threads)?, run.budget.clone());
+            let threads = Threads::new(run.options.threads)?;
+            let budget = run.budget.clone();
             Run { peers, threads, budget, ..*run }.search(plan)
         })
     }
 
     pub(crate) fn safety(&self, model: &dyn Model, properties: &[Property]) -> Result<Safety<'a>, Error> {
-        let (mut checks, mut expressions, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut checks = Vec::new();
+        let mut expressions = Vec::new();
+        let mut texts = Vec::new();
         for Property { name, claim } in properties {
             let (kind, term) = match claim {
                 Claim::Invariant(term) => (CheckKind::Invariant, Some(term)),

@@ -114,7 +114,8 @@ impl Job<'_> {
     }
 
     fn search_reduced(&self, model: &dyn Model, properties: &[Property], assertions: bool) -> Result<Outcome, Error> {
-        let (reductions, name) = (self.reductions, self.reductions.name());
+        let reductions = self.reductions;
+        let name = self.reductions.name();
         if reductions.partial_order && self.options.max_depth.is_some() {
             return Err(self.refusal("cannot work with a depth limit: it may reach a state by a longer way"));
         } else if reductions.partial_order && model.reducible().is_some_and(|model| model.has_constraint()) {
@@ -122,7 +123,8 @@ impl Job<'_> {
         }
         let Safety { mut plan, expressions } = self.safety(model, properties)?;
         plan.assertions = assertions;
-        let (questions, run) = (questions(properties, &plan.checks, &expressions), self.run_on(model)?);
+        let questions = questions(properties, &plan.checks, &expressions);
+        let run = self.run_on(model)?;
         let reduced = Reduced::new(model, reductions, &questions, assertions, &run.budget)?;
         let run = Run { model: &reduced, ..run };
 

@@ -173,7 +173,8 @@ impl SavedTrace {
     }
 
     fn follow(&self, model: &dyn Model) -> Result<Trace<OwnedKey>, Divergence> {
-        let (mut cursor, mut steps) = (model.cursor(true), Vec::<(_, OwnedKey, _)>::new());
+        let mut cursor = model.cursor(true);
+        let mut steps = Vec::<(_, OwnedKey, _)>::new();
         for (index, step) in self.trace.steps().iter().enumerate() {
             let mut search = Search { cursor: &mut *cursor, wanted: step.fields(), found: None, nearest: None };
             let excuse = match steps.last() {
@@ -305,7 +306,8 @@ fn plain(value: &Value) -> Value {
 
 /// `json` as a [`plain`] value. `serde_json::Value` would round an integer of more than 64 bits.
 fn parse(json: &RawValue, depth: usize) -> Result<Value, String> {
-    let (text, malformed) = (json.get(), |cause: serde_json::Error| cause.to_string());
+    let text = json.get();
+    let malformed = |cause: serde_json::Error| cause.to_string();
     Ok(match text.as_bytes().first() {
         _ if depth > MAX_NESTING => return Err(format!("it nests more than {MAX_NESTING} deep")),
         Some(b'{') => {

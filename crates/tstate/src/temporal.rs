@@ -129,8 +129,11 @@ fn enabled_actions(atom: &Expression) -> Option<&[ActionPattern]> {
 
 impl Temporal {
     pub(crate) fn new(job: &Job, run: &Run, properties: &[&Property]) -> Result<Self, Error> {
-        let (model, pool, budget) = (run.model, run.threads.pool()?, &run.budget);
-        let (mut atoms, mut questions) = (Atoms::default(), Vec::new());
+        let model = run.model;
+        let pool = run.threads.pool()?;
+        let budget = &run.budget;
+        let mut atoms = Atoms::default();
+        let mut questions = Vec::new();
         for Property { name, claim } in properties {
             let (logic, text) = match claim {
                 Claim::Ltl(text) => (Logic::Ltl, text),
@@ -173,7 +176,8 @@ impl Temporal {
             self.questions.iter().map(|(name, _)| Finding::new(name, Verdict::Unknown)).collect();
         let Some(graph) = graph else { return Ok(findings) };
         outcome.warnings.extend(self.atoms.list().iter().flat_map(Expression::warnings));
-        let (names, budget) = (run.model.names(), &run.budget);
+        let names = run.model.names();
+        let budget = &run.budget;
         let actions: Vec<_> = graph.actions.iter().map(|action| names.id(action)).collect();
         let answers = run.threads.pool()?.install(|| self.answers(graph, &actions, budget, &mut outcome.warnings));
         let answers = answers.unwrap_or_else(|stop| vec![Err(stop)]);
@@ -224,14 +228,16 @@ impl Temporal {
         let vertex_count = graph.digraph.vertex_count();
         let _memory = budget.reserve((lists.len() as u64 + 1) * vertex_count as u64 / 8)?;
         let enabling = labels.enabling(&graph.digraph, &lists, budget)?;
-        let (mut labelled, mut probed) = (enabling.iter(), graph.truths.iter());
+        let mut labelled = enabling.iter();
+        let mut probed = graph.truths.iter();
         let set_of = |atom| if enabled_actions(atom).is_some() { labelled.next() } else { probed.next() };
         let atoms: Vec<_> = self.atoms.list().iter().filter_map(set_of).collect();
         let cut: FixedBitSet = graph.dropped.iter().map(|&(source, _)| source as usize).collect();
         let whole = Structure::new(&graph.digraph, graph.initial, &atoms);
         let structure = Structure { cut: Some(&cut), fairness: &fairness, ..whole };
 
-        let (checker, is_whole) = (CtlChecker::new(structure, budget), graph.dropped.is_empty());
+        let checker = CtlChecker::new(structure, budget);
+        let is_whole = graph.dropped.is_empty();
         let answer = |(_, question): &(String, Question)| {
             let (holds, evidence) = match question {
                 Question::Ltl(automaton) => {

@@ -101,7 +101,8 @@ fn add_ancestors(
     budget: &Budget,
 ) -> Result<(), Stop> {
     let _memory = reserve::<Vertex>(budget, reversed.vertex_count())?;
-    let (mut meter, mut next) = (Meter::new(budget), 0);
+    let mut meter = Meter::new(budget);
+    let mut next = 0;
     seen.extend(found.iter().map(|&vertex| vertex as usize));
     while let Some(&vertex) = found.get(next) {
         meter.step(reversed.edges(vertex).len())?;

@@ -34,7 +34,8 @@ impl ClosedSets {
             let targets = members.of(component).iter().flat_map(|&from| graph.successors(from));
             targets.map(|&to| components.of(to)).filter(move |&other| other != component)
         };
-        let (all, mut meter) = (0..components.count() as u32, Meter::new(budget));
+        let all = 0..components.count() as u32;
+        let mut meter = Meter::new(budget);
         let mut entries = vec![0_usize; components.count()];
         all.clone().flat_map(exits).for_each(|other| entries[other as usize] += 1);
         let mut order: Vec<u32> = all.filter(|&component| entries[component as usize] == 0).collect();

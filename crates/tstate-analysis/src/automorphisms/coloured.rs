@@ -41,8 +41,12 @@ impl Coloured {
         };
 
         let memory = budget.reserve((12 * graph.vertex_count() + 16 * simple.edge_count()) as u64)?;
-        let (mut offsets, mut links, mut colours) = (vec![0], Vec::new(), Vec::new());
-        let (mut link_colours, mut vertex_colours, mut neighbours) = (AHashMap::new(), AHashMap::new(), Vec::new());
+        let mut offsets = vec![0];
+        let mut links = Vec::new();
+        let mut colours = Vec::new();
+        let mut link_colours = AHashMap::new();
+        let mut vertex_colours = AHashMap::new();
+        let mut neighbours = Vec::new();
         for vertex in graph.vertices() {
             neighbours.extend(simple.successors(vertex).iter().chain(reversed.successors(vertex)));
             meter.step(neighbours.len())?;
@@ -76,7 +80,8 @@ impl Coloured {
     /// Whether the permutation `images` keeps the colour and the links of `vertex`.
     pub(super) fn is_preserved_at(&self, vertex: Vertex, images: &[Vertex]) -> bool {
         let image = images[vertex as usize];
-        let (before, after) = (self.links(vertex), self.links(image));
+        let before = self.links(vertex);
+        let after = self.links(image);
         self.colours[vertex as usize] == self.colours[image as usize]
             && before.len() == after.len()
             && before.iter().all(|&(other, colour)| after.binary_search(&(images[other as usize], colour)).is_ok())
@@ -85,9 +90,12 @@ impl Coloured {
 
 /// The graph with sorted, distinct successors, and for each of its edges the number of its set of labels.
 fn merge_parallel_edges(graph: &Digraph, keep: Keep, meter: &mut Meter) -> Result<(Digraph, Vec<u32>), Stop> {
-    let (mut offsets, mut targets, mut label_sets) = (vec![0], Vec::new(), Vec::new());
+    let mut offsets = vec![0];
+    let mut targets = Vec::new();
+    let mut label_sets = Vec::new();
     // A set is numbered as a shorter set and its greatest label.
-    let (mut sets, mut edges) = (AHashMap::new(), Vec::new());
+    let mut sets = AHashMap::new();
+    let mut edges = Vec::new();
     for from in graph.vertices() {
         meter.step(graph.edges(from).len())?;
         edges.clear();

@@ -117,7 +117,8 @@ impl<'a> Matcher<'a> {
                 continue;
             }
             let (vertex, guess) = self.guess(suspect);
-            let (mark, cell) = (self.left.mark(), self.left.cell_of(vertex));
+            let mark = self.left.mark();
+            let cell = self.left.cell_of(vertex);
             let events = self.refiner.lead(&mut self.left, vertex)?;
             if !self.refiner.follow(&mut self.right, guess, &events)? {
                 let mut others = self.right.members(cell).to_vec().into_iter();
@@ -135,7 +136,8 @@ impl<'a> Matcher<'a> {
 
     /// A vertex and a likely image that bring `suspect` nearer to a cell of its own.
     fn guess(&self, suspect: Vertex) -> (Vertex, Vertex) {
-        let (on_left, on_right) = (self.left.cell_of(suspect), self.right.cell_of(suspect));
+        let on_left = self.left.cell_of(suspect);
+        let on_right = self.right.cell_of(suspect);
         let stranger = |side: &Partition, cell| {
             *side.members(cell).iter().find(|&&vertex| self.differs(vertex)).expect("both sides have equally many")
         };

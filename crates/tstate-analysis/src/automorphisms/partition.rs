@@ -27,7 +27,10 @@ impl Partition {
         let mut order: Vec<Vertex> = (0..colours.len() as Vertex).collect();
         order.sort_by_key(|&vertex| colours[vertex as usize]);
         let zeros = vec![0; order.len()];
-        let (mut position, mut cell_of, mut lens, mut splits) = (zeros.clone(), zeros.clone(), zeros, Vec::new());
+        let mut position = zeros.clone();
+        let mut cell_of = zeros.clone();
+        let mut lens = zeros;
+        let mut splits = Vec::new();
         let mut cell = 0;
         for members in order.chunk_by(|&a, &b| colours[a as usize] == colours[b as usize]) {
             for (&vertex, at) in members.iter().zip(cell..) {
@@ -75,7 +78,8 @@ impl Partition {
     }
 
     fn move_to(&mut self, vertex: Vertex, at: u32) {
-        let (from, other) = (self.position[vertex as usize], self.order[at as usize]);
+        let from = self.position[vertex as usize];
+        let other = self.order[at as usize];
         self.order.swap(from as usize, at as usize);
         (self.position[other as usize], self.position[vertex as usize]) = (from, at);
     }
@@ -158,7 +162,8 @@ impl<'a> Refiner<'a> {
 
     /// Does the same if that leaves the log `events`. Otherwise it changes nothing and returns false.
     pub(super) fn follow(&mut self, partition: &mut Partition, vertex: Vertex, events: &[u64]) -> Result<bool, Stop> {
-        let (mark, mut log) = (partition.mark(), Log::Expect(events));
+        let mark = partition.mark();
+        let mut log = Log::Expect(events);
         self.individualise(partition, vertex, &mut log)?;
         let agrees = matches!(log, Log::Expect([]));
         if !agrees {
@@ -233,7 +238,8 @@ impl<'a> Refiner<'a> {
 
     /// Splits `cell` by the number of hits. The vertices with the fewest keep its name.
     fn split(&mut self, partition: &mut Partition, cell: Cell, log: &mut Log) {
-        let (mark, end) = (partition.mark(), cell + partition.len(cell));
+        let mark = partition.mark();
+        let end = cell + partition.len(cell);
         let first_hit = end - std::mem::take(&mut self.hit_in[cell as usize]);
         partition.order[first_hit as usize..end as usize].sort_unstable_by_key(|&vertex| self.hits[vertex as usize]);
         for at in (first_hit..end).rev() {

@@ -30,7 +30,9 @@ pub(super) fn run(graph: &Coloured, budget: &Budget) -> Result<(Generators, Vec<
     let leaf = partition.order.clone();
 
     let mut matcher = Matcher::new(refiner, partition);
-    let (mut generators, mut chain, mut orbits) = (Generators::new(count, budget)?, Vec::new(), Orbits::new(count));
+    let mut generators = Generators::new(count, budget)?;
+    let mut chain = Vec::new();
+    let mut orbits = Orbits::new(count);
     for depth in (0..levels.len()).rev() {
         let Level { mark, point, cell, .. } = levels[depth];
         let (cell_len, events) = matcher.release(mark, point)?;
@@ -62,7 +64,9 @@ pub(super) fn run(graph: &Coloured, budget: &Budget) -> Result<(Generators, Vec<
 /// Fixes vertices until every cell has one. Taking the newest cells first finishes one region of the graph before the
 /// next, so that a wrong match shows itself early.
 fn descend(refiner: &mut Refiner, partition: &mut Partition) -> Result<Vec<Level>, Stop> {
-    let (mut levels, mut cells, mut mark) = (Vec::new(), Vec::new(), 0);
+    let mut levels = Vec::new();
+    let mut cells = Vec::new();
+    let mut mark = 0;
     loop {
         let known = cells.len();
         cells.extend(partition.cells_since(mark).filter(|&cell| partition.len(cell) > 1));
@@ -127,7 +131,8 @@ impl Orbits {
             if roots.iter().any(|&root| self.refuted_for[root as usize] == self.point) {
                 roots.into_iter().for_each(|root| self.refute(root));
             }
-            let (low, high) = (roots[0].min(roots[1]), roots[0].max(roots[1]));
+            let low = roots[0].min(roots[1]);
+            let high = roots[0].max(roots[1]);
             self.parent[high as usize] = low;
             self.lens[low as usize] += self.lens[high as usize];
         }

@@ -106,7 +106,8 @@ pub fn components(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> 
 /// The same as [`components`] on the calling thread alone, for lazy iterators, which run outside any pool.
 pub(crate) fn components_in_sequence(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> {
     let memory = reserve::<u32>(budget, graph.vertex_count())?;
-    let (whole, mut of) = (Part { graph, vertices: graph.vertices() }, vec![0; graph.vertex_count()]);
+    let whole = Part { graph, vertices: graph.vertices() };
+    let mut of = vec![0; graph.vertex_count()];
     tarjan::finish(&whole, &Bits::new(whole.len(), budget)?, None, &mut of, budget)?;
     Ok(Components { count: renumber(&mut of) as usize, of, _memory: memory })
 }

@@ -17,9 +17,11 @@ pub(super) fn trim(part: &Part, settled: &Bits, labels: &mut [u32], budget: &Bud
     let wave_len = 8 * BLOCK * rayon::current_num_threads();
     for (wave, labels) in labels.chunks_mut(wave_len).enumerate().rev() {
         budget.check()?;
-        let (start, end) = (wave * wave_len, wave * wave_len + labels.len());
+        let start = wave * wave_len;
+        let end = wave * wave_len + labels.len();
         let trim_block = |(block, labels): (usize, &mut [u32])| {
-            let (first, mut waiting) = (start + block * BLOCK, Vec::new());
+            let first = start + block * BLOCK;
+            let mut waiting = Vec::new();
             for vertex in (first..first + labels.len()).rev() {
                 match blocker(vertex) {
                     None => {
@@ -74,7 +76,8 @@ pub(super) fn giant(part: &Part, settled: &Bits, budget: &Budget) -> Result<Opti
 }
 
 fn backward(part: &Part, reached: &Bits, pivot: usize, budget: &Budget) -> Result<Bits, Stop> {
-    let (core, words) = (Bits::new(part.len(), budget)?, part.len().div_ceil(64));
+    let core = Bits::new(part.len(), budget)?;
+    let words = part.len().div_ceil(64);
     let pull_word = |index: usize| {
         let open = descending(index, reached.word(index) & !core.word(index));
         open.filter(|&vertex| part.successors(vertex).any(|to| core.has(to)))

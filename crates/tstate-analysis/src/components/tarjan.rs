@@ -21,7 +21,8 @@ pub(super) fn finish(
     labels: &mut [u32],
     budget: &Budget,
 ) -> Result<(), Stop> {
-    let (len, memory) = (part.len(), budget.nothing_yet());
+    let len = part.len();
+    let memory = budget.nothing_yet();
     let mut search = Search { part, settled, labels, path: Vec::new(), open: Vec::new(), steps: 0, budget, memory };
     if let Some(Giant { reached, core }) = giant {
         let words = 0..len.div_ceil(64);
@@ -86,7 +87,9 @@ impl Search<'_> {
     }
 
     fn search(&mut self, root: usize) -> Result<(), Stop> {
-        let (graph, first, len) = (self.part.graph, self.part.vertices.start, self.part.len());
+        let graph = self.part.graph;
+        let first = self.part.vertices.start;
+        let len = self.part.len();
         let enter = |vertex: usize, number: u32, labels: &mut [u32]| {
             labels[vertex] = number;
             Frame { vertex: vertex as u32, number, next_edge: graph.edges(first + vertex as u32).start }

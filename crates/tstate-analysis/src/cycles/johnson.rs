@@ -246,7 +246,8 @@ fn subgraph(graph: &Digraph, keep: impl Fn(Vertex, Vertex) -> bool, meter: &mut 
     };
     let most = graph.vertices().flat_map(kept).count();
     memory.grow((most * size_of::<Vertex>()) as u64)?;
-    let (mut offsets, mut targets) = (Vec::with_capacity(graph.vertex_count() + 1), Vec::with_capacity(most));
+    let mut offsets = Vec::with_capacity(graph.vertex_count() + 1);
+    let mut targets = Vec::with_capacity(most);
     let mut list = Vec::new();
     offsets.push(0);
     for from in graph.vertices() {

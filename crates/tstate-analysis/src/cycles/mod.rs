@@ -11,7 +11,8 @@ use crate::digraph::{Digraph, Meter, NO_VERTEX, Vertex, reserve};
 /// A shortest cycle that starts and ends at `start`, if there is any other than a self-loop.
 pub fn shortest_through(graph: &Digraph, start: Vertex, budget: &Budget) -> Result<Option<Vec<Vertex>>, Stop> {
     let _memory = reserve::<[Vertex; 2]>(budget, graph.vertex_count())?;
-    let (mut meter, mut parent) = (Meter::new(budget), vec![NO_VERTEX; graph.vertex_count()]);
+    let mut meter = Meter::new(budget);
+    let mut parent = vec![NO_VERTEX; graph.vertex_count()];
     let mut queue = std::collections::VecDeque::from([start]);
     while let Some(from) = queue.pop_front() {
         meter.step(graph.edges(from).len())?;
@@ -48,7 +49,8 @@ pub fn longest_path(
 
     // A queue frees vertices in the order of their longest paths, so the edge that frees one ends such a path.
     let mut order: Vec<Vertex> = part.clone().filter(|&vertex| entries[vertex as usize] == 0).collect();
-    let (mut parent, mut next) = (vec![NO_VERTEX; count], 0);
+    let mut parent = vec![NO_VERTEX; count];
+    let mut next = 0;
     while let Some(&from) = order.get(next) {
         meter.step(graph.edges(from).len())?;
         for &to in steps(from) {

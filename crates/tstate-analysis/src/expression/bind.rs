@@ -177,7 +177,8 @@ impl<'a> Binder<'a> {
     }
 
     fn comparison(&self, node: &Node, comparison: Comparison) -> Result<Expr, Error> {
-        let (left, right) = (&node.operands[0], &node.operands[1]);
+        let left = &node.operands[0];
+        let right = &node.operands[1];
         match comparison {
             Comparison::Equal => self.equality(left, right),
             Comparison::NotEqual => self.equality(left, right).map(Expr::negated),

@@ -76,7 +76,8 @@ impl<'a> Place<'a> {
 
     /// Takes the first of `steps`, or two for a map. Gives the steps that are left, or what is wrong with the first.
     pub fn step<'s>(&self, steps: Steps<'s>) -> Result<(Self, Steps<'s>), String> {
-        let (step, rest) = (&steps[0].1, &steps[1..]);
+        let step = &steps[0].1;
+        let rest = &steps[1..];
         if let Some(contents) = self.contents().filter(|_| !matches!(step, Step::Name(name) if name == "Some")) {
             return contents.step(steps);
         }
@@ -115,7 +116,8 @@ impl<'a> Place<'a> {
     /// The pairs of numbers that are all the same exactly when the two places hold equal values. `None` if their
     /// types differ, or have parts of no fixed size.
     pub fn pair_up(&self, other: &Self) -> Option<Vec<[Expr; 2]>> {
-        let (mut pairs, mut pending) = (Vec::new(), vec![(self.clone(), other.clone())]);
+        let mut pairs = Vec::new();
+        let mut pending = vec![(self.clone(), other.clone())];
         while let Some((left, right)) = pending.pop() {
             let parts: Vec<_> = match (left.shape, right.shape) {
                 (Shape::Bool, Shape::Bool) | (Shape::Char, Shape::Char) | (Shape::Int { .. }, Shape::Int { .. }) => {

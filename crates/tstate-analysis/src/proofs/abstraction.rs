@@ -66,7 +66,9 @@ pub fn check(
     map: &Mapping,
     question: &Question,
 ) -> Result<Answer, Error> {
-    let (model, budget, collector) = (run.model, &run.budget, Collector::new(run, u64::MAX));
+    let model = run.model;
+    let budget = &run.budget;
+    let collector = Collector::new(run, u64::MAX);
     run.threads.pool()?.install(|| {
         let image = Image::new(graph, abstracted, images(model, graph, map, collector)?, budget)?;
         let (counterexample, concrete) = match question {
@@ -75,7 +77,8 @@ pub fn check(
                 let holds = image.truth(&Probe::observer(*observer))?;
                 match image.of.iter().position(|&state| !holds[state as usize]) {
                     Some(bad) => {
-                        let (paths, bad) = (ShortestPaths::new(graph, budget)?, bad as Vertex);
+                        let paths = ShortestPaths::new(graph, budget)?;
+                        let bad = bad as Vertex;
                         let states = paths.path(bad).iter().map(|&vertex| image.of[vertex as usize]).collect();
                         (Some(Word { states, loop_start: None }), Some(paths.trace(graph, model, bad)?))
                     }
@@ -105,7 +108,8 @@ fn images(model: &dyn Model, graph: &StateGraph, map: &Mapping, mut all: Collect
         }
         Ok::<_, Error>(images)
     };
-    let (end, round) = (graph.digraph.vertices().end, 8 * BLOCK * rayon::current_num_threads());
+    let end = graph.digraph.vertices().end;
+    let round = 8 * BLOCK * rayon::current_num_threads();
     for start in (0..end).step_by(round) {
         let mapped: Vec<_> = blocks(start..end.min(start.saturating_add(round as Vertex))).map(map_block).collect();
         for images in mapped {
@@ -164,7 +168,8 @@ impl<'a> Image<'a> {
     fn truth(&self, probe: &Probe) -> Result<FixedBitSet, Error> {
         let evaluate = |block: std::ops::Range<Vertex>| {
             self.budget.check()?;
-            let (mut cursor, none) = (self.abstracted.cursor(false), Successors::default());
+            let mut cursor = self.abstracted.cursor(false);
+            let none = Successors::default();
             let truths = block.map(|state| {
                 let truth = guard(|| {
                     cursor.load(self.key(state));
@@ -208,7 +213,8 @@ impl<'a> Image<'a> {
     /// A run of the image that breaks `formula`.
     fn refute(&self, atoms: &Atoms, formula: &Formula, stutter: bool) -> Result<Option<Word>, Error> {
         let truths: Vec<_> = atoms.list().iter().map(|atom| self.truth(&atom.probe())).collect::<Result<_, _>>()?;
-        let (graph, automaton) = (self.digraph()?, Automaton::refuting(formula, self.budget)?);
+        let graph = self.digraph()?;
+        let automaton = Automaton::refuting(formula, self.budget)?;
         let initial = self.first.partition_point(|&vertex| (vertex as usize) < self.concrete.initial);
         let truths = Vec::from_iter(&truths);
         let lasso = counterexample(Structure::new(&graph, initial, &truths), &automaton, stutter, self.budget)?;
@@ -223,9 +229,12 @@ impl<'a> Image<'a> {
         let after = |place: usize| if place + 2 < word.states.len() { place + 1 } else { word.loop_start.unwrap_or(0) };
         let fits = |&(vertex, place): &(Vertex, usize)| self.of[vertex as usize] == word.states[place];
         let mut pairs: Vec<_> = (0..self.concrete.initial as Vertex).map(|vertex| (vertex, 0)).filter(fits).collect();
-        let (initial, mut numbers) = (pairs.len(), pairs.iter().copied().zip(0..).collect::<AHashMap<_, Vertex>>());
-        let (mut offsets, mut targets, mut steps, mut memory) =
-            (vec![0], Vec::new(), Vec::new(), self.budget.nothing_yet());
+        let initial = pairs.len();
+        let mut numbers = pairs.iter().copied().zip(0..).collect::<AHashMap<_, Vertex>>();
+        let mut offsets = vec![0];
+        let mut targets = Vec::new();
+        let mut steps = Vec::new();
+        let mut memory = self.budget.nothing_yet();
         while let Some(&(vertex, place)) = pairs.get(offsets.len() - 1) {
             if offsets.len() % BLOCK == 0 {
                 self.budget.check()?;
@@ -244,7 +253,8 @@ impl<'a> Image<'a> {
             offsets.push(targets.len());
         }
         // A pair with no step is where the concrete run parts from `word`, so it must not repeat as a dead end does.
-        let (product, mut cut) = (Digraph::from_parts(offsets, targets), FixedBitSet::with_capacity(pairs.len()));
+        let product = Digraph::from_parts(offsets, targets);
+        let mut cut = FixedBitSet::with_capacity(pairs.len());
         cut.insert_range(..);
         let structure = Structure { cut: Some(&cut), ..Structure::new(&product, initial, &[]) };
         let any_run = Automaton::refuting(&Formula::Constant(false), self.budget)?;

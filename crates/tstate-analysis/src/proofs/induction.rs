@@ -65,7 +65,8 @@ pub fn check(
     question: Question,
     domain: &mut dyn FnMut(&mut Keys) -> Result<(), Error>,
 ) -> Result<Answer, Error> {
-    let (mut collector, mut batch) = (Collector::new(run, run.options.max_states.unwrap_or(u64::MAX)), Keys::default());
+    let mut collector = Collector::new(run, run.options.max_states.unwrap_or(u64::MAX));
+    let mut batch = Keys::default();
     loop {
         domain(&mut batch)?;
         if batch.is_empty() {
@@ -73,7 +74,8 @@ pub fn check(
         }
         collector.extend(&batch)?;
     }
-    let (model, budget) = (run.model, &run.budget);
+    let model = run.model;
+    let budget = &run.budget;
     run.threads.pool()?.install(|| {
         let checker = Checker { model, budget, question, domain: collector.finish()? };
         let mut answer = checker.steps()?;
@@ -124,8 +126,9 @@ impl Checker<'_> {
     fn block(&self, positions: std::ops::Range<usize>) -> Result<Answer, Error> {
         self.budget.check()?;
         let Question { candidate, goal } = self.question;
-        let (mut cursor, mut successors, mut answer) =
-            (self.model.cursor(true), Successors::default(), Answer::default());
+        let mut cursor = self.model.cursor(true);
+        let mut successors = Successors::default();
+        let mut answer = Answer::default();
         let cursor: &mut dyn Cursor = &mut *cursor;
         for position in positions {
             let from = self.domain.keys.get(position);
@@ -160,7 +163,8 @@ impl Checker<'_> {
 
     /// Checks the initial states, and gives the positions of those in the domain.
     fn initial_states(&self, answer: &mut Answer) -> Result<FixedBitSet, Error> {
-        let (mut cursor, mut starts) = (self.model.cursor(false), FixedBitSet::with_capacity(self.domain.keys.len()));
+        let mut cursor = self.model.cursor(false);
+        let mut starts = FixedBitSet::with_capacity(self.domain.keys.len());
         each_initial_batch(self.model, |keys| {
             self.budget.check()?;
             for key in keys.iter() {
@@ -205,8 +209,10 @@ impl Checker<'_> {
     /// The successors of `block` that are not yet `reached`, and whether all its successors are in the domain.
     fn new_targets(&self, block: &[usize], reached: &FixedBitSet) -> Result<(Vec<usize>, bool), Error> {
         self.budget.check()?;
-        let (mut cursor, mut successors) = (self.model.cursor(false), Successors::default());
-        let (mut targets, mut stays_inside) = (Vec::new(), true);
+        let mut cursor = self.model.cursor(false);
+        let mut successors = Successors::default();
+        let mut targets = Vec::new();
+        let mut stays_inside = true;
         for &position in block {
             // Every state that meets the candidate has been expanded already. Past a broken candidate a model often has
             // nothing sensible to do, and the counterexample is then the result, not the fault.

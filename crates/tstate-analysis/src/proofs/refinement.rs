@@ -56,7 +56,9 @@ impl Refining<'_> {
         let mut collector = Collector::new(run, u64::MAX);
         each_initial_batch(self.specification, |keys| Ok(collector.extend(keys).map(|()| true)?))?;
         let allowed = run.threads.pool()?.install(|| collector.finish())?;
-        let (mut cursor, mut image, mut finding) = (self.concrete.cursor(false), Keys::default(), None);
+        let mut cursor = self.concrete.cursor(false);
+        let mut image = Keys::default();
+        let mut finding = None;
         each_initial_batch(self.concrete, |keys| {
             run.budget.check()?;
             for key in keys.iter() {
@@ -80,12 +82,14 @@ impl Refining<'_> {
     /// `way`, which ends where a step does not refine, with the first such step added, and words about it.
     fn with_stray_step(&self, way: &Trace<OwnedKey>) -> Result<(Trace<OwnedKey>, String), Error> {
         let last = way.steps().last().expect("a trace has a state").state();
-        let (mut cursor, mut successors) = (self.comparing_cursor(true), Successors::default());
+        let mut cursor = self.comparing_cursor(true);
+        let mut successors = Successors::default();
         expand(&mut cursor, last.key(), &mut successors)?;
         let stray = cursor.stray.ok_or_else(changed_its_mind)?;
         let from = describe(&mut *cursor.specification, cursor.images.get(0))?;
         let to = describe(&mut *cursor.specification, cursor.images.get(1 + stray))?;
-        let (key, action) = (successors.keys.get(stray), successors.actions[stray].map(|id| self.names().action(id)));
+        let key = successors.keys.get(stray);
+        let action = successors.actions[stray].map(|id| self.names().action(id));
         let steps =
             way.steps().iter().map(|step| (step.action().cloned(), step.state().clone(), step.fields().clone()));
         let whole = trace(steps.chain([(action, key.owned(), describe(&mut cursor, key)?)]), None);
@@ -93,7 +97,8 @@ impl Refining<'_> {
     }
 
     fn comparing_cursor(&self, labels: bool) -> Comparing<'_> {
-        let (concrete, specification) = (self.concrete.cursor(labels), self.specification.cursor(false));
+        let concrete = self.concrete.cursor(labels);
+        let specification = self.specification.cursor(false);
         let (current, images, allowed) = Default::default();
         Comparing { concrete, specification, map: self.map, current, images, allowed, stray: None }
     }

@@ -90,14 +90,17 @@ impl<'a> Reduced<'a> {
 
     /// The heads of the states that a sequential search meets first. A failure is the real search's to report.
     fn first_states(&self) -> AHashSet<u64> {
-        let (mut heads, mut queue) = (AHashSet::new(), Vec::new());
+        let mut heads = AHashSet::new();
+        let mut queue = Vec::new();
         let mut meet = |keys: &Keys, queue: &mut Vec<OwnedKey>| {
             let room = FIRST_STATES - queue.len();
             queue.extend(keys.iter().filter(|key| heads.insert(key.head())).take(room).map(Key::owned));
             queue.len() < FIRST_STATES
         };
         _ = self.initial(&mut |keys| meet(keys, &mut queue));
-        let (mut cursor, mut successors, mut done) = (self.cursor(false), Successors::default(), 0);
+        let mut cursor = self.cursor(false);
+        let mut successors = Successors::default();
+        let mut done = 0;
         while let Some(key) = queue.get(done)
             && expand(&mut *cursor, key.key(), &mut successors).is_ok()
             && meet(&successors.keys, &mut queue)
@@ -135,7 +138,8 @@ impl Model for Reduced<'_> {
 
     fn initial(&self, receive: &mut dyn FnMut(&Keys) -> bool) -> Result<(), Error> {
         let Some(symmetry) = &self.symmetry else { return self.whole.initial(receive) };
-        let (mut canonicaliser, mut result) = (symmetry.canonicaliser(), Ok(()));
+        let mut canonicaliser = symmetry.canonicaliser();
+        let mut result = Ok(());
         self.whole.initial(&mut |keys| {
             let mut representatives = Keys::default();
             result = keys.iter().try_for_each(|key| {
@@ -187,7 +191,8 @@ impl ReducedCursor<'_> {
         let Self { inner, all, kept, .. } = self;
         inner.expand(all);
         all.fault.take().map_or(Ok(()), Err)?;
-        let (current, head) = (self.current.get(0), self.current.heads()[0]);
+        let current = self.current.get(0);
+        let head = self.current.heads()[0];
         let is_sampled = match self.audited {
             Audited::Nothing => false,
             Audited::Sample(first) => mix(head, 0).is_multiple_of(SAMPLE_PERIOD) || first.contains(&head),

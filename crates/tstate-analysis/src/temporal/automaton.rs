@@ -65,7 +65,8 @@ impl Automaton {
             if untils.len() > u64::BITS as usize {
                 return Err(too_large("64 eventualities in one loop"));
             }
-            let (first, recurring) = (numbers[&members[0]], states[members[0] as usize].recurring.clone());
+            let first = numbers[&members[0]];
+            let recurring = states[members[0] as usize].recurring.clone();
             groups.push(Group { states: first..first + members.len() as u32, recurring });
         }
         let branches_of = |&state: &u32| {

@@ -149,7 +149,8 @@ impl<'a> CtlChecker<'a> {
 
     /// The vertices with a successor in `set`.
     fn before(&self, set: &FixedBitSet) -> Result<FixedBitSet, Stop> {
-        let (graph, found) = (self.structure.graph, Bits::new(self.vertex_count(), self.budget)?);
+        let graph = self.structure.graph;
+        let found = Bits::new(self.vertex_count(), self.budget)?;
         let leads_there = |&vertex: &Vertex| graph.successors(vertex).iter().any(|&to| set.contains(to as usize));
         blocks(graph.vertices()).try_for_each(|block| {
             found.extend(block.filter(leads_there).map(|vertex| vertex as usize));
@@ -160,7 +161,8 @@ impl<'a> CtlChecker<'a> {
 
     /// Where a path may go on, and where it may stop.
     fn operands(&self, until: &Until) -> Result<[FixedBitSet; 2], Stop> {
-        let (hold, mut goal) = (self.satisfying(&until.hold)?.into_owned(), self.satisfying(&until.goal)?.into_owned());
+        let hold = self.satisfying(&until.hold)?.into_owned();
+        let mut goal = self.satisfying(&until.goal)?.into_owned();
         if until.inclusive {
             goal.intersect_with(&hold);
         }
@@ -213,7 +215,8 @@ impl<'a> CtlChecker<'a> {
                 self.evidence(temporal, value, &(starts & &*self.having(formula, value)?))
             }
             Ctl::Next(operand) if value => {
-                let (graph, goal) = (self.structure.graph, self.satisfying(operand)?);
+                let graph = self.structure.graph;
+                let goal = self.satisfying(operand)?;
                 let mut steps = starts.ones().flat_map(|at| graph.edges(at as Vertex).map(move |edge| (at, edge)));
                 let step = steps.find(|&(_, edge)| goal.contains(graph.target(edge) as usize));
                 Ok(step.map(|(at, edge)| Run { start: at as Vertex, steps: vec![Some(edge)], loop_start: None }))

@@ -137,7 +137,8 @@ impl<'a> Region<'a> {
 
     /// Adds the nodes of fair components to `fair`, and to `again` those that may yet form a smaller one.
     fn judge(&self, fair: &Bits, again: &Bits, budget: &Budget) -> Result<(), Stop> {
-        let (product, components) = (self.product, self.components(budget)?);
+        let product = self.product;
+        let components = self.components(budget)?;
         let members = components.members(budget)?;
         let count = |tally: &mut Tally, positions: &[Vertex]| {
             let component = components.of(positions[0]);
@@ -172,7 +173,8 @@ impl<'a> Region<'a> {
             Ok(())
         };
         crate::digraph::blocks(0..components.count() as u32).try_for_each(|block| {
-            let (mut tally, mut work) = (Tally::new(product, self.group), 0);
+            let mut tally = Tally::new(product, self.group);
+            let mut work = 0;
             for positions in block.map(|component| members.of(component)) {
                 match positions {
                     &[only] if !self.may_stay(self.nodes[only as usize].vertex) => {}

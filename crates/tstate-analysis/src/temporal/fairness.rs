@@ -56,7 +56,8 @@ impl<'a> Fairness<'a> {
 
     /// What `assumptions` mean in the graph that has `labels`. Judging an edge takes a word for every 64 sets.
     pub fn new(assumptions: &[Assumption], labels: Labels<'a>, budget: &Budget) -> Result<Self, Stop> {
-        let (mut sets, mut warnings) = (Vec::new(), Vec::new());
+        let mut sets = Vec::new();
+        let mut warnings = Vec::new();
         for Assumption { strong, patterns } in assumptions {
             let mut groups = BTreeMap::<Option<usize>, Vec<usize>>::new();
             for pattern in patterns {
@@ -77,7 +78,8 @@ impl<'a> Fairness<'a> {
         }
         let words = sets.len().div_ceil(64);
         let memory = reserve::<u64>(budget, words * labels.rows())?;
-        let (mut sets_of_labels, mut strong) = (vec![0; words * labels.rows()], vec![0; words]);
+        let mut sets_of_labels = vec![0; words * labels.rows()];
+        let mut strong = vec![0; words];
         for (set, (is_strong, rows)) in sets.into_iter().enumerate() {
             strong[set / 64] |= u64::from(is_strong) << (set % 64);
             rows.into_iter().for_each(|row| sets_of_labels[row * words + set / 64] |= 1 << (set % 64));

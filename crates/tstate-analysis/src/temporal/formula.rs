@@ -75,7 +75,8 @@ impl Atoms {
             Kind::Not | Kind::And | Kind::Or | Kind::Implies | Kind::Iff | Kind::Temporal(..) if node.temporal => {}
             _ => return binder.condition(node).map(|condition| self.atom(condition)),
         }
-        let (mut operands, mut conditions) = (Vec::new(), Vec::new());
+        let mut operands = Vec::new();
+        let mut conditions = Vec::new();
         for operand in &node.operands {
             if matches!(node.kind, Kind::And | Kind::Or) && !operand.temporal {
                 conditions.push(binder.condition(operand)?);

@@ -35,7 +35,9 @@ pub(super) fn lasso(
     let home = component_of(entry);
     let inside = |node| component_of(node) == home;
 
-    let (mut tally, mut cycle, mut at) = (Tally::new(product, group), Vec::new(), entry);
+    let mut tally = Tally::new(product, group);
+    let mut cycle = Vec::new();
+    let mut at = entry;
     tally.visit(entry.vertex);
     while at != entry || !tally.is_settled() {
         let owing = tally.is_owing();
@@ -114,7 +116,8 @@ impl<'a> Search<'a> {
             self.seen.insert(product.number(node));
             self.queue.push((node, self.queue.len()));
         }
-        let (mut next, mut last) = (0, None);
+        let mut next = 0;
+        let mut last = None;
         while let Some(&(node, _)) = self.queue.get(next) {
             if next.is_multiple_of(BLOCK) {
                 self.budget.check()?;

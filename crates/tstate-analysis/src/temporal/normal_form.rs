@@ -91,7 +91,8 @@ impl Terms {
             Formula::Iff(pair) => &pair[..],
             Formula::And(operands) | Formula::Or(operands) | Formula::Temporal(_, _, operands) => operands,
         };
-        let (mut yes, mut no) = (Vec::new(), Vec::new());
+        let mut yes = Vec::new();
+        let mut no = Vec::new();
         for operand in operands {
             let [positive, negative] = self.convert(operand);
             yes.push(positive);
@@ -126,7 +127,8 @@ impl Terms {
                     Modality::Until => [self.until(yes[0], yes[1]), self.release(no[0], no[1])],
                     Modality::Release => [self.release(yes[0], yes[1]), self.until(no[0], no[1])],
                     Modality::WeakUntil => {
-                        let (either, neither) = (self.or(yes), self.and(no));
+                        let either = self.or(yes);
+                        let neither = self.and(no);
                         [self.release(yes[1], either), self.until(no[1], neither)]
                     }
                 }
@@ -164,7 +166,8 @@ impl Terms {
     }
 
     fn or(&mut self, operands: &[TermId]) -> TermId {
-        let (mut flat, mut recurring) = (Vec::new(), Vec::new());
+        let mut flat = Vec::new();
+        let mut recurring = Vec::new();
         for id in operands.iter().flat_map(|id| self.disjuncts(id)) {
             match &self[*id] {
                 Term::Recurs(literals) => recurring.extend(literals),

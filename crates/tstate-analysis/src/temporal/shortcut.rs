@@ -28,7 +28,8 @@ pub(super) fn shortened(product: &Product, run: Run, budget: &Budget) -> Result<
         let edges = graph.edges(from).map(|edge| (Some(edge), graph.target(edge)));
         for (edge, to) in edges.chain(product.repeats(from).then_some((None, from))) {
             for back in (0..=last).filter(|&back| vertices[back] == to) {
-                let (steps, cycle) = ([&run.steps[..last], &[edge]].concat(), &vertices[back..=last]);
+                let steps = [&run.steps[..last], &[edge]].concat();
+                let cycle = &vertices[back..=last];
                 work += cycle.iter().map(|&vertex| graph.edges(vertex).len()).sum::<usize>();
                 if work > MAX_WORK {
                     return Ok(run);

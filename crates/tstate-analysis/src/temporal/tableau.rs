@@ -163,7 +163,8 @@ impl Unfolder<'_> {
         if self.terms.literal(right).is_none() {
             wait.guard.clear();
         }
-        let (kept, end_or_wait) = (self.moves(right)?, self.any_of(&[left], vec![wait])?);
+        let kept = self.moves(right)?;
+        let end_or_wait = self.any_of(&[left], vec![wait])?;
         self.both(&kept, &end_or_wait)
     }
 

@@ -84,8 +84,8 @@ impl<'a> Tally<'a> {
     /// The weakly and the strongly fair sets that are neglected.
     #[inline]
     fn neglected(&self, word: usize) -> (u64, u64) {
-        let (Sets { always_enabled, ever_enabled, taken }, fairness) =
-            (self.sets[word], self.product.structure.fairness);
+        let Sets { always_enabled, ever_enabled, taken } = self.sets[word];
+        let fairness = self.product.structure.fairness;
         (always_enabled & !taken, ever_enabled & !taken & fairness.strong[word])
     }
 

@@ -53,7 +53,8 @@ fn shuffled(edges: &[(Vertex, Vertex)], seed: u64) -> Digraph {
 }
 
 fn disjoint<'a>(parts: impl IntoIterator<Item = &'a Edges>) -> Edges {
-    let (mut all, mut first) = (Edges::new(), 0);
+    let mut all = Edges::new();
+    let mut first = 0;
     for part in parts {
         all.extend(part.iter().map(|&(a, b)| (first + a, first + b)));
         first += part.iter().map(|&(a, b)| a.max(b) + 1).max().unwrap();
@@ -117,7 +118,8 @@ fn regular_graphs_agree_with_petgraph() {
         }
         let graph = from_edges(count, all);
         let copy = &to_petgraph(&graph);
-        let (mut nodes, mut links) = (|_: &(), _: &()| true, |_: &(), _: &()| true);
+        let mut nodes = |_: &(), _: &()| true;
+        let mut links = |_: &(), _: &()| true;
         let expected = petgraph::algo::subgraph_isomorphisms_iter(&copy, &copy, &mut nodes, &mut links).unwrap();
         let expected: BTreeSet<Vec<Vertex>> = expected.map(|map| map.iter().map(|&v| v as Vertex).collect()).collect();
         let group = group_of(&graph, Keep::default());
@@ -132,7 +134,8 @@ fn graphs_that_refinement_cannot_tell_apart_are_not_swapped() {
         let step = |v: u32, &(x, y): &(u32, u32)| (v, (v / 4 + x) % 4 * 4 + (v + y) % 4);
         (0..16).flat_map(|v| steps.iter().map(move |by| step(v, by))).collect()
     };
-    let (rook, shrikhande) = (torus(&[(0, 1), (0, 2), (1, 0), (2, 0)]), torus(&[(0, 1), (1, 0), (1, 1)]));
+    let rook = torus(&[(0, 1), (0, 2), (1, 0), (2, 0)]);
+    let shrikhande = torus(&[(0, 1), (1, 0), (1, 1)]);
     let union = disjoint([&rook, &shrikhande].repeat(6));
     let expected = BigUint::from(1152_u32 * 192).pow(6) * factorial(6).pow(2);
     for seed in 0..20 {

@@ -58,7 +58,8 @@ fn reversing_turns_every_edge_round() {
 
 #[test]
 fn a_spent_budget_gives_no_answer() {
-    let (graph, cancel) = (large(1), Cancel::new());
+    let graph = large(1);
+    let cancel = Cancel::new();
     cancel.cancel();
     for (budget, stop) in
         [(Budget::new(None, cancel, u64::MAX), Stop::Cancelled), (Budget::new(None, Cancel::new(), 1000), Stop::Memory)]

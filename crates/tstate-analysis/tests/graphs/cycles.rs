@@ -16,7 +16,8 @@ fn list(graph: &Digraph, options: CycleOptions) -> Vec<Vec<Vertex>> {
 }
 
 fn simple_paths(graph: &Digraph) -> Vec<Vec<Vertex>> {
-    let (mut all, mut open) = (Vec::new(), graph.vertices().map(|vertex| vec![vertex]).collect::<Vec<_>>());
+    let mut all = Vec::new();
+    let mut open = graph.vertices().map(|vertex| vec![vertex]).collect::<Vec<_>>();
     while let Some(path) = open.pop() {
         let extends = |to: &Vertex| graph.successors(path[path.len() - 1]).contains(to) && !path.contains(to);
         open.extend(graph.vertices().filter(extends).map(|to| [&path[..], &[to]].concat()));
@@ -33,7 +34,8 @@ fn complete(count: u32) -> Digraph {
 fn cycles_agree_with_brute_force() {
     let budget = &Budget::unlimited();
     for seed in 0..800 {
-        let (graph, self_loops) = (&small(seed, 12), seed % 2 == 0);
+        let graph = &small(seed, 12);
+        let self_loops = seed % 2 == 0;
         let closes = |path: &Vec<Vertex>| graph.successors(path[path.len() - 1]).contains(&path[0]);
         let rounds = simple_paths(graph).into_iter().filter(|path| closes(path) && (self_loops || path.len() > 1));
         let rounds: Vec<_> = rounds.map(|path| [&path[..], &path[..1]].concat()).collect();
@@ -56,7 +58,8 @@ fn cycles_agree_with_brute_force() {
 #[test]
 fn longest_paths_agree_with_brute_force() {
     for seed in 0..800 {
-        let (graph, within) = (small(seed, 10), |vertex: Vertex| u64::from(vertex) % 4 != seed % 5);
+        let graph = small(seed, 10);
+        let within = |vertex: Vertex| u64::from(vertex) % 4 != seed % 5;
         let part = from_edges(graph.vertices().end, edges(&graph).filter(|&(from, to)| within(from) && within(to)));
         let paths: Vec<_> = simple_paths(&part).into_iter().filter(|path| within(path[0])).collect();
         let found = longest_path(&graph, &within, &Budget::unlimited()).unwrap();

@@ -16,7 +16,8 @@ pub fn large(seed: u64) -> Digraph {
     let count = rng.u32(40_000..90_000);
     let [ahead, behind] = [(); 2].map(|()| rng.choice([3, 300, 9000, count]).unwrap());
     let back_in_1000 = rng.choice([0, 1, 30, 300, 500]).unwrap();
-    let (least_degree, acyclic_from) = (rng.usize(0..3), rng.choice([count / 2, count]).unwrap());
+    let least_degree = rng.usize(0..3);
+    let acyclic_from = rng.choice([count / 2, count]).unwrap();
     Digraph::from_lists((0..count).map(|from| {
         let degree = rng.usize(least_degree..4);
         let target = |_| match from < acyclic_from && rng.u32(..1000) < back_in_1000 {

@@ -52,7 +52,8 @@ impl GraphCommand for Attractors {
     const FIELDS: &[&str] = &["components", "attractors"];
 
     fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error> {
-        let (components, graph) = (analysis.compute(components)?, analysis.graph);
+        let components = analysis.compute(components)?;
+        let graph = analysis.graph;
         let members = analysis.compute(|digraph, budget| attractors::minimal(digraph, &components, budget))?;
         let limit = self.limit.filter(|_| !self.all);
         let listed = limit.unwrap_or(if out.is_json() { usize::MAX } else { SHOWN_MINIMAL }).min(members.count());
@@ -120,7 +121,9 @@ impl Attractors {
             out.marked(Tone::Heading, &format!("attractor {}", index + 1), format_args!(": {what}"));
             analysis.list_states(members, self.members, ", ", out)?;
             if let Some([possible, exclusive, inevitable]) = minimal.basins.as_ref().map(|basins| basins.0[index]) {
-                let (possible, only, must) = (counted(possible, "state"), grouped(exclusive), grouped(inevitable));
+                let possible = counted(possible, "state");
+                let only = grouped(exclusive);
+                let must = grouped(inevitable);
                 out.line(format_args!(
                     "  basin: {possible} can reach it, {only} can reach no other, {must} must reach it"
                 ));

@@ -42,7 +42,8 @@ impl GraphCommand for Cycles {
         if out.is_json() {
             out.key("cycles").list();
         }
-        let (mut listed, mut stop) = (0, None);
+        let mut listed = 0;
+        let mut stop = None;
         while let Some(cycle) = cycles.next().filter(|_| !out.is_closed()) {
             // Printing takes far longer than finding, so the search's own looks at the clock are too far apart.
             let Ok(cycle) = analysis.run.budget.check().and(cycle).inspect_err(|&limit| stop = Some(limit)) else {

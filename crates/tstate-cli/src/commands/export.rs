@@ -67,7 +67,9 @@ impl GraphCommand for Export {
     }
 
     fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error> {
-        let (graph, digraph, format) = (analysis.graph, &analysis.graph.digraph, self.format()?);
+        let graph = analysis.graph;
+        let digraph = &analysis.graph.digraph;
+        let format = self.format()?;
         let name = self.output.as_ref().map_or("standard output".into(), |path| path.display().to_string());
         let failed = |cause: io::Error| {
             let kind = if cause.kind() == io::ErrorKind::InvalidInput { ErrorKind::Input } else { ErrorKind::Machine };
@@ -78,7 +80,9 @@ impl GraphCommand for Export {
             Some(path) => Box::new(File::create(path).map_err(failed)?),
             None => Box::new(io::stdout()),
         };
-        let (to, initial, mut fault) = (Watched { to, budget: &analysis.run.budget }, graph.initial as u64, Ok(()));
+        let to = Watched { to, budget: &analysis.run.budget };
+        let initial = graph.initial as u64;
+        let mut fault = Ok(());
         let states = digraph.vertices().map_while(|vertex| analysis.state(vertex).map_err(|e| fault = Err(e)).ok());
         let edges = digraph.vertices().flat_map(|from| {
             digraph.edges(from).map(move |edge| (from.into(), graph.action(edge), digraph.target(edge).into()))

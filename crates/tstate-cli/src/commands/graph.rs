@@ -68,7 +68,8 @@ pub fn run<C: GraphCommand>(command: &C, session: &Session, out: &mut Output) ->
 impl Analysis<'_> {
     /// Runs `pass` on the run's threads and budget.
     pub fn compute<T: Send>(&self, pass: impl FnOnce(&Digraph, &Budget) -> Result<T, Stop> + Send) -> Result<T, Error> {
-        let (digraph, budget) = (&self.graph.digraph, &self.run.budget);
+        let digraph = &self.graph.digraph;
+        let budget = &self.run.budget;
         Ok(self.run.threads.pool()?.install(|| pass(digraph, budget))?)
     }
 

@@ -59,8 +59,12 @@ impl Sweep {
         // A range that the model does not have is refused now, not hours in.
         app.open(&family.member(*family.values.end()), |_| Ok(()))?;
 
-        let (mut status, mut previous, mut stop, mut last) = (Status::Success, None, None, 0);
-        let (mut warnings, mut caveats) = (Vec::new(), Vec::new());
+        let mut status = Status::Success;
+        let mut previous = None;
+        let mut stop = None;
+        let mut last = 0;
+        let mut warnings = Vec::new();
+        let mut caveats = Vec::new();
         let mut page = SweepPage::default();
         for value in family.values.clone() {
             let outcome = app.open(&family.member(value), |subject| {
@@ -175,7 +179,8 @@ impl Row<'_> {
         let sizes = format!("{},{},{edges},{}", self.value, levels.states(), levels.depth());
         let cost = format!("{:.6},{:.1}", elapsed.as_secs_f64(), self.bytes_per_state());
         let growth = self.growth.map(|growth| format!("{growth:.3}")).unwrap_or_default();
-        let (exact, complete) = (self.outcome.collision_probability.is_none(), stopped_by.is_none());
+        let exact = self.outcome.collision_probability.is_none();
+        let complete = stopped_by.is_none();
         let verdicts = self.verdicts().replace('"', "\"\"");
         out.line(format_args!("{sizes},{cost},{growth},{exact},{complete},\"{verdicts}\""));
     }
@@ -211,8 +216,10 @@ impl Family {
         let mut ranges = Vec::new();
         for (position, text) in choice.iter().enumerate() {
             for (dots, _) in text.match_indices("..") {
-                let (left, right) = (&text[..dots], text[dots + 2..].trim_start_matches('='));
-                let (before, after) = (left.trim_end_matches(is_digit), right.trim_start_matches(is_digit));
+                let left = &text[..dots];
+                let right = text[dots + 2..].trim_start_matches('=');
+                let before = left.trim_end_matches(is_digit);
+                let after = right.trim_start_matches(is_digit);
                 let ends = (left[before.len()..].parse(), right[..right.len() - after.len()].parse());
                 if let (Ok(first), Ok(last)) = ends
                     && !before.ends_with(['-', '.'])
@@ -231,7 +238,8 @@ impl Family {
     }
 
     fn member(&self, value: u64) -> Vec<String> {
-        let ((position, before, after), mut choice) = (&self.place, self.choice.clone());
+        let (position, before, after) = &self.place;
+        let mut choice = self.choice.clone();
         choice[*position] = format!("{before}{value}{after}");
         choice
     }

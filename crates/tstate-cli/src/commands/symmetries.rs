@@ -82,8 +82,8 @@ impl Symmetries {
     }
 
     fn list(&self, group: &Group, analysis: &Analysis, out: &mut Output) -> Result<(), Error> {
-        let (shared, most) =
-            (group.orbits().iter().filter(|orbit| orbit.len() > 1), self.orbits.unwrap_or(SHOWN_ORBITS));
+        let shared = group.orbits().iter().filter(|orbit| orbit.len() > 1);
+        let most = self.orbits.unwrap_or(SHOWN_ORBITS);
         for (number, orbit) in (1..).zip(shared.clone().take(most)) {
             let size = counted(orbit.len() as u64, "state");
             out.marked(Tone::Heading, &format!("orbit {number}"), format_args!(": {size}"));
@@ -104,7 +104,8 @@ impl Symmetries {
         }
         let order = group.order().to_u128().and_then(|order| order.try_into().ok());
         let head = format!("symmetry group of order {}", order.map_or_else(|| group.order().to_string(), grouped));
-        let (orbits, generators) = (group.orbits().count() as u64, group.generators().len() as u64);
+        let orbits = group.orbits().count() as u64;
+        let generators = group.generators().len() as u64;
         out.marked(
             Tone::Heading,
             &head,

@@ -74,8 +74,10 @@ pub fn write(page: &mut Markup, nodes: &[Node], arrows: &[Arrow]) {
     }
     arrows.iter().zip(&routes).for_each(|(arrow, route)| picture.write_arrow(page, arrow, route));
     for (index, (node, lines)) in nodes.iter().zip(&texts).enumerate() {
-        let (slot, radius) = (&picture.layout.slots[index], picture.radii[index]);
-        let (x, y) = (slot.x, picture.y(slot));
+        let slot = &picture.layout.slots[index];
+        let radius = picture.radii[index];
+        let x = slot.x;
+        let y = picture.y(slot);
         let colour = node.attractor.map(|it| format!(" a{}", it % ATTRACTOR_COLOURS)).unwrap_or_default();
         let place = node.attractor.map(|it| format!("\nin attractor {}", it + 1)).unwrap_or_default();
         put!(page, "<g class='node{}{}'>", when(node.is_initial, " initial"), colour);
@@ -94,13 +96,15 @@ pub fn write(page: &mut Markup, nodes: &[Node], arrows: &[Arrow]) {
 impl Picture {
     /// Makes room for `arrow`, and gives the slots between its ends. The first has the label on its right.
     fn route(&mut self, arrow: &Arrow) -> Vec<usize> {
-        let (layout, label_width) = (&mut self.layout, width(&arrow.label()));
+        let layout = &mut self.layout;
+        let label_width = width(&arrow.label());
         if arrow.from == arrow.to {
             layout.slots[arrow.from].right += LOOP_WIDTH + label_width;
             return Vec::new();
         }
         // Levels are distances, so no arrow goes down by more than one.
-        let (from, to) = (layout.slots[arrow.from].row, layout.slots[arrow.to].row);
+        let from = layout.slots[arrow.from].row;
+        let to = layout.slots[arrow.to].row;
         let rows = if to < from { to + 1..from } else { from + 1..from + 2 };
         let slot = |row| layout.add(row, 6.0, 6.0);
         let route: Vec<_> = rows.rev().map(slot).collect();
@@ -115,29 +119,33 @@ impl Picture {
 
     /// Where an arrow meets `node` on the side of `towards`. Arrows fan out, so that their heads stay apart.
     fn port(&self, node: usize, towards: &Slot) -> (f64, f64) {
-        let (slot, reach) = (&self.layout.slots[node], self.radii[node] - 5.0);
+        let slot = &self.layout.slots[node];
+        let reach = self.radii[node] - 5.0;
         let side = if towards.row > slot.row { self.half_height } else { -self.half_height };
         ((slot.x + reach * ((towards.x - slot.x) / (3.0 * reach)).tanh()).round(), self.y(slot) + side)
     }
 
     fn write_arrow(&self, page: &mut Markup, arrow: &Arrow, route: &[usize]) {
         let slots = &self.layout.slots;
-        let (from, to) = (&slots[arrow.from], &slots[arrow.to]);
+        let from = &slots[arrow.from];
+        let to = &slots[arrow.to];
         let is_back = to.row <= from.row && !route.is_empty();
         put!(page, "<g class='arrow{}{}'>", when(is_back, " back"), when(arrow.is_traced, " traced"));
         put!(page, "<title>{}</title><path d='", clipped(arrow.actions.join(", "), TOOLTIP_CHARACTERS));
         let (label_x, label_y) = match route {
             [] => {
-                let (x, y) = (from.x + self.radii[arrow.from], self.y(from));
+                let x = from.x + self.radii[arrow.from];
+                let y = self.y(from);
                 put!(page, "M{} {}c30 -16 30 28 0 12", x, y - 6.0);
                 (x + LOOP_WIDTH, y)
             }
             &[first, ..] => {
-                let (start, end) =
-                    (self.port(arrow.from, &slots[first]), self.port(arrow.to, &slots[route[route.len() - 1]]));
+                let start = self.port(arrow.from, &slots[first]);
+                let end = self.port(arrow.to, &slots[route[route.len() - 1]]);
                 put!(page, "M{} {}", start.0, start.1);
                 if from.row == to.row {
-                    let (x, y) = (slots[first].x, self.y(&slots[first]) - LINE_HEIGHT / 2.0);
+                    let x = slots[first].x;
+                    let y = self.y(&slots[first]) - LINE_HEIGHT / 2.0;
                     put!(page, "Q{0} {1} {2} {1}Q{3} {1} {3} {4}", start.0, y, x, end.0, end.1);
                 } else {
                     self.write_curves(page, start, route, end);

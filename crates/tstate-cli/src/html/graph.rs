@@ -119,7 +119,8 @@ fn arrows(graph: &StateGraph, traced: Option<&Finding>) -> Vec<Arrow> {
 
 /// The nodes, and whether their levels count towards the attractors, since from the start they would all be zero.
 fn nodes(graph: &StateGraph, run: &Run) -> Result<(Vec<Node>, bool), Error> {
-    let (digraph, budget) = (&graph.digraph, &run.budget);
+    let digraph = &graph.digraph;
+    let budget = &run.budget;
     let (minimal, reversed) = run.threads.pool()?.install(|| {
         Ok::<_, Stop>((attractors::minimal(digraph, &components(digraph, budget)?, budget)?, digraph.reversed(budget)?))
     })?;

@@ -63,12 +63,14 @@ impl Layout {
             self.rows[row] = wishes.iter().map(|wish| wish.0).collect();
         }
         // Slots that would overlap join a block, which lies at the mean of their wishes: the least-squares placement.
-        let (mut blocks, mut packed) = (Vec::<(f64, usize)>::new(), 0.0);
+        let mut blocks = Vec::<(f64, usize)>::new();
+        let mut packed = 0.0;
         for &(index, wish) in &wishes {
             let slot = &mut self.slots[index];
             slot.x = packed + slot.left;
             packed = slot.x + slot.right;
-            let (mut shift, mut size) = (wish - slot.x, 1);
+            let mut shift = wish - slot.x;
+            let mut size = 1;
             while let Some((sum, count)) = blocks.pop_if(|block| block.0 / block.1 as f64 > shift / size as f64) {
                 (shift, size) = (shift + sum, size + count);
             }

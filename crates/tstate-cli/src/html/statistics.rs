@@ -46,7 +46,8 @@ fn write_levels(page: &mut Markup, levels: &Levels, report: &Report) {
     put!(page, "<svg viewBox='0 0 {} 1000' preserveAspectRatio='none' role='img' ", bars.len() * 10);
     put!(page, "aria-label='States per level'>");
     for (index, &(widest, sum)) in (0..).zip(&bars) {
-        let (first, last) = (index * span, (index * span + span - 1).min(levels.depth()));
+        let first = index * span;
+        let last = (index * span + span - 1).min(levels.depth());
         let depths = if first == last { grouped(first) } else { format!("{} to {}", grouped(first), grouped(last)) };
         let height = ((1000.0 * widest as f64 / top as f64) as u32).max(6);
         put!(page, "<rect x='{}.5' y='{}' width='9' height='{}'>", index * 10, 1000 - height, height);
@@ -115,7 +116,8 @@ fn write_bars(page: &mut Markup, titles: [&str; 2], rows: &[(&str, u64, String)]
     let Some(&(_, greatest, _)) = rows.first() else { return };
     put!(page, "<div class='scroll'><table class='bars'><thead><tr><th>{}<th>{}<th><tbody>", titles[0], titles[1]);
     for (name, size, figure) in rows.iter().take(MOST_ROWS) {
-        let (name, percent) = (clipped(name, NAME_CHARACTERS), (100.0 * *size as f64 / greatest.max(1) as f64).ceil());
+        let name = clipped(name, NAME_CHARACTERS);
+        let percent = (100.0 * *size as f64 / greatest.max(1) as f64).ceil();
         put!(page, "<tr><td><code>{}</code><td>{}<td><i style='width:{}%'></i>", name, figure, percent);
     }
     put!(page, "</table></div>\n");

@@ -47,7 +47,8 @@ pub fn write(page: &mut Markup, report: &Report, answer: Option<&Answer>) {
 }
 
 fn write_figures(page: &mut Markup, report: &Report) {
-    let (outcome, levels) = (report.outcome, &report.outcome.levels);
+    let outcome = report.outcome;
+    let levels = &report.outcome.levels;
     let figures = match outcome.walks {
         Some(walks) => vec![("walks", walks), ("steps", outcome.edges)],
         None => vec![
@@ -78,7 +79,8 @@ fn write_findings(page: &mut Markup, findings: &[Finding]) {
     by_urgency.sort_unstable();
 
     for index in by_urgency {
-        let (finding, is_shown) = (&findings[index], with_evidence.contains(&index));
+        let finding = &findings[index];
+        let is_shown = with_evidence.contains(&index);
         if is_shown {
             put!(page, "<details class='finding' {}><summary>", when(with_evidence[0] == index, "open"));
         } else {

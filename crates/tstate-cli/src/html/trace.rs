@@ -48,13 +48,15 @@ pub fn write_alone<S>(page: &mut Markup, trace: &Trace<S>) {
 
 /// `id` sets the trace apart from the others on the page.
 pub fn write<S>(page: &mut Markup, id: usize, trace: &Trace<S>, step_bytes: usize) {
-    let (steps, shown) = (trace.steps(), shown_steps(trace));
+    let steps = trace.steps();
+    let shown = shown_steps(trace);
     let Some(&last) = shown.last() else { return };
     let number = |index: usize| grouped(index as u64);
     let rows = (shown.len() + 2 * usize::from(trace.loop_start().is_some())).max(fields(None, steps[0].fields()).len());
     put!(page, "<div class='stepper' style='--rows:{}'><div class='steps' role='radiogroup' aria-label='Steps'>", rows);
     for (position, &index) in shown.iter().enumerate() {
-        let (state, before) = (steps[index].fields(), index.checked_sub(1).map(|before| steps[before].fields()));
+        let state = steps[index].fields();
+        let before = index.checked_sub(1).map(|before| steps[before].fields());
         let previous = position.checked_sub(1).map(|position| shown[position]);
         if let Some(skipped @ 1..) = previous.map(|previous| index - previous - 1) {
             put!(page, "<p class='gap'>{} left out; --json has them all</p>", counted(skipped as u64, "step"));
@@ -117,9 +119,12 @@ fn changes(before: &Value, after: &Value) -> String {
 fn write_fields(page: &mut Markup, fields: &[Field], bytes: usize) {
     let mut by_interest: Vec<_> = fields.iter().enumerate().collect();
     by_interest.sort_by_key(|(_, field)| (field.before.is_none(), is_zero(field.value)));
-    let (mut rows, mut used, most) = (Vec::new(), 0, VALUE_CHARACTERS.min(bytes / 3));
+    let mut rows = Vec::new();
+    let mut used = 0;
+    let most = VALUE_CHARACTERS.min(bytes / 3);
     for &(position, field) in &by_interest {
-        let (path, value) = (clipped(&field.path, NAME_CHARACTERS), clipped(field.value, most));
+        let path = clipped(&field.path, NAME_CHARACTERS);
+        let value = clipped(field.value, most);
         let change = field.before.map(|before| match (before, &before.changes(field.value)[..]) {
             (Value::Set(_), [items]) => clipped(items.to_string().trim_start_matches([':', ' ']), most),
             _ => format!("was {}", clipped(before, most)),

@@ -56,7 +56,8 @@ fn write_fields(fields: &[FieldValues], report: &Report, out: &mut Output) {
     let rows: Vec<_> = sorted.iter().take(ROWS).map(row).collect();
     out.table(&["field", "values seen", "possible"], &rows, |column| column == 0);
     if let Some(next) = sorted.get(ROWS) {
-        let (more, most) = (counted((sorted.len() - ROWS) as u64, "more field"), counted(next.distinct, "value"));
+        let more = counted((sorted.len() - ROWS) as u64, "more field");
+        let most = counted(next.distinct, "value");
         out.line(format_args!("  and {more}, with at most {most} each"));
     }
     if report.statistics.fields_are_partial {
@@ -75,7 +76,8 @@ fn write_coverage(coverage: &[(String, u64)], report: &Report, out: &mut Output)
         out.table(&["action", "taken", "of edges"], &rows, |column| column == 0);
     }
     if let Some((_, most)) = taken.get(ROWS) {
-        let (more, most) = (counted((taken.len() - ROWS) as u64, "more action"), counted(*most, "time"));
+        let more = counted((taken.len() - ROWS) as u64, "more action");
+        let most = counted(*most, "time");
         out.line(format_args!("  and {more}, taken at most {most} each"));
     }
     let never: Vec<_> = report.statistics.never_taken().collect();

@@ -45,7 +45,8 @@ impl Source for NamedModels {
     }
 
     fn open(&self, choice: &[String], matches: &ArgMatches, work: Work) -> Result<(), Error> {
-        let (name, path) = (&*choice[0], Path::new(&choice[0]));
+        let name = &*choice[0];
+        let path = Path::new(&choice[0]);
         let extension = path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
         let update = matches.get_one::<Update>("update").copied();
         if update.is_some() && extension.as_deref() != Some("bnet") {

@@ -165,7 +165,8 @@ fn a_simulation_finds_violations_and_proves_nothing() {
 
 #[test]
 fn a_simulation_leaves_the_models_own_formulas_unknown() {
-    let (desk, names) = (Desk::new(), |report: &Value| each(&report["properties"], "/name"));
+    let desk = Desk::new();
+    let names = |report: &Value| each(&report["properties"], "/name");
     let report = desk.json("simulate dijkstra:3,3 --walks 2 --steps 5", 3);
     assert_eq!(names(&report), names(&desk.json("check dijkstra:3,3 --max-states 1", 3)));
     assert_eq!(each(&report["properties"], "/verdict"), json!(vec!["unknown"; 5]));

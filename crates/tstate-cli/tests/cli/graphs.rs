@@ -73,7 +73,8 @@ fn symmetries_give_an_exact_order() {
 
     let desk = Desk::new().file("g.aut", "des (0,2,2)\n(0,there,1)\n(1,back,0)\n");
     has(&desk.json("symmetries g.aut --keep-labels", 0), json!({"order": "1", "orbits": 2}));
-    let (zero, one) = (json!({"state": 0}), json!({"state": 1}));
+    let zero = json!({"state": 0});
+    let one = json!({"state": 1});
     let details =
         json!({"generators": [[[zero, one], [one, zero]]], "orbit_list": [{"size": 2, "members": [zero, one]}]});
     has(&desk.json("symmetries g.aut --generators --orbits all", 0), details);

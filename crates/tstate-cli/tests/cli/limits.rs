@@ -43,7 +43,8 @@ fn the_budget_bounds_the_whole_process() {
     const BUDGET_KIB: u64 = 24 << 10;
     let desk = Desk::new();
     let mut child = desk.command(&format!("explore paxos:4,2 --memory {BUDGET_KIB}KiB --threads 3")).spawn().unwrap();
-    let (status, mut peak_kib) = (format!("/proc/{}/status", child.id()), 0);
+    let status = format!("/proc/{}/status", child.id());
+    let mut peak_kib = 0;
     while child.try_wait().unwrap().is_none() {
         let text = std::fs::read_to_string(&status).unwrap_or_default();
         let mark = text.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());

@@ -79,7 +79,8 @@ fn runs_killed_at_random_instants_resume_to_the_same_report() {
     let line = format!("{LINE} --json --checkpoint c --resume --timeout 2m");
     let mut kills = 0;
     for seed in 0..4 {
-        let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(seed));
+        let desk = Desk::new();
+        let mut random = fastrand::Rng::with_seed(seed);
         let manifest = || std::fs::read(desk.path("c/tstate-checkpoint")).ok();
         for _ in 0..5 {
             let before = manifest();

@@ -16,8 +16,10 @@ fn two_and_three_processes_give_the_results_and_traces_of_one() {
         (3, "explore two-phase:5 --symmetry"),
         (2, "check two-phase:4 --symmetry --invariant !enabled(commit)"),
     ] {
-        let (site, line) = (Site::new(count), format!("{line} --json"));
-        let (alone, shared) = (site.start(&line).end(), report(site.all(&line)));
+        let site = Site::new(count);
+        let line = format!("{line} --json");
+        let alone = site.start(&line).end();
+        let shared = report(site.all(&line));
         assert_eq!(shared.essence(), alone.essence(), "{line}");
         assert_eq!(site.start(&format!("{line} --processes {count}")).end().essence(), alone.essence(), "{line}");
         let sent = shared.json()["processes"].as_array().unwrap().iter().filter(|p| p["bytes_sent"] != 0).count();
@@ -27,7 +29,8 @@ fn two_and_three_processes_give_the_results_and_traces_of_one() {
 
 #[test]
 fn a_checkpoint_of_three_processes_resumes_on_two() {
-    let (site, line) = (Site::new(3), "check two-phase:5 --json");
+    let site = Site::new(3);
+    let line = "check two-phase:5 --json";
     let cut = report(site.all(&format!("{line} --checkpoint saved --max-states 3000")));
     assert_eq!((cut.status, &cut.json()["states"]), (Some(3), &3000.into()));
     let resumed = site.start(&format!("{line} --checkpoint saved --resume --processes 2")).end();
@@ -46,8 +49,8 @@ fn one_cluster_serves_every_search_of_a_sweep() {
 fn the_memory_limit_covers_the_connections() {
     const BUDGET_KIB: u64 = 36 << 10;
     let site = Site::new(4);
-    let (mut ranks, mut peak_kib) =
-        (site.all(&format!("explore two-phase:10 --json --quiet --memory {BUDGET_KIB}KiB")), 0);
+    let mut ranks = site.all(&format!("explore two-phase:10 --json --quiet --memory {BUDGET_KIB}KiB"));
+    let mut peak_kib = 0;
     wait_until("rank 0 ends", || {
         let status = std::fs::read_to_string(format!("/proc/{}/status", ranks[0].child.id())).unwrap_or_default();
         let mark = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
@@ -70,7 +73,8 @@ fn only_rank_0_writes_files() {
 
 #[test]
 fn slurm_gives_the_rank() {
-    let (site, line) = (Site::new(2), "explore two-phase:3 --hosts hosts --secret-file secret");
+    let site = Site::new(2);
+    let line = "explore two-phase:3 --hosts hosts --secret-file secret";
     let ranks = ["0", "1"].map(|rank| Process::start(site.command(line).env("SLURM_PROCID", rank)));
     let text = report(ranks.into()).stdout;
     assert!(text.contains("288 states") && text.contains("2 processes held"), "{text}");
@@ -80,7 +84,8 @@ fn slurm_gives_the_rank() {
 
 #[test]
 fn stray_connections_change_nothing() {
-    let (site, line) = (Site::new(2), "explore two-phase:3 --json");
+    let site = Site::new(2);
+    let line = "explore two-phase:3 --json";
     let first = site.rank(0, line);
     wait_until("rank 0 listens", || TcpStream::connect(&site.hosts[0]).is_ok());
     let _silent = TcpStream::connect(&site.hosts[0]).unwrap();

@@ -94,7 +94,8 @@ impl Browser {
         let element = format!("document.querySelector({})", json!(selector));
         let area = self.evaluate(&format!("{element}.getBoundingClientRect().toJSON()"));
         let middle = |start: &str, size: &str| area[start].as_f64().unwrap() + area[size].as_f64().unwrap() / 2.0;
-        let (x, y) = (middle("x", "width"), middle("y", "height"));
+        let x = middle("x", "width");
+        let y = middle("y", "height");
         for kind in ["mousePressed", "mouseReleased"] {
             let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
             self.call("Input.dispatchMouseEvent", event);

@@ -24,7 +24,8 @@ fn the_printed_report_is_the_same_with_a_page() {
 
 #[test]
 fn a_checkpoint_made_without_a_page_resumes_with_one() {
-    let (desk, explore) = (Desk::new(), ["explore", "two-phase:5", "--checkpoint", "saved"]);
+    let desk = Desk::new();
+    let explore = ["explore", "two-phase:5", "--checkpoint", "saved"];
     assert_eq!(desk.run(&[&explore[..], &["--max-states", "100"]].concat()).status.code(), Some(3));
     assert_says(&desk.page(&[&explore[..], &["--resume"]].concat(), 0), &["8,832 states", "did not count actions"]);
 }

@@ -14,7 +14,8 @@ fn hostile_names_are_text_and_make_no_element() {
     ];
     let mut elements = Vec::new();
     for (file, names) in [("plain.pnml", ["a", "b", "c", "d"]), ("<hr>'.pnml", hostile)] {
-        let (places, actions) = (names.map(|name| format!("P{name}")), names.map(String::from));
+        let places = names.map(|name| format!("P{name}"));
+        let actions = names.map(String::from);
         let desk = Desk::new().file(file, &relay(&places, &actions));
         desk.page(&["check", file, "--deadlock", "--invariant", "idle == 0", "--keep-going"], 1);
         browser.open(&desk.path("page.html"));

@@ -43,7 +43,8 @@ fn random_systems_give_the_same_figures_and_traces() {
     for seed in 0..80 {
         let web = Web { seed, nodes: [1, 12, 400, 2500][seed as usize % 4], wide: seed % 3 == 0 };
         let alone = at_random(Explorer::new(&web).threads(1), seed).run().unwrap();
-        let (transport, count) = (TRANSPORTS[usize::from(seed % 7 < 2)], 1 + seed as usize % 5);
+        let transport = TRANSPORTS[usize::from(seed % 7 < 2)];
+        let count = 1 + seed as usize % 5;
         for report in run(transport, count, &web, |explorer, rank| at_random(explorer.threads(1 + rank % 2), seed)) {
             assert_eq!(essence(&report.unwrap()), essence(&alone), "seed {seed}");
         }
@@ -75,7 +76,8 @@ fn a_limit_on_one_rank_stops_them_all() {
     for transport in TRANSPORTS {
         for stop in [Stop::Cancelled, Stop::Memory, Stop::Time, Stop::MaxStates] {
             let reports = run(transport, 3, &LARGE, |explorer, rank| {
-                let (cancel, visits) = (Cancel::new(), AtomicU64::new(0));
+                let cancel = Cancel::new();
+                let visits = AtomicU64::new(0);
                 let explorer = explorer.invariant("true", |_| true).cancel_on(&cancel).visit(move |_| {
                     if visits.fetch_add(1, Relaxed) == 1000 && (stop, rank) == (Stop::Cancelled, 2) {
                         cancel.cancel();

@@ -37,7 +37,8 @@ fn a_model_that_panics_on_one_rank_fails_all() {
 fn a_callback_that_panics_unwinds_and_fails_the_others() {
     let hosts = free_hosts(2);
     let mut results = each(0..2, |rank| {
-        let (cluster, slow) = (member(&hosts, rank), Once::new());
+        let cluster = member(&hosts, rank);
+        let slow = Once::new();
         let explorer = Explorer::new(&WEB).threads(1).on_cluster(&cluster).progress(|_| assert_eq!(rank, 0));
         let explorer = explorer.visit(|_| slow.call_once(|| std::thread::sleep(Duration::from_millis(200))));
         catch_unwind(AssertUnwindSafe(|| explorer.count())).ok()
@@ -99,7 +100,8 @@ fn a_missing_rank_is_named() {
 fn a_rank_may_be_busy_for_longer_than_the_timeout() {
     let hosts = free_hosts(2);
     let states = each(0..2, |rank| {
-        let (cluster, slow) = (impatient(member(&hosts, rank)), Once::new());
+        let cluster = impatient(member(&hosts, rank));
+        let slow = Once::new();
         let nap = || std::thread::sleep(Duration::from_secs(5 * rank as u64));
         Explorer::new(&WEB).on_cluster(&cluster).visit(|_| slow.call_once(nap)).count().unwrap().states()
     });

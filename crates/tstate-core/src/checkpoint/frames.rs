@@ -106,7 +106,8 @@ impl FrameReader {
 
     /// The next frame, or `None` at the proper end of the file.
     pub fn next(&mut self) -> Result<Option<(Kind, &[u8])>, Error> {
-        let ([kind], len) = (self.array()?, u64::from_le_bytes(self.array()?));
+        let [kind] = self.array()?;
+        let len = u64::from_le_bytes(self.array()?);
         if len > self.file.limit().min(MAX_FRAME_BYTES) {
             return Err(damaged(&self.path, "it is cut short, or a frame has the wrong length"));
         }

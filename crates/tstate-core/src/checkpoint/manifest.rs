@@ -42,8 +42,10 @@ impl Manifest {
     /// Reads the manifest, if it belongs to a search with this `identity` and this many `checks`.
     pub fn read(path: &Path, identity: &[(&str, String)], checks: usize) -> Result<Self, Error> {
         let malformed = || damaged(path, "its contents are not those of a manifest");
-        let (mut file, mut header, mut levels, mut tally) =
-            (FrameReader::open(path)?, Value::Null, Levels::default(), None);
+        let mut file = FrameReader::open(path)?;
+        let mut header = Value::Null;
+        let mut levels = Levels::default();
+        let mut tally = None;
         while let Some((kind, mut payload)) = file.next()? {
             match kind {
                 Kind::Header => {
@@ -78,7 +80,9 @@ fn compare(path: &Path, saved: &[(String, String)], identity: &[(&str, String)])
                 None if text.is_empty() => "none".into(),
                 None => format!("`{text}`"),
             };
-            let (path, then, now) = (path.display(), show(then), show(now));
+            let path = path.display();
+            let then = show(then);
+            let now = show(now);
             let message = format!(
                 "the checkpoint {path} is for another {what}: it has {then}, and this run has {now}; \
                  run as before, or use another directory"

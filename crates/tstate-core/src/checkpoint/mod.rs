@@ -70,7 +70,8 @@ impl Checkpoints {
             return Err(refuse("it is not the directory that rank 0 uses; every process must see the same one"));
         }
 
-        let (identity, path) = (run.identity(plan), directory.join(MANIFEST));
+        let identity = run.identity(plan);
+        let path = directory.join(MANIFEST);
         let exists = path.try_exists().map_err(|cause| refuse(&cause.to_string()))?;
         if exists && !options.resume {
             return Err(refuse("it already holds one; resume from it (--resume), or remove it to start afresh"));
@@ -104,7 +105,9 @@ impl Checkpoints {
             }
         }
         let generation = found.as_ref().map_or(0, |found| found.generation);
-        let (every, last_saved, last_cost) = (options.every, Instant::now(), Duration::ZERO);
+        let every = options.every;
+        let last_saved = Instant::now();
+        let last_cost = Duration::ZERO;
         Ok(Some(Self { directory, identity, every, found, generation, last_saved, last_cost, remark, _lock: lock }))
     }
 
@@ -148,7 +151,9 @@ impl Checkpoints {
     }
 
     pub fn save(&mut self, engine: &mut Engine) -> Result<(), Error> {
-        let (start, peers, generation) = (Instant::now(), engine.run.peers, self.generation + 1);
+        let start = Instant::now();
+        let peers = engine.run.peers;
+        let generation = self.generation + 1;
         let path = self.part(generation, peers.rank());
         // The disk may be full, so a part that failed gives its room back.
         let checksum = parts::write(&path, engine).inspect_err(|_| _ = fs::remove_file(&path))?;
@@ -156,7 +161,8 @@ impl Checkpoints {
         if peers.rank() == 0 {
             let parts =
                 checksums.into_iter().map(|bytes| bytes.try_into().map(u64::from_le_bytes).map_err(|_| garbled()));
-            let (levels, tally) = (engine.levels.clone(), engine.total.clone());
+            let levels = engine.levels.clone();
+            let tally = engine.total.clone();
             let manifest = Manifest { generation, parts: parts.collect::<Result<_, _>>()?, levels, tally };
             manifest.write(&self.directory.join(DRAFT), &self.identity)?;
             self.commit(generation).map_err(|cause| write_failure(&self.directory.join(MANIFEST), &cause))?;

@@ -13,7 +13,8 @@ const FRAME_BYTES: usize = 32 << 10;
 
 /// Writes this process's states, and gives the file's checksum.
 pub fn write(path: &Path, engine: &mut Engine) -> Result<u64, Error> {
-    let (mut file, peers) = (FrameWriter::create(path)?, engine.run.peers);
+    let mut file = FrameWriter::create(path)?;
+    let peers = engine.run.peers;
     engine.shards.sift(&engine.run.threads)?;
     write_chunks(&mut file, Kind::Current, engine.current.chunks())?;
     write_chunks(&mut file, Kind::Next, engine.shards.next.chunks())?;
@@ -47,7 +48,8 @@ fn write_keys<'k>(file: &mut FrameWriter, kind: Kind, keys: impl Iterator<Item =
 
 /// Gives `engine` its own share of the states in one part, and says whether they fitted.
 pub fn read(path: &Path, checksum: u64, engine: &mut Engine) -> Result<bool, Error> {
-    let (mut file, pool) = (FrameReader::open(path)?, engine.shards.pool.clone());
+    let mut file = FrameReader::open(path)?;
+    let pool = engine.shards.pool.clone();
     while let Some((kind, payload)) = file.next()? {
         let mut current = KeyList::default();
         for key in Records(payload) {

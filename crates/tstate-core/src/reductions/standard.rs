@@ -106,7 +106,8 @@ fn sign_list<'t, T: Symmetric + 't>(
     signer: &mut Signer,
 ) -> u64 {
     let (sort, marks) = marks.enter();
-    let (mut ids, mut digest) = (sort.map_or(0..0, |sort| signer.ids(sort)), 0u64);
+    let mut ids = sort.map_or(0..0, |sort| signer.ids(sort));
+    let mut digest = 0u64;
     let inside = mix(context, u64::MAX);
     for (position, item) in (0..).zip(items) {
         digest = digest.wrapping_add(match ids.next() {
@@ -201,7 +202,8 @@ impl<K: Symmetric + Ord, V: Symmetric> Symmetric for BTreeMap<K, V> {
 
     #[inline]
     fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
-        let ((keys, values), inside) = (sides(marks), mix(context, u64::MAX));
+        let (keys, values) = sides(marks);
+        let inside = mix(context, u64::MAX);
         let digest = |(key, value): (&K, &V)| {
             signer.item(|signer| mix(key.sign(keys, context, signer), value.sign(values, inside, signer)))
         };

@@ -67,7 +67,9 @@ pub struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     pub(super) fn new(run: &'a Run, plan: &'a Plan, options: &'a Options, budget: Budget) -> Result<Self, Error> {
-        let (threads, processes, memory) = (run.threads.count(), run.peers.count(), budget.available_bytes());
+        let threads = run.threads.count();
+        let processes = run.peers.count();
+        let memory = budget.available_bytes();
         let [shard_bits] = run.peers.reduce([Sizing::shard_bits(threads, processes, memory).into()], u64::max)?;
         let mut sizing = Sizing::new(shard_bits as u32, threads, processes, memory, options.spill.is_some());
         // What one process sends, another must have room for.
@@ -139,7 +141,9 @@ impl<'a> Engine<'a> {
 
     /// Puts the initial states in their shards. Every process lists them all, and keeps its own.
     fn seed(&mut self) -> Result<(), Error> {
-        let (run, mut own, mut result) = (self.run, Keys::default(), Ok(()));
+        let run = self.run;
+        let mut own = Keys::default();
+        let mut result = Ok(());
         let mut outbox = std::mem::take(&mut *lock(&self.outboxes[0]));
         outbox.open(&self.shards);
         let mut insert = |keys: &Keys, engine: &mut Self| {
@@ -236,7 +240,8 @@ impl<'a> Engine<'a> {
 
     /// Why the search need not go past the level that has just ended.
     fn verdict_stop(&self) -> Option<Stop> {
-        let (plan, hits) = (self.plan, &self.total.hits);
+        let plan = self.plan;
+        let hits = &self.total.hits;
         let checks = || plan.checks.iter().zip(hits);
         let violated = hits[plan.assertion_index()].is_some()
             || checks().any(|(check, hit)| check.kind == CheckKind::Invariant && hit.is_some());

@@ -67,7 +67,8 @@ impl<'a> Examiner<'a> {
     pub fn new(agenda: Agenda<'a>) -> Self {
         let probes = agenda.open.iter().map(|&index| &agenda.plan.checks[index].probe).chain(&agenda.plan.visitor);
         let labels = agenda.coverage || probes.into_iter().any(|probe| probe.needs == Needs::Labels);
-        let (cursor, tally) = (agenda.model.cursor(labels), Tally::new(agenda.plan.checks.len()));
+        let cursor = agenda.model.cursor(labels);
+        let tally = Tally::new(agenda.plan.checks.len());
         let (successors, notes, coverage) = Default::default();
         Self { agenda, cursor, successors, tally, notes, has_hit: false, panics: 0, coverage }
     }
@@ -123,7 +124,8 @@ impl<'a> Examiner<'a> {
 
     #[cold]
     fn hit(&mut self, index: usize, key: Key) {
-        let (depth, least) = (self.agenda.depth, &mut self.tally.hits[index]);
+        let depth = self.agenda.depth;
+        let least = &mut self.tally.hits[index];
         if least.as_ref().is_none_or(|least| (depth, key) < (least.depth, least.key.key())) {
             *least = Some(Hit { depth, key: key.owned() });
         }
@@ -135,7 +137,8 @@ impl<'a> Examiner<'a> {
     #[cold]
     fn fail(&mut self, key: Key, fault: Error) {
         self.successors = Successors::default();
-        let (plan, mut excused) = (self.agenda.plan, false);
+        let plan = self.agenda.plan;
+        let mut excused = false;
         for index in if self.agenda.keep_going { Vec::new() } else { self.agenda.open.clone() } {
             let check = &plan.checks[index];
             if check.kind == CheckKind::Invariant

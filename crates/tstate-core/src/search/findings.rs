@@ -28,7 +28,8 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     /// One finding for each check, and one more if an assertion failed. A fault is an error, with the way to it.
     pub fn findings(&self) -> Result<Vec<Finding>, Error> {
-        let (plan, hits) = (self.plan, &self.tally.hits);
+        let plan = self.plan;
+        let hits = &self.tally.hits;
         if let (Some(hit), Some((_, fault))) = (&hits[plan.fault_index()], &self.notes.fault) {
             return Err(self.explain(hit, fault));
         }
@@ -69,7 +70,8 @@ impl<'a> Evidence<'a> {
         if !hits.is_empty() {
             check_answers(self.run.model, &self.notes.answers)?;
         }
-        let (mut traces, mut kept) = (BTreeMap::new(), None);
+        let mut traces = BTreeMap::new();
+        let mut kept = None;
         for level in hits.chunk_by(|(_, one), (_, other)| one.depth == other.depth) {
             let first = level[0].1;
             let mut tracer = kept.take().map_or_else(|| Tracer::new(self.run, &self.outcome.levels, first), Ok);
@@ -132,7 +134,8 @@ impl<'a> Evidence<'a> {
             Err(error) if error.kind() == ErrorKind::WrongDeclaration => return error,
             Err(_) => return blame(fault.clone(), &mut *self.run.model.cursor(false), hit.key.key()),
         };
-        let (mut examiner, last) = (Examiner::new(agenda), last_key(Some(&trace), hit));
+        let mut examiner = Examiner::new(agenda);
+        let last = last_key(Some(&trace), hit);
         if *last != hit.key {
             examiner.examine(last.key());
         }
@@ -140,7 +143,8 @@ impl<'a> Evidence<'a> {
     }
 
     fn agenda(&self, open: Vec<usize>, hit: &Hit) -> Agenda<'a> {
-        let (model, keep_going) = (self.run.model, self.run.options.keep_going);
+        let model = self.run.model;
+        let keep_going = self.run.options.keep_going;
         Agenda {
             model,
             plan: self.plan,

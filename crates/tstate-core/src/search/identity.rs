@@ -49,7 +49,8 @@ fn sample_behaviour(model: &dyn Model) -> u64 {
         starts.len() < SAMPLED_STARTS
     });
     let mut sample = starts.iter().fold(0, |sample, key| mix(sample, key.key().head()));
-    let (mut cursor, mut successors) = (model.cursor(false), Successors::default());
+    let mut cursor = model.cursor(false);
+    let mut successors = Successors::default();
     for walk in 0..if starts.is_empty() { 0 } else { WALKS } {
         sample = mix(sample, walk);
         let mut key = starts[(sample % starts.len() as u64) as usize].clone();

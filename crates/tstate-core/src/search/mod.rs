@@ -111,7 +111,8 @@ pub struct Searched {
 impl<'a> Run<'a> {
     /// A run in this process alone, whose clock starts now.
     pub fn new(model: &'a dyn Model, options: &'a Options) -> Result<Self, Error> {
-        let (threads, budget) = (Threads::new(options.threads)?, options.budget());
+        let threads = Threads::new(options.threads)?;
+        let budget = options.budget();
         Ok(Self { model, options, budget, threads, peers: &Alone, progress: None, started: Instant::now() })
     }
 

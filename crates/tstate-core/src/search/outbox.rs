@@ -35,8 +35,8 @@ pub struct Delivery<'a> {
 
 impl<'a> Delivery<'a> {
     pub fn new(shards: &'a Shards, rank: usize, processes: usize, allowance: Option<u64>) -> Self {
-        let (outgoing, (found, outgoing_bytes, paused)) =
-            ((0..processes).map(|_| Mutex::default()), Default::default());
+        let outgoing = (0..processes).map(|_| Mutex::default());
+        let (found, outgoing_bytes, paused) = Default::default();
         Self { shards, rank, outgoing: outgoing.collect(), allowance, found, outgoing_bytes, paused }
     }
 
@@ -176,8 +176,10 @@ impl Outbox {
         self.is_new.resize(self.block.len(), false);
 
         // Each block starts at another shard, so that threads do not follow each other round.
-        let (count, first) = (shards.router.shards(), self.batches.values.first().map_or(0, |&value| value as usize));
-        let (mut found, mut busy) = (0, Vec::new());
+        let count = shards.router.shards();
+        let first = self.batches.values.first().map_or(0, |&value| value as usize);
+        let mut found = 0;
+        let mut busy = Vec::new();
         for shard in (0..count).map(|step| first.wrapping_add(step) & (count - 1)) {
             if !self.batches.of(shard).is_empty() {
                 match shards.shared(shard).try_lock() {
@@ -201,7 +203,8 @@ impl Outbox {
             }
         }
 
-        let (order, mut count) = (&mut self.batches.order, 0);
+        let order = &mut self.batches.order;
+        let mut count = 0;
         for (index, &is_new) in (0..).zip(&self.is_new) {
             order[count] = index;
             count += usize::from(is_new);
@@ -220,7 +223,8 @@ impl Outbox {
     /// Inserts the batch of one shard, and says how many keys were absent from its memory.
     fn insert(&mut self, index: usize, mut shard: MutexGuard<Shard>, shards: &Shards) -> u64 {
         let Shard { set, fresh, .. } = &mut *shard;
-        let (Batches { values, order, starts, .. }, block) = (&self.batches, &self.block);
+        let Batches { values, order, starts, .. } = &self.batches;
+        let block = &self.block;
         let [start, middle, end] = [0, 1, 2].map(|part| starts[2 * index + part] as usize);
         let mut found = 0;
         let mut on_new = |position: usize| {
@@ -291,7 +295,9 @@ impl Batches {
         self.order.resize(block.len(), 0);
 
         // Shifted by one, so that filling a group moves its entry from the group's start to the next one's.
-        let (cursors, values, order) = (&mut self.starts[1..], &mut self.values[..], &mut self.order[..]);
+        let cursors = &mut self.starts[1..];
+        let values = &mut self.values[..];
+        let order = &mut self.order[..];
         self.routed.iter().for_each(|&(group, _)| cursors[group as usize + 1] += 1);
         (1..cursors.len()).for_each(|group| cursors[group] += cursors[group - 1]);
         for (index, &(group, value)) in (0..).zip(&self.routed) {

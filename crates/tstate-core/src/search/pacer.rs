@@ -27,7 +27,8 @@ impl Pacer {
 
     /// A pacer for a round of this `length`, which remembers how fast states are.
     pub fn for_round(&self, length: Duration) -> Self {
-        let (now, stride) = (Instant::now(), if length < TICK { 1 } else { self.stride });
+        let now = Instant::now();
+        let stride = if length < TICK { 1 } else { self.stride };
         let left = stride.min(MOST_UNTIMED);
         Self { stride, left, counted: left, last_tick: now, deadline: now + length }
     }

@@ -38,12 +38,14 @@ impl Recent {
     /// the table would wait for the write whose place the last look decided.
     #[inline(never)]
     pub fn remove_repeats(&mut self, words: &mut Vec<u64>) {
-        let (slots, shift) = (&mut self.slots[..], self.shift);
+        let slots = &mut self.slots[..];
+        let shift = self.shift;
         self.is_new.resize(self.is_new.len().max(words.len()), false);
         for (&word, is_new) in words.iter().zip(&mut self.is_new) {
             *is_new = std::mem::replace(&mut slots[slot(word, shift)], word) != word;
         }
-        let (all, mut kept) = (&mut words[..], 0);
+        let all = &mut words[..];
+        let mut kept = 0;
         for (index, &is_new) in self.is_new[..all.len()].iter().enumerate() {
             all[kept] = all[index];
             kept += usize::from(is_new);

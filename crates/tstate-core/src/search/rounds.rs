@@ -45,14 +45,16 @@ impl Engine<'_> {
     }
 
     fn advance_wide(&mut self, pacer: &Pacer, allowance: Option<u64>, narrow: bool) -> Result<Vec<Shift>, Error> {
-        let (peers, agenda) = (self.run.peers, self.agenda());
+        let peers = self.run.peers;
+        let agenda = self.agenda();
         let queue = Mutex::new(std::mem::take(&mut self.current));
         let only_one = self.needs_only_one_more();
         let discard = only_one && self.shards.next.len() > 0;
         let allowance = if only_one && !discard && self.shards.spills == 0 { Some(0) } else { allowance };
         let to = Delivery::new(&self.shards, peers.rank(), peers.count(), allowance);
         let mut crew = Crew { engine: self, alone: narrow, busy: Duration::ZERO, idle: Duration::ZERO };
-        let (threads, fewest) = (if narrow { 1 } else { self.run.threads.count() }, pacer.smallest_share());
+        let threads = if narrow { 1 } else { self.run.threads.count() };
+        let fewest = pacer.smallest_share();
         let pool = &self.shards.pool;
         let take = || lock(&queue).take(threads, fewest, pool);
         let shifts =
@@ -80,7 +82,9 @@ impl Engine<'_> {
     fn advance_narrow(&mut self, mut pacer: Pacer, mut allowance: Option<u64>) -> Result<Shift, Error> {
         const MOST_FOUND: u64 = 256;
         let mut examiner = Examiner::new(self.agenda());
-        let (mut now, mut next, mut buffer) = (Keys::default(), Keys::default(), Vec::new());
+        let mut now = Keys::default();
+        let mut next = Keys::default();
+        let mut buffer = Vec::new();
         while let Some(chunk) = self.current.take(1, 1, &self.shards.pool) {
             chunk.read(&mut buffer)?.for_each(|key| now.push(key));
         }
@@ -115,7 +119,8 @@ impl Engine<'_> {
                 done = 0;
             }
         }
-        let (pool, mut rest) = (self.shards.pool.clone(), KeyList::default());
+        let pool = self.shards.pool.clone();
+        let mut rest = KeyList::default();
         now.iter().skip(done).for_each(|key| _ = rest.push(key, &pool));
         self.current.add(rest.take_chunks());
         next.iter().for_each(|key| _ = self.shards.next.push(key, &pool));
@@ -175,7 +180,8 @@ fn expand_chunks(
     outbox: &mut Outbox,
     to: &Delivery,
 ) -> Result<Shift, Error> {
-    let (mut examiner, mut buffer) = (Examiner::new(agenda), Vec::new());
+    let mut examiner = Examiner::new(agenda);
+    let mut buffer = Vec::new();
     while !to.is_paused()
         && let Some(mut chunk) = take()
     {

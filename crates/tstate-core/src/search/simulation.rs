@@ -60,7 +60,8 @@ impl Run<'_> {
     pub fn simulate(&self, plan: &Plan, walks: Walks) -> Result<Outcome, Error> {
         let open = (0..plan.checks.len()).collect();
         let Run { model, options, .. } = *self;
-        let (keep_going, coverage) = (options.keep_going, options.coverage);
+        let keep_going = options.keep_going;
+        let coverage = options.coverage;
         let agenda = Agenda { model, plan, open, depth: 0, keep_going, coverage, visit: false, answer_room: 0 };
         let simulation = Simulation { run: self, agenda, walks, starts: self.sample_starts(walks.seed)? };
         let Walked { tally, first_walks, stop, taken } = simulation.take_walks()?;
@@ -89,7 +90,9 @@ impl Run<'_> {
 
     /// Reservoir sampling, which stops early if there seems to be no end to them.
     fn sample_starts(&self, seed: u64) -> Result<Vec<OwnedKey>, Error> {
-        let (mut starts, mut seen, mut random) = (Vec::new(), 0, fastrand::Rng::with_seed(seed));
+        let mut starts = Vec::new();
+        let mut seen = 0;
+        let mut random = fastrand::Rng::with_seed(seed);
         self.model.initial(&mut |keys| {
             for key in keys.iter() {
                 seen += 1;
@@ -109,7 +112,8 @@ impl<'a> Simulation<'a> {
     /// Walks are taken in batches of a fixed size, and a batch is finished before its hits are looked at, so the result
     /// does not depend on the threads.
     fn take_walks(&self) -> Result<Walked, Error> {
-        let (plan, budget) = (self.agenda.plan, &self.run.budget);
+        let plan = self.agenda.plan;
+        let budget = &self.run.budget;
         let results = Mutex::new((Tally::new(plan.checks.len()), vec![None; plan.fault_index() + 1]));
         let mut done = 0;
         let stop = loop {
@@ -122,10 +126,14 @@ impl<'a> Simulation<'a> {
                 break Stop::MaxStates;
             }
             // Only a ticket counter, which publishes nothing.
-            let (next, end) = (AtomicU64::new(done), self.walks.count.min(done + done.clamp(16, 4096)));
-            let (agenda, walks, starts) = (&self.agenda, self.walks, &self.starts);
+            let next = AtomicU64::new(done);
+            let end = self.walks.count.min(done + done.clamp(16, 4096));
+            let agenda = &self.agenda;
+            let walks = self.walks;
+            let starts = &self.starts;
             self.run.threads.pool()?.broadcast(|_| {
-                let (mut examiner, mut steps) = (Examiner::new(agenda.clone()), 0);
+                let mut examiner = Examiner::new(agenda.clone());
+                let mut steps = 0;
                 let mut pacer = Pacer::new().for_round(Duration::ZERO);
                 while budget.check().is_ok()
                     && let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < end)
@@ -150,7 +158,8 @@ impl<'a> Simulation<'a> {
 
     /// The shortened trace of a walk that hit `target`, and an examiner that has just seen its last state.
     fn evidence(&self, index: u64, target: usize) -> Result<(Trace<OwnedKey>, Examiner<'a>), Error> {
-        let (mut examiner, mut path) = (Examiner::new(self.agenda.clone()), Vec::new());
+        let mut examiner = Examiner::new(self.agenda.clone());
+        let mut path = Vec::new();
         walk(&mut examiner, &self.starts, self.walks, index, |examiner, key| {
             path.push(key.clone());
             examiner.tally.hits[target].is_none()
@@ -163,7 +172,9 @@ impl<'a> Simulation<'a> {
         }
 
         let model = self.agenda.model;
-        let (mut cursor, mut successors, mut steps) = (model.cursor(true), Successors::default(), Vec::new());
+        let mut cursor = model.cursor(true);
+        let mut successors = Successors::default();
+        let mut steps = Vec::new();
         for (position, key) in path.iter().enumerate() {
             let mut action = None;
             if let Some(previous) = position.checked_sub(1) {
@@ -182,19 +193,25 @@ impl<'a> Simulation<'a> {
     /// cancelled.
     fn shorten(&self, path: &[OwnedKey], target: usize) -> Result<Option<Vec<OwnedKey>>, Error> {
         let mut examiner = Examiner::new(self.agenda.clone());
-        let (mut keys, mut ids) = (Keys::default(), AHashMap::<OwnedKey, usize>::new());
+        let mut keys = Keys::default();
+        let mut ids = AHashMap::<OwnedKey, usize>::new();
         for key in path {
             ids.entry(key.clone()).or_insert_with(|| {
                 keys.push(key.key());
                 keys.len() - 1
             });
         }
-        let (on_path, path_bytes, budget) = (keys.len(), keys.size_bytes(), self.run.budget.without_deadline());
-        let (mut edges, mut is_hit, mut edge_count) = (Vec::<Vec<usize>>::new(), Vec::new(), 0);
+        let on_path = keys.len();
+        let path_bytes = keys.size_bytes();
+        let budget = self.run.budget.without_deadline();
+        let mut edges = Vec::<Vec<usize>>::new();
+        let mut is_hit = Vec::new();
+        let mut edge_count = 0;
         let room = SHORTENING_BYTES.min(budget.available_bytes());
         // A key is held twice, and the lists and the table have slack.
         let has_room = |keys: &Keys, edge_count: usize| {
-            let (states, bytes) = (keys.len() - on_path, keys.size_bytes() - path_bytes);
+            let states = keys.len() - on_path;
+            let bytes = keys.size_bytes() - path_bytes;
             states < SHORTENING_STATES && ((256 * states + 4 * bytes + 16 * edge_count) as u64) < room
         };
         while edges.len() < keys.len()
@@ -220,7 +237,9 @@ impl<'a> Simulation<'a> {
             edges.push(targets);
         }
 
-        let (mut parents, mut queue, mut head) = (vec![None; keys.len()], vec![0], 0);
+        let mut parents = vec![None; keys.len()];
+        let mut queue = vec![0];
+        let mut head = 0;
         while let Some(&id) = queue.get(head) {
             if is_hit.get(id) == Some(&true) {
                 let way_back = std::iter::successors(Some(id), |&id| parents[id]).map(|id| keys.get(id).owned());

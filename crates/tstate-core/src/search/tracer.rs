@@ -40,7 +40,8 @@ pub struct Tracer<'a> {
 
 /// Expands again the states whose first answers were remembered, and fails at one that now answers differently.
 pub fn check_answers(model: &dyn Model, answers: &[(OwnedKey, u64)]) -> Result<(), Error> {
-    let (mut cursor, mut successors) = (model.cursor(false), Successors::default());
+    let mut cursor = model.cursor(false);
+    let mut successors = Successors::default();
     for (key, first_answer) in answers {
         expand(&mut *cursor, key.key(), &mut successors)?;
         if digest(&successors.keys) != *first_answer {
@@ -65,9 +66,11 @@ impl<'a> Tracer<'a> {
     /// Searches again as far as `hit`. Fails as [`ErrorKind::Incomplete`] if memory runs out or the run is cancelled.
     pub fn new(run: &'a Run, first_levels: &Levels, hit: &Hit) -> Result<Self, Error> {
         // Having found the violation in time, a user would not thank us for withholding the way to it.
-        let (budget, depth) = (run.budget.without_deadline(), hit.depth);
+        let budget = run.budget.without_deadline();
+        let depth = hit.depth;
         let Options { store, spill, .. } = run.options.clone();
-        let (plan, options) = (Plan::default(), Options { store, spill, max_depth: Some(depth), ..Options::default() });
+        let plan = Plan::default();
+        let options = Options { store, spill, max_depth: Some(depth), ..Options::default() };
         let mut engine = Engine::new(run, &plan, &options, budget.clone())?;
         engine.history = Some(History::default());
         if let Some(stop) = engine.search(None)?.filter(|stop| stop.is_limit()) {
@@ -168,7 +171,10 @@ impl<'a> Tracer<'a> {
 
     /// Adds the states that any process flagged to `marks`, as one level.
     fn share(&self, flags: &Flags, marks: &mut History) -> Result<(), Error> {
-        let (peers, mut spans, mut buffer, mut fitted) = (self.run.peers, flags.0.iter(), Vec::new(), true);
+        let peers = self.run.peers;
+        let mut spans = flags.0.iter();
+        let mut buffer = Vec::new();
+        let mut fitted = true;
         loop {
             let mut records = Vec::new();
             if let Some((span, bits)) = spans.next() {
@@ -193,12 +199,14 @@ impl<'a> Tracer<'a> {
 
     /// `marks` holds the deepest level first.
     fn walk(&mut self, marks: &History, hit: &Hit) -> Result<Trace<OwnedKey>, Error> {
-        let (model, depth) = (self.run.model, hit.depth as usize);
+        let model = self.run.model;
+        let depth = hit.depth as usize;
         let mut start: Option<(u64, OwnedKey)> = None;
         let mut targets = marks.level(depth).peekable();
         while targets.peek().is_some() {
             load(&mut self.marked, &mut targets, &self.shards)?;
-            let (mut passed, mut first) = (0, None);
+            let mut passed = 0;
+            let mut first = None;
             model.initial(&mut |keys| {
                 first = first_member(keys, &self.marked).map(|index| (passed + index as u64, keys.get(index).owned()));
                 passed += keys.len() as u64;
@@ -208,15 +216,17 @@ impl<'a> Tracer<'a> {
         }
         let (_, mut key) = start.ok_or_else(|| self.not_found_again(hit))?;
 
-        let (mut cursor, mut successors, mut again) =
-            (model.cursor(true), Successors::default(), Successors::default());
+        let mut cursor = model.cursor(true);
+        let mut successors = Successors::default();
+        let mut again = Successors::default();
         let cursor: &mut dyn Cursor = &mut *cursor;
         let mut memory = self.budget.nothing_yet();
         let mut steps = vec![(None, key.clone(), describe(cursor, key.key())?)];
         for level in (0..depth).rev() {
             expand(cursor, key.key(), &mut successors)?;
             expand(cursor, key.key(), &mut again)?;
-            let (mut targets, mut first) = (marks.level(level).peekable(), None);
+            let mut targets = marks.level(level).peekable();
+            let mut first = None;
             while targets.peek().is_some() {
                 load(&mut self.marked, &mut targets, &self.shards)?;
                 first = first.into_iter().chain(first_member(&successors.keys, &self.marked)).min();

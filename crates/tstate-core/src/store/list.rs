@@ -49,7 +49,8 @@ impl Chunk {
         let (Place::Memory(page), true) = (&self.place, keys < self.keys) else { return None };
         let mut rest = Records(&page[self.bytes.clone()]);
         rest.nth(keys as usize - 1);
-        let (bytes_left, len) = (rest.0.len(), self.bytes.len() - rest.0.len());
+        let bytes_left = rest.0.len();
+        let len = self.bytes.len() - rest.0.len();
         let mut front = pool.page(len);
         front.copy_from_slice(&page[self.bytes.start..][..len]);
         self.skip(keys, bytes_left);
@@ -67,7 +68,9 @@ impl Chunk {
 /// Moves `chunks` to disk, joining small ones so that each block, and its entry in memory, holds as much as it can.
 pub fn evict_joined(chunks: &mut Vec<Chunk>, disk: &Arc<Disk>) -> Result<(), Error> {
     let resident: Vec<_> = chunks.extract_if(.., |chunk| matches!(chunk.place, Place::Memory(_))).collect();
-    let (mut resident, mut joined, mut keys) = (resident.into_iter().peekable(), Vec::new(), 0);
+    let mut resident = resident.into_iter().peekable();
+    let mut joined = Vec::new();
+    let mut keys = 0;
     while let Some(chunk) = resident.next() {
         joined.extend_from_slice(chunk.read(&mut Vec::new())?.0);
         keys += chunk.keys;

@@ -48,7 +48,8 @@ impl Runs {
     pub fn remove_known<T: Copy>(&self, batch: &mut Vec<T>, key_of: impl Fn(&T) -> Ranked) -> Result<(), Error> {
         let mut buffer = Vec::new();
         for run in &self.0 {
-            let (mut read, mut kept) = (0, 0);
+            let mut read = 0;
+            let mut kept = 0;
             while read < batch.len() {
                 let blocks_before = run.blocks.partition_point(|(first, _)| *first <= key_of(&batch[read]).0);
                 let end = match run.blocks.get(blocks_before) {
@@ -88,17 +89,22 @@ impl Runs {
 
 fn merge(left: Run, right: Run, disk: &Arc<Disk>) -> Result<Run, Error> {
     let mut writer = RunWriter::new(disk);
-    let (mut left, mut right) = (RunReader::new(left), RunReader::new(right));
+    let mut left = RunReader::new(left);
+    let mut right = RunReader::new(right);
     loop {
-        let (mut from_left, mut from_right) = (left.records()?, right.records()?);
+        let mut from_left = left.records()?;
+        let mut from_right = right.records()?;
         if from_left.0.is_empty() && from_right.0.is_empty() {
             return writer.finish();
         }
         // Merge until a block is used up. An empty side is a run that has ended.
-        let (left_ended, right_ended) = (from_left.0.is_empty(), from_right.0.is_empty());
+        let left_ended = from_left.0.is_empty();
+        let right_ended = from_right.0.is_empty();
         while (left_ended || !from_left.0.is_empty()) && (right_ended || !from_right.0.is_empty()) {
-            let (mut after_left, mut after_right) = (from_left.clone(), from_right.clone());
-            let (a, b) = (after_left.next().map(ranked), after_right.next().map(ranked));
+            let mut after_left = from_left.clone();
+            let mut after_right = from_right.clone();
+            let a = after_left.next().map(ranked);
+            let b = after_right.next().map(ranked);
             let least = a.into_iter().chain(b).min().expect("a block holds whole records");
             writer.push(least)?;
             if a == Some(least) {

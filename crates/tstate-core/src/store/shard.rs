@@ -58,7 +58,8 @@ impl Shard {
     /// Empties `fresh`, and gives those of its keys that are not on disk.
     pub fn sift(&mut self) -> Result<KeyList, Error> {
         let fresh = std::mem::take(&mut self.fresh);
-        let (mut words, mut wide) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut wide = Vec::new();
         for key in fresh.resident_keys() {
             match key {
                 Key::Word(word) => words.push(word),

@@ -40,7 +40,8 @@ impl Sizing {
     }
 
     pub fn new(shard_bits: u32, threads: usize, processes: usize, memory_bytes: u64, spills: bool) -> Self {
-        let (threads, shards) = (threads as u64, 1u64 << shard_bits);
+        let threads = threads as u64;
+        let shards = 1u64 << shard_bits;
         let own_shards = (shards / processes as u64).max(1);
         let power_of_two = |most: u64, least: u64, greatest: u64| 1 << most.clamp(least, greatest).ilog2();
         let page_bytes = power_of_two(memory_bytes / own_shards / 32, 512, 32 << 10);

@@ -160,7 +160,8 @@ pub fn slot_of<const W: usize>(bucket: &Bucket, tag: u8, mut is_match: impl FnMu
 /// Adds the low `W` bytes of `entry`, or returns false if the bucket is full.
 #[inline(always)]
 pub fn add<const W: usize>(bucket: &mut Bucket, entry: u64) -> bool {
-    let (slot, bytes) = (usize::from(bucket[0]), entry.to_le_bytes());
+    let slot = usize::from(bucket[0]);
+    let bytes = entry.to_le_bytes();
     if slot < slots(W) {
         bucket[0] += 1;
         bucket[1 + slot] = bytes[0];

@@ -53,7 +53,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut byte = || [0, 1, 0x7f, 0x80, 0x81, 0xff][random.usize(..6)];
         for _ in 0..10_000 {
-            let (bytes, tag) = (std::array::from_fn(|_| byte()), byte());
+            let bytes = std::array::from_fn(|_| byte());
+            let tag = byte();
             let expected = (0..16).map(|index| u32::from(bytes[index] == tag) << index).sum();
             assert_eq!((matches(&bytes, tag), portable_matches(&bytes, tag)), (expected, expected));
         }

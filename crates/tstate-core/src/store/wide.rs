@@ -25,7 +25,8 @@ pub struct WideSet {
 
 impl WideSet {
     pub fn new(shard_bits: u32, stagger: f64, pool: &Arc<Pool>) -> Self {
-        let (table, records) = (Table::default(), KeyList::default());
+        let table = Table::default();
+        let records = KeyList::default();
         Self { table, records, record_bytes: 0, shard_bits, stagger, pool: pool.clone() }
     }
 
@@ -123,10 +124,12 @@ impl WideSet {
             let next = |buckets| Table::next_size(buckets, self.stagger, &self.pool);
             let buckets = next(next(std::mem::take(&mut self.table).buckets()));
             let mut table = Table::new(buckets, &self.pool);
-            let (mut pending, mut fits) = (Vec::new(), true);
+            let mut pending = Vec::new();
+            let mut fits = true;
             for page in 0..self.records.chunk_count() {
                 let bytes = self.records.resident(page);
-                let (mut records, mut offset) = (Records(bytes), 0);
+                let mut records = Records(bytes);
+                let mut offset = 0;
                 while let Some(head) = records.next().map(Key::head) {
                     let home = table.home(head << self.shard_bits);
                     table.prefetch(home);

@@ -130,7 +130,8 @@ impl WordSet {
     /// A probe that has to go on to the next bucket would wait for memory, so it is put off to a further pass.
     #[inline]
     fn insert_batch<const W: usize>(&mut self, values: &[u64], mut on_new: impl FnMut(usize)) -> bool {
-        let (mut open, mut count) = ([0u16; BATCH], 0);
+        let mut open = [0u16; BATCH];
+        let mut count = 0;
         values.iter().take(PREFETCH_DISTANCE).for_each(|&value| self.prefetch(value));
         for (index, &value) in values.iter().enumerate() {
             if let Some(&ahead) = values.get(index + PREFETCH_DISTANCE) {
@@ -190,7 +191,8 @@ impl WordSet {
             // Two more than the interval, for the rounding in `each`.
             let interval = MAX_PROBES as u128 * (1u128 << self.bits).div_ceil(table.homes() as u128) + 2;
             let width = (interval.ilog2() as usize + 1).div_ceil(8).clamp(4, 8);
-            let (shift, mut fits) = (64 - self.bits, true);
+            let shift = 64 - self.bits;
+            let mut fits = true;
             with_width!(width, W => self.each(|value| fits &= table.place::<W>(table.home(value << shift), value)));
             if fits {
                 self.capacity = table.capacity(width, &self.pool);
@@ -233,7 +235,8 @@ mod tests {
         let pool = Pool::new(512, usize::MAX, false, &Budget::unlimited());
         for bits in [4, 17, 31, 32, 33, 36, 37, 38, 44, 45, 52, 53, 60, 64] {
             let mut random = fastrand::Rng::with_seed(bits.into());
-            let (mut set, mut expected) = (WordSet::new(bits, 0.5, &pool), BTreeSet::new());
+            let mut set = WordSet::new(bits, 0.5, &pool);
+            let mut expected = BTreeSet::new();
             let mut values = vec![0, u64::MAX >> (64 - bits)];
             for _ in 0..200 {
                 // Values one bit apart are what a slot that is too narrow would confuse.

@@ -105,8 +105,10 @@ impl Function {
 
 /// Reorders `text` so that each operator follows its operands (Dijkstra's shunting yard).
 fn postfix(text: &str, variables: &HashMap<&str, u8>) -> Result<Vec<Item>, String> {
-    let (mut output, mut waiting) = (Vec::new(), Vec::new());
-    let (mut rest, mut wants_operand) = (text.trim_start(), true);
+    let mut output = Vec::new();
+    let mut waiting = Vec::new();
+    let mut rest = text.trim_start();
+    let mut wants_operand = true;
     while let Some(first) = rest.chars().next() {
         let length = match rest.find(|c| !is_name_char(c)).unwrap_or(rest.len()) {
             0 if rest.starts_with("&&") || rest.starts_with("||") => 2,

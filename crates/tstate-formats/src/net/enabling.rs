@@ -135,7 +135,9 @@ pub(super) struct Index {
 impl Index {
     fn new(rules: &[Rule], fields: &Fields) -> Self {
         let count = fields.list.len();
-        let (mut exact, mut nonzero, mut unlisted) = (vec![Vec::new(); count], vec![Vec::new(); count], Vec::new());
+        let mut exact = vec![Vec::new(); count];
+        let mut nonzero = vec![Vec::new(); count];
+        let mut unlisted = Vec::new();
         for (position, rule) in rules.iter().enumerate() {
             let usable = rule.tests.iter().filter(|test| test.span == 0 || (test.low > 0 && test.high().is_some()));
             match usable.max_by_key(|test| (test.span == 0).then_some(fields.list[test.field].bits)) {
@@ -152,7 +154,8 @@ impl Index {
     fn enabled(&self, rules: &[Rule], fields: &Fields, words: &[u64]) -> Vec<usize> {
         let mut enabled = self.unlisted.clone();
         for &field in &self.keys {
-            let (value, exact) = (fields.list[field].read(words), &self.exact[field]);
+            let value = fields.list[field].read(words);
+            let exact = &self.exact[field];
             let from = &exact[exact.partition_point(|&(needed, _)| needed < value)..];
             enabled.extend(from.iter().take_while(|&&(needed, _)| needed == value).map(|&(_, rule)| rule));
             if value != 0 {

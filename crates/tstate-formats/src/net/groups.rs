@@ -105,7 +105,8 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(net: &'a Structure, by_place: &'a [Vec<(usize, Link)>], sample: &'a Sample) -> Self {
-        let (places, words) = (net.places.len(), sample.markings.len().div_ceil(64));
+        let places = net.places.len();
+        let words = sample.markings.len().div_ceil(64);
         let mut marked_in = vec![vec![0; words]; places];
         for (index, marking) in sample.markings.iter().enumerate() {
             for place in (0..places).filter(|&place| marking[place] > 0) {
@@ -181,7 +182,8 @@ impl<'a> Search<'a> {
     /// The places that could offset some transition's gain, or `None` if no transition has one.
     fn narrowest_choice(&mut self) -> Option<Vec<usize>> {
         let mut narrowest: Option<Vec<usize>> = None;
-        let (mut index, mut compared) = (self.suspects.len(), 0);
+        let mut index = self.suspects.len();
+        let mut compared = 0;
         while index > 0 && compared < LOOKAHEAD && narrowest.as_ref().is_none_or(|options| options.len() > 1) {
             index -= 1;
             let transition = self.suspects[index];

@@ -35,7 +35,10 @@ impl Measures {
         let constant = |slot: &Slot| if let Slot::Constant(tokens) = *slot { Some(tokens) } else { None };
         let groups = fields.list.iter().filter(|field| is_fixed(field)).map(|_| 1);
         let fixed = fields.slots.iter().filter_map(constant).chain(groups);
-        let (mut lookups, mut most, mut total, mut wide) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut lookups = Vec::new();
+        let mut most = Vec::new();
+        let mut total = Vec::new();
+        let mut wide = Vec::new();
         for chunk in chunks(&fields.list) {
             if chunk.iter().all(is_fixed) {
                 continue;

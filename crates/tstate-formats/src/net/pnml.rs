@@ -254,7 +254,8 @@ impl<'a> NetReader<'a> {
     /// Points each reference at the place or transition at the end of its chain.
     fn resolve_references(&mut self) -> Result<(), Error> {
         for &start in &self.references {
-            let (mut chain, mut id) = (Vec::new(), start);
+            let mut chain = Vec::new();
+            let mut id = start;
             while let (Target::Reference(next), node) = self.nodes[id] {
                 if !self.nodes.contains_key(next) {
                     return Err(self

@@ -70,7 +70,8 @@ impl Sampler<'_> {
         let term = |link: &Link| xxh3_64(&(link.place as u64).to_le_bytes()).wrapping_mul(link.change as u64);
         let mut seen = HashSet::from([0u64]);
         let mut path = vec![(None, 0u64, walk.enabled.clone())];
-        let (mut work, mut is_whole) = (0, true);
+        let mut work = 0;
+        let mut is_whole = true;
         while work < SEARCH_WORK {
             let depth = path.len();
             let Some((arrived_by, hash, untried)) = path.last_mut() else { return is_whole };
@@ -92,7 +93,8 @@ impl Sampler<'_> {
     }
 
     fn wander(&mut self, start: &Walk) {
-        let (net, mut work) = (self.net, 0);
+        let net = self.net;
+        let mut work = 0;
         for number in 0..WALKS {
             if work > WALK_WORK {
                 break;

@@ -88,7 +88,8 @@ impl Squeeze {
 
     #[inline(always)]
     pub fn pack(&self, words: &[u64; INLINE_WORDS], out: &mut Writer) {
-        let (mut joined, mut length) = (0u64, 0);
+        let mut joined = 0u64;
+        let mut length = 0;
         for coder in &self.coders {
             let code = coder.code(words);
             joined |= u64::from(code.pattern).wrapping_shl(length);
@@ -106,7 +107,8 @@ impl Squeeze {
     #[inline(always)]
     pub fn unpack(&self, input: &mut Reader) -> [u64; INLINE_WORDS] {
         let mut words = [0; INLINE_WORDS];
-        let (mut ahead, mut used) = (input.clone().read(u64::BITS), 0);
+        let mut ahead = input.clone().read(u64::BITS);
+        let mut used = 0;
         for Coder { lookup, decoding, .. } in &self.coders {
             if used + MAX_CODE_BITS > u64::BITS {
                 input.read(used);

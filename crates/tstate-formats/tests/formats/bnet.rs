@@ -42,7 +42,8 @@ fn random_networks_step_as_their_formulas_say() {
         for sample in 0..64 {
             let row =
                 |columns: &[u64]| columns.iter().rev().fold(0, |state, column| state << 1 | (column >> sample & 1));
-            let (state, image) = (row(&columns), row(&images));
+            let state = row(&columns);
+            let image = row(&images);
             assert_eq!(successors(&synchronous, &state)[0].1, image, "seed {seed}");
             let changing = (0..64).filter(|bit| (state ^ image) >> bit & 1 == 1);
             let wanted: Vec<_> = changing.map(|bit| (format!("v{bit}"), state ^ (1 << bit))).collect();

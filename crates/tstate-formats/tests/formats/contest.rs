@@ -39,7 +39,8 @@ fn odd_names_survive_translation() {
 #[test]
 fn next_is_ltl_or_ctl_by_its_id_or_its_neighbours() {
     let next = nest("all-paths next", FIRES);
-    let (linear, branching) = (nest("all-paths finally globally", FIRES), nest("exists-path globally", FIRES));
+    let linear = nest("all-paths finally globally", FIRES);
+    let branching = nest("exists-path globally", FIRES);
     let first = |properties: &[(&str, &str)]| read(properties).map(|all| (all[0].kind(), all[0].text().to_owned()));
     let ltl = Ok((FormulaKind::Ltl, r#"X (enabled("t(1)"))"#.to_owned()));
     let ctl = Ok((FormulaKind::Ctl, r#"AX (enabled("t(1)"))"#.to_owned()));

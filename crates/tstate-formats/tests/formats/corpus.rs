@@ -99,14 +99,16 @@ fn contest_formulas_get_their_kinds() {
     for rows in
         expected("pnml-properties").chunk_by(|a, b| a["net"] == b["net"] && a["examination"] == b["examination"])
     {
-        let (name, examination) = (&rows[0]["net"], &rows[0]["examination"]);
+        let name = &rows[0]["net"];
+        let examination = &rows[0]["examination"];
         let net = net(&format!("{name}.pnml"));
         let formulas = Formula::all_from_path(corpus_path(&format!("pnml-properties/{name}/{examination}.xml")), &net);
         let mut explorer = Explorer::new(&net).threads(1).keep_going();
         let formulas = formulas.unwrap();
         assert_eq!(formulas.len(), rows.len());
         for formula in &formulas {
-            let (id, text) = (formula.name(), formula.text());
+            let id = formula.name();
+            let text = formula.text();
             explorer = match (formula.kind(), &examination[..3]) {
                 (FormulaKind::Invariant, _) => explorer.invariant_text(id, text),
                 (FormulaKind::Reachable, _) => explorer.reachable_text(id, text),

@@ -9,7 +9,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 fn ring(places: usize, tokens: u32, gain: u32) -> Net {
     let stage = |index: usize| {
         let next = (index + 1) % places;
-        let (tokens, gain) = (if index == 0 { tokens } else { 0 }, if next == 0 { gain } else { 1 });
+        let tokens = if index == 0 { tokens } else { 0 };
+        let gain = if next == 0 { gain } else { 1 };
         format!(
             "<place id='p{index}'><initialMarking><text>{tokens}</text></initialMarking></place>\
              <transition id='t{index}'/><arc source='p{index}' target='t{index}'/>\

@@ -104,7 +104,8 @@ impl Naive {
 
     /// Adds transitions that pour tokens into the first place, but only after a fuse has burnt down.
     fn with_surprise(mut self) -> Self {
-        let (fuse, burnt) = (self.initial.len(), self.initial.len() + 1);
+        let fuse = self.initial.len();
+        let burnt = self.initial.len() + 1;
         self.initial.extend([FUSE_STEPS as u64, 0]);
         self.transitions.push(vec![(Kind::Input, fuse, 1), (Kind::Output, burnt, 1)]);
         self.transitions.push(vec![(Kind::Inhibitor, fuse, 1), (Kind::Inhibitor, 0, 70), (Kind::Output, 0, 9)]);
@@ -116,7 +117,9 @@ impl Naive {
 /// Compares whole levels of a search by the engine, which packs and unpacks every marking.
 fn compare_search(naive: &Naive, net: &Net, most_states: usize, context: &str) {
     let mut seen = BTreeSet::from([naive.initial.clone()]);
-    let (mut level, mut depth, mut edges) = (vec![naive.initial.clone()], 0, 0);
+    let mut level = vec![naive.initial.clone()];
+    let mut depth = 0;
+    let mut edges = 0;
     loop {
         let next: Vec<Vec<u64>> = level.iter().flat_map(|m| naive.successors(m)).map(|(_, next)| next).collect();
         edges += next.len() as u64;
@@ -164,7 +167,8 @@ fn compare_walk(naive: &Naive, net: &Net, random: &mut Rng, steps: usize, favour
 
 fn compare(seeds: std::ops::Range<u64>, size: impl Fn(&mut Rng) -> (usize, usize, usize)) {
     for seed in seeds {
-        let (mut random, context) = (Rng::with_seed(seed), format!("seed {seed}"));
+        let mut random = Rng::with_seed(seed);
+        let context = format!("seed {seed}");
         let (machines, shared, transitions) = size(&mut random);
         let naive = Naive::random(&mut random, machines, shared, transitions);
         let net = naive.net();

@@ -22,7 +22,8 @@ fn answer(net: &Net, found: &PropertyReport<Marking>) -> String {
         let steps = trace.steps();
         assert!(initial_states(net).contains(steps[0].state()), "{}", found.name());
         for (before, after) in steps.iter().zip(&steps[1..]) {
-            let (possible, taken) = (successors(net, before.state()), (after.action().cloned(), after.state().clone()));
+            let possible = successors(net, before.state());
+            let taken = (after.action().cloned(), after.state().clone());
             let repeats = possible.is_empty() && taken == (None, before.state().clone());
             assert!(repeats || possible.contains(&taken), "{}", found.name());
         }
@@ -47,7 +48,8 @@ fn every_formula_has_the_published_answer() {
         for examination in rows.chunk_by(|a, b| a["examination"] == b["examination"]) {
             let path = corpus_path(&format!("pnml-properties/{name}/{}.xml", examination[0]["examination"]));
             for formula in Formula::all_from_path(path, &net).unwrap() {
-                let (id, text) = (formula.name(), formula.text());
+                let id = formula.name();
+                let text = formula.text();
                 explorer = match formula.kind() {
                     FormulaKind::Invariant => explorer.invariant_text(id, text),
                     FormulaKind::Reachable => explorer.reachable_text(id, text),

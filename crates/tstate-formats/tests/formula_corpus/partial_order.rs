@@ -16,10 +16,14 @@ const LIMIT: u64 = 3_000_000;
 /// their number, and the greatest factor by which a deadlock-free one shrinks.
 fn check_deadlocks(states: Range<u64>) -> Option<(usize, u64)> {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reductions.md")).unwrap();
-    let (manual, mut unpublished, mut nets, mut best) = (manual.replace(',', ""), String::new(), 0, 0);
+    let manual = manual.replace(',', "");
+    let mut unpublished = String::new();
+    let mut nets = 0;
+    let mut best = 0;
     for row in expected("pnml")? {
         let Some(whole) = row["states"].parse().ok().filter(|count| states.contains(count)) else { continue };
-        let (name, has_deadlock) = (row["file"].trim_end_matches(".pnml"), row["deadlock"] == "true");
+        let name = row["file"].trim_end_matches(".pnml");
+        let has_deadlock = row["deadlock"] == "true";
         let net = Net::from_path(corpus_path("pnml").join(&row["file"])).unwrap();
         let explorer = || Explorer::new(&net).partial_order().max_states(LIMIT);
         // A check stops at its first deadlock, so the size is that of a count, which keeps them all.
@@ -70,11 +74,14 @@ fn every_formula_about_single_markings_has_the_published_answer() {
     rows.retain(|row| row["examination"].starts_with("Reachability") || row["examination"] == "UpperBounds");
     assert_eq!(rows.len(), 480);
     for rows in rows.chunk_by(|a, b| a["net"] == b["net"] && a["examination"] == b["examination"]) {
-        let (name, examination) = (&rows[0]["net"], &rows[0]["examination"]);
+        let name = &rows[0]["net"];
+        let examination = &rows[0]["examination"];
         let net = Net::from_path(corpus_path(&format!("pnml/{name}.pnml"))).unwrap();
         let path = corpus_path(&format!("pnml-properties/{name}/{examination}.xml"));
         for formula in Formula::all_from_path(path, &net).unwrap() {
-            let (id, text, explorer) = (formula.name(), formula.text(), Explorer::new(&net).partial_order());
+            let id = formula.name();
+            let text = formula.text();
+            let explorer = Explorer::new(&net).partial_order();
             let explorer = match formula.kind() {
                 FormulaKind::Invariant => explorer.invariant_text(id, text),
                 FormulaKind::Reachable => explorer.reachable_text(id, text),
@@ -100,7 +107,8 @@ fn random_net(random: &mut Rng) -> Net {
         arcs.truncate(arcs.len() - usize::from(random.u8(..6) == 0));
         arcs.extend(["inhibitor", "read"].get(random.usize(..4)).map(|&kind| (kind, true, random.u8(1..=2))));
         for (kind, is_input, weight) in arcs {
-            let (place, transition) = (format!("p{}", random.usize(..SIZE)), format!("t{index}"));
+            let place = format!("p{}", random.usize(..SIZE));
+            let transition = format!("t{index}");
             let (source, target) = if is_input { (place, transition) } else { (transition, place) };
             let labels = format!(r#"<type value="{kind}"/><inscription><text>{weight}</text></inscription>"#);
             write!(xml, r#"<arc source="{source}" target="{target}">{labels}</arc>"#).unwrap();
@@ -129,10 +137,13 @@ fn random_condition(random: &mut Rng, depth: u32) -> String {
 
 #[test]
 fn random_nets_keep_their_answers() {
-    let (mut shrunk, mut reached) = (0, 0);
+    let mut shrunk = 0;
+    let mut reached = 0;
     for seed in 0..1000 {
         let random = &mut Rng::with_seed(seed);
-        let (net, goal, place) = (random_net(random), random_condition(random, 2), random.usize(..SIZE));
+        let net = random_net(random);
+        let goal = random_condition(random, 2);
+        let place = random.usize(..SIZE);
         let explorer = || Explorer::new(&net).threads(1);
         let [whole, reduced] = [explorer(), explorer().partial_order()].map(|explorer| explorer.count().unwrap());
         assert_eq!(whole.dead_ends(), reduced.dead_ends(), "seed {seed}");

@@ -15,7 +15,8 @@ fn attractor_sizes(network: &BooleanNetwork) -> Result<Vec<usize>, Error> {
 fn attractors_match(variables: RangeInclusive<u32>) -> Result<(), Error> {
     for row in rows("bnet").iter().filter(|row| variables.contains(&row.1["variables"].parse().unwrap())) {
         let network = BooleanNetwork::from_path(&row.0)?;
-        let (sizes, synchronous) = (attractor_sizes(&network)?, attractor_sizes(&network.update(Update::Sync))?);
+        let sizes = attractor_sizes(&network)?;
+        let synchronous = attractor_sizes(&network.update(Update::Sync))?;
         let listed = sizes.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
         expect(row, &[("async_attractors", &sizes.len()), ("async_attractor_sizes", &listed)]);
         expect(row, &[("sync_attractors", &synchronous.len())]);

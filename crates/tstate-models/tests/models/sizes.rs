@@ -21,7 +21,8 @@ fn small_systems() {
 
 #[test]
 fn pairs_visits_each_pair_once_and_ends_properly() {
-    let (program, graph) = (Pairs::new(10), Naive::of(&Pairs::new(10)));
+    let program = Pairs::new(10);
+    let graph = Naive::of(&Pairs::new(10));
     let visits = graph.states.iter().filter(|s| s.pc == Node::Visit).map(|s| (s.i, s.j));
     assert!(visits.eq((0..10).flat_map(|i| (i + 1..10).map(move |j| (i, j)))));
     let end = graph.states.last().unwrap();

@@ -42,8 +42,10 @@ fn replay<M: Checkable>(model: &M, trace: &Trace<State<M::State>>, case: &str) {
 /// Compares the counts and the `always` and `sometimes` discoveries, and replays every trace. The model needs an
 /// `always` property that holds, or Stateright stops early.
 fn compare<M: Checkable>(build: impl Fn() -> M, case: &str) -> Report<State<M::State>> {
-    let (theirs, adapter) = (build().checker().spawn_bfs().join(), Adapter::new(build()));
-    let (report, model) = (adapter.explorer().threads(2).run().unwrap(), adapter.model());
+    let theirs = build().checker().spawn_bfs().join();
+    let adapter = Adapter::new(build());
+    let report = adapter.explorer().threads(2).run().unwrap();
+    let model = adapter.model();
     let initial = model.init_states().iter().filter(|state| model.within_boundary(state)).count() as u64;
     assert_eq!(report.states(), theirs.unique_state_count() as u64, "{case}");
     assert_eq!(initial + report.edges() - report.dropped_by_constraint(), theirs.state_count() as u64, "{case}");

@@ -105,7 +105,8 @@ fn a_part_of_a_composition_keeps_its_boundary_and_its_memory_counts() {
 
 #[test]
 fn what_needs_packed_states_is_refused_by_name() {
-    let (adapter, directory) = (Adapter::without_debug(Flood(0.0)), tempfile::tempdir().unwrap());
+    let adapter = Adapter::without_debug(Flood(0.0));
+    let directory = tempfile::tempdir().unwrap();
     let cluster = Cluster::new(["127.0.0.1:1", "127.0.0.1:2"], 0, "unused").unwrap();
     for (mode, explorer) in [
         ("spilling", adapter.explorer().spill(directory.path())),

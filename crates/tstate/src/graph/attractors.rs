@@ -37,7 +37,8 @@ pub struct Attractor<'r, S> {
 
 impl<'g, S> Attractors<'g, S> {
     pub(crate) fn new(source: Shared<'g, S>) -> Result<Self, Error> {
-        let (stored, components) = (source.stored(), source.stored().components()?);
+        let stored = source.stored();
+        let components = source.stored().components()?;
         let minimal = stored.in_pool(|budget| minimal(stored.digraph(), components, budget))?;
         Ok(Self { source, minimal, basins: OnceLock::new() })
     }
@@ -91,7 +92,8 @@ impl<'r, S> Attractor<'r, S> {
     /// The states that lead into it, in the sense of `basin`. The first call stores the edges a second time.
     pub fn basin(&self, basin: Basin) -> Result<impl ExactSizeIterator<Item = S> + use<'r, S>, Error> {
         let Attractors { source, minimal, basins } = self.all;
-        let (stored, reversed) = (source.stored(), source.stored().reversed()?);
+        let stored = source.stored();
+        let reversed = source.stored().reversed()?;
         let basins = stored.cached(basins, |budget| Basins::new(stored.digraph(), reversed, minimal, budget))?;
         Ok(basins.of(self.number, basin, reversed, &stored.budget())?.into_iter().map(|vertex| source.state(vertex)))
     }

@@ -37,7 +37,8 @@ pub struct LimitedCycles<'g, S> {
 
 impl<'g, S> LimitedCycles<'g, S> {
     pub(crate) fn new(source: Shared<'g, S>) -> Result<Self, Error> {
-        let (stored, components) = (source.stored(), source.stored().components()?);
+        let stored = source.stored();
+        let components = source.stored().components()?;
         let options = CycleOptions::default();
         let cycles = stored.in_pool(|budget| analysis::Cycles::new(stored.digraph(), components, options, budget))?;
         Ok(Self { source, cycles })

@@ -47,7 +47,8 @@ impl Stored {
     pub(crate) fn explore(job: &Job, run: Run, labels: bool) -> Result<Self, Error> {
         let (outcome, graph) = job.graph(&run, &Request { labels, ..Request::default() })?;
         let graph = graph.ok_or_else(|| outcome.stopped_by.expect("only a limit leaves no graph"))?;
-        let (Run { threads, budget, .. }, timeout) = (run, job.options.timeout);
+        let Run { threads, budget, .. } = run;
+        let timeout = job.options.timeout;
         let (components, reversed, shortest) = Default::default();
         Ok(Self { graph, has_labels: labels, threads, budget, timeout, components, reversed, shortest })
     }

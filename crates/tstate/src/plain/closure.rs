@@ -89,7 +89,8 @@ struct Table<S> {
 impl<S: Hash + Eq + Clone> Table<S> {
     fn new(options: &Options) -> Self {
         let budget = options.budget();
-        let (memory, max_states) = (Mutex::new(budget.nothing_yet()), options.max_states);
+        let memory = Mutex::new(budget.nothing_yet());
+        let max_states = options.max_states;
         let (states, reserved_bytes, stopped_by) = Default::default();
         Self { states, budget, max_states, memory, reserved_bytes, stopped_by }
     }

@@ -104,7 +104,8 @@ impl<'a, S: System, A: Pack> Abstraction<'a, S, A> {
     }
 
     fn answer(&self, question: &Question, subject: String) -> Result<AbstractReport<S::State, A>, Error> {
-        let (Explorer { model, job, .. }, abstracted) = (&self.explorer, &self.abstracted);
+        let Explorer { model, job, .. } = &self.explorer;
+        let abstracted = &self.abstracted;
         let (states, answer) = check(job, model, abstracted, &on_keys(model, abstracted, &self.map), question)?;
         Ok(AbstractReport {
             subject,

@@ -66,7 +66,8 @@ impl<'a, S: System> Explorer<'a, S> {
         goal: impl Fn(&S::State) -> bool + Sync + 'a,
     ) -> Result<Induction<S::State>, Error> {
         let question = Question { candidate: self.model.observer(candidate), goal: self.model.observer(goal) };
-        let (model, mut domain) = (&self.model, guard(|| domain.into_iter().fuse())?);
+        let model = &self.model;
+        let mut domain = guard(|| domain.into_iter().fuse())?;
         let mut next_batch = |keys: &mut Keys| {
             keys.clear();
             guard(|| model.pack_all(&Vec::from_iter(domain.by_ref().take(BATCH)), &mut Overflow::default(), keys))?

@@ -53,9 +53,11 @@ fn other_threads_and_limits_change_nothing() {
 #[test]
 fn random_systems_resume_from_the_middle_of_a_level() {
     for seed in 0..24 {
-        let (system, directory) = (Random::new(seed, 20_000), tempfile::tempdir().unwrap());
+        let system = Random::new(seed, 20_000);
+        let directory = tempfile::tempdir().unwrap();
         let naive = Naive::search(&system);
-        let (count, goal) = (naive.states().count() as u64, |node: &Node| node.id % 1000 == 999);
+        let count = naive.states().count() as u64;
+        let goal = |node: &Node| node.id % 1000 == 999;
         let store = if seed % 3 == 0 { Store::Fingerprint } else { Store::Exact };
         let run = |threads, most, spills: bool| {
             let explorer = Explorer::new(&system).store(store).reachable("goal", goal).maximum("id", |n| n.id.into());
@@ -76,7 +78,8 @@ fn random_systems_resume_from_the_middle_of_a_level() {
 
 #[test]
 fn a_run_that_met_its_budget_resumes_with_a_larger_one() {
-    let (system, directory) = (bits(16), tempfile::tempdir().unwrap());
+    let system = bits(16);
+    let directory = tempfile::tempdir().unwrap();
     let run = |bytes| Explorer::new(&system).memory_limit_bytes(bytes).checkpoint(directory.path()).resume().run();
     for bytes in [300 << 10, 64 << 10] {
         assert_eq!(run(bytes).unwrap().stopped_by(), Some(Stop::Memory));
@@ -114,7 +117,8 @@ fn a_checkpoint_far_larger_than_the_budget_resumes_within_it() {
             let first = if spilled_before { small().spill(directory.path()) } else { explorer() };
             assert_eq!(first.max_states(TREE_STATES - 1000).run().unwrap().stopped_by(), Some(Stop::MaxStates));
 
-            let (stopped, report) = (small().run().unwrap(), small().spill(directory.path()).run().unwrap());
+            let stopped = small().run().unwrap();
+            let report = small().spill(directory.path()).run().unwrap();
             assert_eq!((stopped.stopped_by(), report.stopped_by()), (Some(Stop::Memory), None));
             assert_eq!((report.states(), report.edges()), (TREE_STATES, 2 * (TREE_STATES - 1)));
             let peak = stopped.peak_memory_bytes().max(report.peak_memory_bytes());
@@ -128,7 +132,8 @@ fn a_checkpoint_far_larger_than_the_budget_resumes_within_it() {
 
 #[test]
 fn another_search_is_refused_and_nothing_is_touched() {
-    let (system, directory) = (modular(), tempfile::tempdir().unwrap());
+    let system = modular();
+    let directory = tempfile::tempdir().unwrap();
     let directory = directory.path();
     let strangers = ["notes.txt", "tstate-checkpoint.part-01-0", "tstate-checkpoint.part-1-0.bak"];
     strangers.iter().for_each(|name| fs::write(directory.join(name), "mine").unwrap());
@@ -154,7 +159,8 @@ fn another_search_is_refused_and_nothing_is_touched() {
 
 #[test]
 fn every_flipped_byte_and_every_cut_names_the_file() {
-    let (system, directory) = (modular(), tempfile::tempdir().unwrap());
+    let system = modular();
+    let directory = tempfile::tempdir().unwrap();
     let run = || not_500(&system, directory.path()).threads(1).memory_limit_bytes(1 << 20).resume();
     assert_eq!(run().max_depth(2).run().unwrap().depth(), 2);
     for file in files(directory.path()) {
@@ -193,7 +199,8 @@ fn a_full_disk_leaves_the_last_checkpoint_whole() {
 #[test]
 fn frozen_checkpoints_of_version_1_still_resume() {
     for (name, store) in [("exact", Store::Exact), ("fingerprint", Store::Fingerprint)] {
-        let (system, directory) = (crate::systems::Sample, tempfile::tempdir().unwrap());
+        let system = crate::systems::Sample;
+        let directory = tempfile::tempdir().unwrap();
         let explorer = |directory: &Path| {
             let explorer = Explorer::new(&system).store(store).coverage().keep_going().checkpoint(directory);
             explorer.invariant("not 10", |node| node.id != 10).maximum("id", |node| node.id.into())
@@ -202,7 +209,8 @@ fn frozen_checkpoints_of_version_1_still_resume() {
         files(&sample)
             .iter()
             .for_each(|file| _ = fs::copy(file, directory.path().join(file.file_name().unwrap())).unwrap());
-        let (report, naive) = (explorer(directory.path()).resume().run().unwrap(), Naive::search(&system));
+        let report = explorer(directory.path()).resume().run().unwrap();
+        let naive = Naive::search(&system);
         assert!(report.warnings()[0].starts_with("resumed"));
         naive.assert_counts(&report, name);
         assert_eq!(path_of(&report, "not 10"), naive.trace(|node| node.id == 10));

@@ -48,7 +48,8 @@ fn limits_reach_into_init() {
 #[test]
 fn progress_is_reported_and_can_cancel() {
     for system in [bits(31), bits(32)] {
-        let (cancel, mut counts) = (Cancel::new(), Vec::new());
+        let cancel = Cancel::new();
+        let mut counts = Vec::new();
         let explorer = Explorer::new(&system).cancel_on(&cancel).progress(|progress| {
             counts.push(progress.states);
             if counts.len() == 2 {

@@ -23,7 +23,8 @@ fn states_counts_and_coverage_equal_the_naive_search() {
         let mut expected: Vec<_> = naive.states().cloned().collect();
         expected.sort();
         for (threads, store) in THREADS.into_iter().flat_map(|n| [(n, Store::Exact), (n, Store::Fingerprint)]) {
-            let (seen, case) = (Mutex::new(Vec::new()), format!("seed {seed}, {threads} threads, {store:?}"));
+            let seen = Mutex::new(Vec::new());
+            let case = format!("seed {seed}, {threads} threads, {store:?}");
             let explorer = Explorer::new(&system).threads(threads).store(store).coverage();
             let explorer = explorer.visit(|node| seen.lock().unwrap().push(node.clone()));
             let report = explorer.maximum("id", |node| node.id.into()).run().unwrap();
@@ -41,7 +42,8 @@ fn states_counts_and_coverage_equal_the_naive_search() {
 #[test]
 fn verdicts_and_traces_equal_the_naive_search() {
     for (seed, system, naive) in cases(100..148) {
-        let (bad, goal) = (|node: &Node| node.id % 401 == 400, |node: &Node| node.id % 97 == seed as u16 % 97);
+        let bad = |node: &Node| node.id % 401 == 400;
+        let goal = |node: &Node| node.id % 97 == seed as u16 % 97;
         let stuck = |node: &Node| tstate::successors(&system, node).is_empty() && !system.is_proper_end(node);
         let expected = [("safe", naive.trace(bad)), ("goal", naive.trace(goal)), ("deadlock-free", naive.trace(stuck))];
         for (threads, store) in THREADS.into_iter().flat_map(|n| [(n, Store::Exact), (n, Store::Fingerprint)]) {
@@ -68,7 +70,8 @@ fn verdicts_and_traces_equal_the_naive_search() {
 #[test]
 fn a_violation_or_a_depth_limit_ends_the_run_with_its_level() {
     for (seed, system, naive) in cases(200..240) {
-        let (levels, bad) = (naive.levels(), |node: &Node| node.id % 53 == 52);
+        let levels = naive.levels();
+        let bad = |node: &Node| node.id % 53 == 52;
         let Some(depth) = naive.trace(bad).map(|path| path.len() - 1) else { continue };
         let within = naive.states().take(levels[..=depth].iter().sum::<u64>() as usize);
         let edges: usize = within.map(|node| tstate::successors(&system, node).len()).sum();
@@ -77,7 +80,8 @@ fn a_violation_or_a_depth_limit_ends_the_run_with_its_level() {
             let violated = explorer().invariant("safe", |node| !bad(node)).run().unwrap();
             let limited = explorer().max_depth(depth as u64).run().unwrap();
             for (report, stop) in [(violated, Stop::Violation), (limited, Stop::MaxDepth)] {
-                let (case, cut) = (format!("seed {seed}, {threads} threads, {stop}"), depth + 1 < levels.len());
+                let case = format!("seed {seed}, {threads} threads, {stop}");
+                let cut = depth + 1 < levels.len();
                 assert_eq!(report.levels().collect::<Vec<_>>(), levels[..=depth], "{case}");
                 assert_eq!((report.edges(), report.stopped_by()), (edges as u64, cut.then_some(stop)), "{case}");
                 let verdict = if cut { Verdict::Unknown } else { Verdict::Holds };

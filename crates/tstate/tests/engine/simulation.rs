@@ -16,10 +16,12 @@ fn a_clean_simulation_decides_nothing() {
 fn one_seed_gives_one_trace_that_replays() {
     let mut found = 0;
     for seed in 0..20 {
-        let (system, bad) = (Random::new(seed, 2000), |node: &Node| node.id % 67 == 66);
+        let system = Random::new(seed, 2000);
+        let bad = |node: &Node| node.id % 67 == 66;
         let run =
             |threads| Explorer::new(&system).threads(threads).invariant("safe", |n| !bad(n)).simulate(seed, 200, 300);
-        let (report, other) = (run(1).unwrap(), run(5).unwrap());
+        let report = run(1).unwrap();
+        let other = run(5).unwrap();
         assert_eq!((path_of(&report, "safe"), report.edges()), (path_of(&other, "safe"), other.edges()), "seed {seed}");
         if let Some(trace) = report.properties()[0].trace() {
             assert_replays(&system, trace);

@@ -8,7 +8,8 @@ use crate::systems::{Node, Random, bits, chain};
 #[test]
 fn no_spilled_state_is_admitted_again() {
     let directory = tempfile::tempdir().unwrap();
-    let (system, last) = (bits(16), |x: &u32| *x == 0xffff);
+    let system = bits(16);
+    let last = |x: &u32| *x == 0xffff;
     let expected = Naive::search(&system).trace(last);
     for threads in [1, 2, 8] {
         let explorer = Explorer::new(&system).threads(threads).memory_limit_bytes(160 << 10).spill(directory.path());
@@ -23,7 +24,8 @@ fn no_spilled_state_is_admitted_again() {
 
 #[test]
 fn random_systems_spill_to_the_same_counts_and_traces() {
-    let (directory, mut spilled) = (tempfile::tempdir().unwrap(), 0);
+    let directory = tempfile::tempdir().unwrap();
+    let mut spilled = 0;
     for seed in 0..24 {
         let system = Random::new(seed, 40_000);
         let naive = Naive::search(&system);
@@ -43,7 +45,8 @@ fn random_systems_spill_to_the_same_counts_and_traces() {
 
 #[test]
 fn a_deep_search_goes_on_after_a_spill() {
-    let (directory, system) = (tempfile::tempdir().unwrap(), chain(40_000));
+    let directory = tempfile::tempdir().unwrap();
+    let system = chain(40_000);
     let report = Explorer::new(&system).memory_limit_bytes(256 << 10).spill(directory.path()).run().unwrap();
     assert_eq!((report.states(), report.is_complete()), (40_001, true));
     assert!(tstate::internal::outcome_of(&report).spills > 0);

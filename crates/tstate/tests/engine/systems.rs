@@ -58,7 +58,8 @@ impl Random {
     pub fn new(seed: u64, most_states: u16) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let count = random.u16(1..=most_states);
-        let (degree, reach) = (random.usize(2..7), if random.bool() { count } else { random.u16(2..200) });
+        let degree = random.usize(2..7);
+        let reach = if random.bool() { count } else { random.u16(2..200) };
         let initial = (0..random.usize(1..5)).map(|_| random.u16(..count.min(reach))).collect();
         let edges = (0..count).map(|from| {
             let targets = 0..random.usize(..=degree).max(random.usize(..2));

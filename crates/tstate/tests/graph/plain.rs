@@ -59,7 +59,8 @@ fn results_are_the_same_at_any_thread_count() -> Result<(), Error> {
     let number = |state: &String| state.parse::<u32>().unwrap();
     let succ = |state: &String| [2, 3].map(|factor| (number(state) * factor % 30_030).to_string());
     let initial = || (1..3000).map(|n: u32| (n * 7).to_string());
-    let (mut expected, mut open) = (HashSet::new(), initial().collect::<Vec<_>>());
+    let mut expected = HashSet::new();
+    let mut open = initial().collect::<Vec<_>>();
     while let Some(state) = open.pop() {
         if expected.insert(state.clone()) {
             open.extend(succ(&state));

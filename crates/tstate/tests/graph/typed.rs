@@ -34,7 +34,8 @@ fn the_graph_agrees_with_a_sequential_search() -> Result<(), Error> {
         let table = Table { steps: steps.collect(), initial: 3 };
         let mut order = vec![2, 1, 0];
         let mut paths: HashMap<u32, _> = order.iter().map(|&state| (state, vec![(None, state)])).collect();
-        let (mut sources, mut next) = (vec![Vec::new(); count as usize], 0);
+        let mut sources = vec![Vec::new(); count as usize];
+        let mut next = 0;
         while let Some(&state) = order.get(next) {
             for &(label, to) in &table.steps[state as usize] {
                 sources[to as usize].push(state);
@@ -69,7 +70,8 @@ fn components_cycles_and_paths_come_back_as_states() -> Result<(), Error> {
     let steps = [&[3, 1][..], &[1], &[4], &[2, 1], &[3]].map(|list| list.iter().map(|&to| ("go", to)).collect());
     let table = Table { initial: 1, steps: steps.into() };
     let graph = Explorer::new(&table).graph()?;
-    let (components, id) = (graph.components()?, |state| graph.id(&state).unwrap());
+    let components = graph.components()?;
+    let id = |state| graph.id(&state).unwrap();
     assert!(components.members()?.eq([vec![id(0)], vec![id(3), id(2), id(4)], vec![id(1)]]));
     assert_eq!((components.count(), components.of(id(4))), (3, 1));
     assert_eq!(graph.cycles()?.collect::<Result<Vec<_>, _>>()?, [[3, 2, 4, 3]]);

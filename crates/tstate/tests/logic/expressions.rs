@@ -101,7 +101,9 @@ type Bind = fn(&dyn Model, &str) -> Result<Expression, Error>;
 fn evaluate(system: &Sample, bind: Bind, text: &str) -> Result<(i128, Vec<String>), Error> {
     let model = Typed::new(system);
     let expression = bind(&model, text)?;
-    let (probe, mut cursor, mut successors) = (expression.probe(), model.cursor(true), Successors::default());
+    let probe = expression.probe();
+    let mut cursor = model.cursor(true);
+    let mut successors = Successors::default();
     model::expand(&mut *cursor, model.key(&state())?.key(), &mut successors)?;
     let value = model::guard(|| (probe.eval)(&*cursor, &successors))?;
     Ok((value, expression.warnings().collect()))
@@ -240,7 +242,8 @@ fn long_chains_work_and_deep_nesting_is_refused() {
 fn no_text_panics() {
     let pieces =
         "x p [ ] 0 . ( ) \" \\ é enabled len count , * - ! == <-> && U E A G three phase Idle queue 1".split(' ');
-    let (pieces, mut random) = (pieces.collect::<Vec<_>>(), fastrand::Rng::with_seed(1));
+    let pieces = pieces.collect::<Vec<_>>();
+    let mut random = fastrand::Rng::with_seed(1);
     let mut valid = 0;
     for _ in 0..5_000 {
         let text: String = (0..random.usize(1..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();

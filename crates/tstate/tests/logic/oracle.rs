@@ -51,7 +51,8 @@ impl Path {
     /// For an operator other than `X`: its value if the present settles it, and its value if nothing ever does.
     fn unfold(&self, now: impl Fn(&Self) -> bool) -> (Option<bool>, bool) {
         let Self::Apply(operator, operands) = self else { unreachable!() };
-        let (left, right) = (now(&operands[0]), now(&operands[operands.len() - 1]));
+        let left = now(&operands[0]);
+        let right = now(&operands[operands.len() - 1]);
         let settled = match *operator {
             "F" => right.then_some(true),
             "G" => (!right).then_some(false),
@@ -161,7 +162,9 @@ pub fn replay(graph: &Graph, may_repeat: impl Fn(u32) -> bool, trace: &Trace<u32
     }
     let mut taken = Vec::new();
     for (index, step) in trace.steps().iter().enumerate().skip(1) {
-        let (from, label, to) = (states[index - 1], step.action().cloned(), states[index]);
+        let from = states[index - 1];
+        let label = step.action().cloned();
+        let to = states[index];
         if graph.edges.contains(&(from, label.clone(), to)) {
             taken.extend(trace.loop_start().is_some_and(|start| index > start).then_some(label));
         } else if label.is_some() || from != to || !may_repeat(from) {

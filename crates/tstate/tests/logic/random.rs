@@ -84,11 +84,14 @@ impl Generator<'_> {
             ("W", Formula::weak_until),
         ];
         if self.random.bool() {
-            let ((operator, build), (formula, path)) = (unary[self.random.usize(..6) % 4], operand(self, size - 1));
+            let (operator, build) = unary[self.random.usize(..6) % 4];
+            let (formula, path) = operand(self, size - 1);
             return (build(formula), Path::Apply(operator, vec![path]));
         }
-        let ((operator, build), on_left) = (binary[self.random.usize(..7)], self.random.usize(..size));
-        let (left, right) = (operand(self, on_left), operand(self, size - 1 - on_left));
+        let (operator, build) = binary[self.random.usize(..7)];
+        let on_left = self.random.usize(..size);
+        let left = operand(self, on_left);
+        let right = operand(self, size - 1 - on_left);
         (build(left.0, right.0), Path::Apply(operator, vec![left.1, right.1]))
     }
 
@@ -103,7 +106,8 @@ impl Generator<'_> {
             (formula, Path::In(states))
         };
         let (formula, path) = if size == 0 { self.leaf() } else { self.apply(size, operand) };
-        let (graph, exists) = (self.graph, self.random.bool());
+        let graph = self.graph;
+        let exists = self.random.bool();
         let temporal = matches!(path, Path::Apply(operator, _) if "XFGURW".contains(operator));
         let quantify = if exists { Formula::on_some_path } else { Formula::on_all_paths };
         let formula = if temporal { quantify(formula) } else { formula };
@@ -192,7 +196,8 @@ fn under_a_constraint_only_true_violations_are_reported() {
         let (graph, count) = random_graph(random);
         let outside = random.u32(..count);
         let mut generator = Generator { graph: &graph, count, random };
-        let ((ltl, path), (ctl, states, _)) = (generator.ltl(3), generator.ctl(3));
+        let (ltl, path) = generator.ltl(3);
+        let (ctl, states, _) = generator.ctl(3);
         let explorer = graph.explorer().constraint(move |&state| state != outside);
         let report = explorer.ltl("ltl", &ltl).ctl("ctl", &ctl).run().unwrap();
         let breaking = with_fair_run(&graph, count, graph.stutter, &path.clone().negated());

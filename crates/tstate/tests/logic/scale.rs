@@ -26,7 +26,8 @@ impl System for Wheels {
 
     fn succ(&self, &state: &u32, out: &mut Sink<u32>) {
         for wheel in 0..self.count {
-            let (unit, position) = (self.size.pow(wheel), self.position(state, wheel));
+            let unit = self.size.pow(wheel);
+            let position = self.position(state, wheel);
             out.step(("turn", wheel), state - unit * position + unit * ((position + 1) % self.size));
         }
     }

@@ -38,11 +38,14 @@ pub fn check<T: Pack + Sample + PartialEq + Debug>() {
 /// and fields agree.
 pub fn check_with<T: Pack + PartialEq + Debug>(sample: impl Fn(&mut Rng) -> T) {
     let holder = Holder(PhantomData);
-    let (typed, shape) = (Typed::new(&holder), T::shape());
-    let (mut by_key, mut by_value) = (HashMap::new(), HashMap::new());
+    let typed = Typed::new(&holder);
+    let shape = T::shape();
+    let mut by_key = HashMap::new();
+    let mut by_value = HashMap::new();
     for seed in 0..200 {
         let make = || sample(&mut Rng::with_seed(seed));
-        let (state, case) = (make(), format!("{}, seed {seed}", std::any::type_name::<T>()));
+        let state = make();
+        let case = format!("{}, seed {seed}", std::any::type_name::<T>());
         let key = typed.key(&state).unwrap_or_else(|error| panic!("{case}: {error}"));
         assert_eq!(typed.unpack(key.key()), state, "{case}");
         assert_eq!(*by_key.entry(key).or_insert_with(make), state, "{case}");
@@ -51,7 +54,8 @@ pub fn check_with<T: Pack + PartialEq + Debug>(sample: impl Fn(&mut Rng) -> T) {
 
         // What follows a value is intact only if it reads exactly the bits that it wrote.
         let outer = Holder(PhantomData);
-        let (outer, framed) = (Typed::new(&outer), (true, state, 0xa5c3_u16));
+        let outer = Typed::new(&outer);
+        let framed = (true, state, 0xa5c3_u16);
         assert_eq!(outer.unpack(outer.key(&framed).unwrap().key()), framed, "{case}");
     }
 }

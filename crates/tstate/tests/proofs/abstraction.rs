@@ -34,7 +34,8 @@ fn image(graph: &Graph, map: &[usize]) -> Graph {
 
 /// Decides one of `FORMULAS` on a graph without dead ends, by looking for what would break it.
 fn holds(graph: &Graph, formula: &str, p: &dyn Fn(usize) -> bool) -> bool {
-    let (anywhere, not_p) = (&|_| true, &|state| !p(state));
+    let anywhere = &|_| true;
+    let not_p = &|state| !p(state);
     let comes_back = |state: usize, through: &dyn Fn(usize) -> bool| {
         Graph { initial: graph.edges[state].clone(), ..graph.clone() }.reachable(through).contains(&state)
     };
@@ -49,7 +50,8 @@ fn holds(graph: &Graph, formula: &str, p: &dyn Fn(usize) -> bool) -> bool {
 
 /// The states of a lasso, for ever.
 fn unrolled(lasso: &Trace<usize>) -> impl Iterator<Item = usize> + use<> {
-    let (states, start) = (states(lasso), lasso.loop_start().unwrap());
+    let states = states(lasso);
+    let start = lasso.loop_start().unwrap();
     let again = states[start + 1..].to_vec();
     states.into_iter().chain(again.into_iter().cycle())
 }
@@ -67,7 +69,8 @@ fn is_real(graph: &Graph, map: &[usize], lasso: &Trace<usize>) -> bool {
 
 fn case(seed: u64, size: usize) -> (Graph, Vec<usize>) {
     let mut random = Rng::with_seed(seed);
-    let (graph, images) = (Graph::random(&mut random, size), random.usize(1..=size));
+    let graph = Graph::random(&mut random, size);
+    let images = random.usize(1..=size);
     (graph, (0..size).map(|_| random.usize(..images)).collect())
 }
 
@@ -75,8 +78,9 @@ fn case(seed: u64, size: usize) -> (Graph, Vec<usize>) {
 fn ltl_verdicts_and_lassos_equal_brute_force() {
     let mut verdicts = Vec::new();
     for seed in 0..1_200 {
-        let ((graph, map), formula, stutter) =
-            (case(seed, 2 + seed as usize % 7), FORMULAS[seed as usize % 4], seed % 5 == 0);
+        let (graph, map) = case(seed, 2 + seed as usize % 7);
+        let formula = FORMULAS[seed as usize % 4];
+        let stutter = seed % 5 == 0;
         let explorer = Explorer::new(&graph).threads(1 + seed as usize % 3);
         let abstraction = if stutter { explorer.stutter() } else { explorer }.abstraction(|&state| map[state]);
         let report = abstraction.proposition("p", |&state| p(state)).ltl(formula).unwrap();

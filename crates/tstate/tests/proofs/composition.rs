@@ -7,11 +7,13 @@ use crate::graph::Graph;
 fn the_whole_is_the_product_of_its_parts() {
     for seed in 0..150 {
         let mut random = Rng::with_seed(seed);
-        let (a, b) = (Graph::random(&mut random, 6), Graph::random(&mut random, 7));
+        let a = Graph::random(&mut random, 6);
+        let b = Graph::random(&mut random, 7);
         let whole = Composition::new(("a", a.clone()), ("b", b.clone()));
         let report = Explorer::new(&whole).threads(2).deadlock_free().run().unwrap();
 
-        let (in_a, in_b) = (a.reachable(|_| true), b.reachable(|_| true));
+        let in_a = a.reachable(|_| true);
+        let in_b = b.reachable(|_| true);
         let pairs: Vec<_> = in_a.iter().flat_map(|&x| in_b.iter().map(move |&y| (x, y))).collect();
         let degree = |&(x, y): &(usize, usize)| (a.edges[x].len() + b.edges[y].len()) as u64;
         let is_stuck =

@@ -42,7 +42,8 @@ impl Graph {
     /// A shortest path to each state that can be reached through states that are `allowed`, in the order met.
     pub fn paths(&self, allowed: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
         let mut queue: VecDeque<_> = self.initial.iter().map(|&state| vec![state]).collect();
-        let (mut paths, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut paths = Vec::new();
+        let mut seen = BTreeSet::new();
         while let Some(path) = queue.pop_front() {
             let last = path[path.len() - 1];
             if allowed(last) && seen.insert(last) {

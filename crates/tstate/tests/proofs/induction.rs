@@ -8,20 +8,24 @@ use crate::graph::Graph;
 
 #[test]
 fn every_part_of_the_answer_equals_brute_force() {
-    let (mut proofs, mut marks) = (0, BTreeSet::new());
+    let mut proofs = 0;
+    let mut marks = BTreeSet::new();
     for seed in 0..600 {
         let mut random = Rng::with_seed(seed);
         let size = if seed % 50 == 0 { 3_000 } else { random.usize(1..10) };
         let graph = Graph::random(&mut random, size);
         let mut most = || (0..size).map(|_| random.u8(..6) > 0).collect::<Vec<_>>();
-        let (candidate, goal, listed) = (most(), most(), if seed % 3 == 0 { most() } else { vec![true; size] });
+        let candidate = most();
+        let goal = most();
+        let listed = if seed % 3 == 0 { most() } else { vec![true; size] };
         let mut distinct: Vec<_> = (0..size).filter(|&state| listed[state]).collect();
         random.shuffle(&mut distinct);
         let twice = distinct.iter().chain(distinct.iter().rev()).copied();
         let explorer = Explorer::new(&graph).threads(1 + seed as usize % 4);
         let answer = explorer.induction(twice, |&state| candidate[state], |&state| goal[state]).unwrap();
 
-        let (reachable, inside) = (graph.reachable(|_| true), graph.reachable(|state| listed[state]));
+        let reachable = graph.reachable(|_| true);
+        let inside = graph.reachable(|state| listed[state]);
         let sources: Vec<_> = distinct.iter().copied().filter(|&state| candidate[state]).collect();
         let steps =
             || sources.iter().flat_map(|&from| graph.edges[from].iter().enumerate().map(move |(k, &to)| (from, k, to)));

@@ -23,7 +23,8 @@ fn verdicts_and_traces_equal_brute_force() {
     for seed in 0..400 {
         let mut random = Rng::with_seed(seed);
         let size = if seed % 40 == 0 { 2_000 } else { random.usize(1..14) };
-        let (graph, images) = (Graph::random(&mut random, size), random.usize(1..=size));
+        let graph = Graph::random(&mut random, size);
+        let images = random.usize(1..=size);
         let map: Vec<_> = (0..size).map(|_| random.usize(..images)).collect();
         let specification = damaged_image(&graph, &map, images, &mut random);
 
@@ -47,7 +48,8 @@ fn verdicts_and_traces_equal_brute_force() {
 
 #[test]
 fn the_report_shows_the_images() {
-    let (graph, specification) = (Graph::new(&[&[1], &[2], &[]]), Graph::new(&[&[1], &[]]));
+    let graph = Graph::new(&[&[1], &[2], &[]]);
+    let specification = Graph::new(&[&[1], &[]]);
     let says = |map: fn(&usize) -> usize| Explorer::new(&graph).refines(&specification, map).unwrap().to_string();
     assert!(says(|state| state % 2).contains("the last step maps to {state: 1} -> {state: 0}, which is no step"));
     assert!(says(|_| 1).contains("this initial state maps to {state: 1}, where the specification cannot start"));

@@ -129,7 +129,8 @@ fn a_hand_written_form_reduces_but_cannot_count() {
 
 #[test]
 fn counts_survive_threads_stores_and_a_resume() {
-    let (system, directory) = (counters(8, |_| 5), tempfile::tempdir().unwrap());
+    let system = counters(8, |_| 5);
+    let directory = tempfile::tempdir().unwrap();
     let explorer = || Explorer::new(&system).checkpoint(directory.path()).resume();
     let first = explorer().symmetry().threads(1).max_states(500).count().unwrap();
     assert_eq!((first.stopped_by(), first.unreduced_states()), (Some(Stop::MaxStates), None));

@@ -149,7 +149,8 @@ fn a_footprint_that_hides_its_own_fault() {
         })
     };
     for (declares_finish, words) in [(true, "`finish` changes a part"), (false, "`finish` has no footprint")] {
-        let (near, far) = (system(1000, declares_finish), system(10_000, declares_finish));
+        let near = system(1000, declares_finish);
+        let far = system(10_000, declares_finish);
         let explorer = |system| Explorer::new(system).partial_order().invariant_text("not done", "!state.1");
         assert_fails(explorer(&near).run(), WrongDeclaration, words);
         assert_fails(explorer(&far).full_audit().run(), WrongDeclaration, words);

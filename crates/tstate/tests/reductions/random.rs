@@ -144,7 +144,8 @@ impl Processes {
             owner: s.owner.map(|owner| p.iter().position(|&old| old == usize::from(owner)).unwrap() as u8),
             shared: s.shared,
         };
-        let (mut seen, mut pending) = (HashSet::new(), initial_states(self));
+        let mut seen = HashSet::new();
+        let mut pending = initial_states(self);
         while let Some(state) = pending.pop() {
             if seen.insert(state.clone()) {
                 pending.extend(successors(self, &state).into_iter().map(|(_, next)| next));
@@ -216,9 +217,11 @@ fn classes_are_the_orbits_and_dead_ends_stay() {
     for seed in 0..80 {
         let system = Processes::new(&mut Rng::with_seed(seed));
         let count = |explorer: Explorer<_>| explorer.threads(1).count().unwrap_or_else(|e| panic!("seed {seed}: {e}"));
-        let (classes, (states, orbits)) = (count(Explorer::new(&system).symmetry()), system.brute_force());
+        let classes = count(Explorer::new(&system).symmetry());
+        let (states, orbits) = system.brute_force();
         assert_eq!((classes.unreduced_states(), classes.states()), (Some(states), orbits), "seed {seed}");
-        let (whole, stubborn) = (count(Explorer::new(&system)), count(Explorer::new(&system).partial_order()));
+        let whole = count(Explorer::new(&system));
+        let stubborn = count(Explorer::new(&system).partial_order());
         assert_eq!(whole.dead_ends(), stubborn.dead_ends(), "seed {seed}");
         let both = count(Explorer::new(&system).symmetry().partial_order());
         assert_eq!((both.dead_ends(), both.unreduced_states()), (classes.dead_ends(), None), "seed {seed}");
@@ -227,7 +230,8 @@ fn classes_are_the_orbits_and_dead_ends_stay() {
 
 #[test]
 fn verdicts_agree_separately_and_combined() {
-    let (mut verdicts, mut shrunk) = (HashSet::new(), 0);
+    let mut verdicts = HashSet::new();
+    let mut shrunk = 0;
     for seed in 0..160 {
         let random = &mut Rng::with_seed(seed);
         let system = Processes::new(random);

@@ -33,8 +33,10 @@ impl Chooser<'_> {
     /// Audits the state that [`choose`](Self::choose) was last given.
     pub fn audit(&self, cursor: &dyn Cursor, successors: &Successors) -> Result<(), Error> {
         let Stubborn { model, relations, is_audited: true, .. } = self.stubborn else { return Ok(()) };
-        let (here, shape) = (Here { cursor, successors, steps: &self.steps }, model.shape());
-        let (mut after, mut nexts) = (model.cursor(true), Vec::new());
+        let here = Here { cursor, successors, steps: &self.steps };
+        let shape = model.shape();
+        let mut after = model.cursor(true);
+        let mut nexts = Vec::new();
         for (key, &action) in successors.keys.iter().zip(here.steps) {
             let mut successors = Successors::default();
             // A state in which the model fails is the search's to report, if it goes there.
@@ -58,14 +60,17 @@ impl Stubborn<'_> {
     /// Audits states along a walk that ignores the reduction, which a wrong footprint can lead away from all that would
     /// show it. A failure of the model ends the walk, and is the search's to report.
     pub(super) fn audit_walk(&self, budget: &Budget) -> Result<(), Error> {
-        let (mut seen, mut pending, mut newest) = (AHashSet::new(), Vec::new(), 0);
+        let mut seen = AHashSet::new();
+        let mut pending = Vec::new();
+        let mut newest = 0;
         let mut meet = |keys: &Keys, pending: &mut Vec<OwnedKey>| {
             pending.extend(keys.iter().filter(|key| seen.insert(key.head())).map(Key::owned));
             pending.len() < WALK_ROOM
         };
         _ = self.model.initial(&mut |keys| meet(keys, &mut pending) && pending.len() < WALK_LENGTH as usize);
-        let (mut cursor, mut successors, mut chooser) =
-            (self.model.cursor(true), Successors::default(), self.chooser());
+        let mut cursor = self.model.cursor(true);
+        let mut successors = Successors::default();
+        let mut chooser = self.chooser();
         let mut times_enabled = vec![0; self.relations.actions.len()];
         for step in (0..WALK_LENGTH).take_while(|_| budget.check().is_ok()) {
             // Go on from the last state if that leads anywhere new, or else from any state that was passed by.
@@ -141,7 +146,8 @@ fn stray_write(shape: &Shape, writes: &[Path], here: Here, there: Here) -> Optio
         } else if !path.is_empty() && number != there.cursor.field(&path) {
             return Some(path);
         }
-        let (number, inside) = (number.unwrap_or(0) as usize, |steps: &[usize]| [&path, steps].concat());
+        let number = number.unwrap_or(0) as usize;
+        let inside = |steps: &[usize]| [&path, steps].concat();
         match shape {
             Shape::Struct(parts) => pending.extend(parts.iter().enumerate().map(|(i, part)| (inside(&[i]), &part.1))),
             Shape::Tuple(parts) => pending.extend(parts.iter().enumerate().map(|(i, part)| (inside(&[i]), part))),

@@ -215,7 +215,8 @@ fn movers(terms: &[(&Expr, i128)], relations: &mut Relations) -> [Group; 2] {
 
 /// What each transition adds to the sum, if this is a net and the sum is linear in its places.
 fn net_changes(terms: &[(&Expr, i128)], relations: &Relations) -> Option<BTreeMap<usize, i128>> {
-    let (mut pending, mut changes) = (relations.is_net.then(|| terms.to_vec())?, BTreeMap::<usize, i128>::new());
+    let mut pending = relations.is_net.then(|| terms.to_vec())?;
+    let mut changes = BTreeMap::<usize, i128>::new();
     while let Some((term, weight)) = pending.pop() {
         match (term, term.operands()) {
             (Expr::Constant(_), _) => {}

@@ -42,7 +42,8 @@ impl<'a> Stubborn<'a> {
             unsupported("partial-order reduction needs to know what each action touches, and the model does not say")
         })?;
         let mut relations = Relations::new(model, &declarations)?;
-        let (mut goals, mut warnings) = (Vec::new(), Vec::new());
+        let mut goals = Vec::new();
+        let mut warnings = Vec::new();
         for question in questions {
             let name = format!("`{}`", question.check.name);
             if goals::reads_everything(&question.subject, &relations) {
@@ -64,7 +65,8 @@ impl<'a> Stubborn<'a> {
             let support = relations.assertions.clone();
             goals.push(("an assertion".into(), Goal::Assertions(relations.writers(&support))));
         }
-        let (is_audited, keeps_everything) = (full_audit || !relations.is_net, full_audit && !relations.is_net);
+        let is_audited = full_audit || !relations.is_net;
+        let keeps_everything = full_audit && !relations.is_net;
         if keeps_everything {
             warnings
                 .push("partial order skipped nothing, so that the footprints could be audited in every state".into());

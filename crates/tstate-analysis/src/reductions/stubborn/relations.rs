@@ -175,12 +175,14 @@ impl Relations {
 
     /// Lists an action under the fields that it touches. Gives all that it uses, and what it needs.
     fn add_action(&mut self, reader: &Reader, touches: &Touches) -> Result<(Vec<Path>, Vec<Expr>), Error> {
-        let (action, id) = (self.actions.len(), reader.model.names().id(&touches.action));
+        let action = self.actions.len();
+        let id = reader.model.names().id(&touches.action);
         if self.by_label.insert(id, action).is_some() {
             return Err(wrong("the action has another footprint already"));
         }
         let needs = touches.needs.iter().map(|text| reader.condition(text)).collect::<Result<Vec<_>, _>>()?;
-        let (mut writes, mut used) = (reader.paths(&touches.writes)?, reader.paths(&touches.reads)?);
+        let mut writes = reader.paths(&touches.writes)?;
+        let mut used = reader.paths(&touches.reads)?;
         for &counter in &touches.counters {
             self.counters[counter.field].push((action, counter));
             writes.extend((counter.change != 0).then(|| vec![counter.field]));
@@ -192,7 +194,8 @@ impl Relations {
                 lists[fields].iter_mut().for_each(|list| list.push((action, path.clone())));
             }
         }
-        let (label, (conflicts, disablers)) = (touches.action.clone(), Default::default());
+        let label = touches.action.clone();
+        let (conflicts, disablers) = Default::default();
         self.actions.push(Related { label, id, writes, needs: Vec::new(), conflicts, disablers });
         Ok((used, needs))
     }
@@ -208,7 +211,9 @@ impl Relations {
 
     /// Additions commute, so transitions conflict only where one can take a count out of the other's bounds.
     fn relate_transition(&mut self, action: usize, arcs: &[Counter], roles: &mut AHashMap<(usize, Role), Group>) {
-        let (mut needs, mut conflicts, mut disablers) = (Vec::new(), Vec::new(), Vec::new());
+        let mut needs = Vec::new();
+        let mut conflicts = Vec::new();
+        let mut disablers = Vec::new();
         for &Counter { field, at_least, at_most, change } in arcs {
             let mut group = |role: Role| {
                 *roles.entry((field, role)).or_insert_with(|| {

@@ -48,7 +48,8 @@ pub struct Auditor<'a> {
 impl<'a> Auditor<'a> {
     pub(super) fn new(symmetry: &'a Symmetry<'a>) -> Self {
         let labels = symmetry.questions.iter().any(|question| question.check.probe.needs == Needs::Labels);
-        let (cursor, renamer) = (symmetry.model.cursor(labels), symmetry.declared.renamer());
+        let cursor = symmetry.model.cursor(labels);
+        let renamer = symmetry.declared.renamer();
         Self { symmetry, cursor, renamer, canonicaliser: symmetry.canonicaliser() }
     }
 
@@ -94,7 +95,8 @@ impl<'a> Auditor<'a> {
         let difference = if self.canonicaliser.representative(image.key())? != image {
             Some("that has another canonical form again".into())
         } else {
-            let (view, other) = (self.view(key, extent), self.view(image.key(), extent));
+            let view = self.view(key, extent);
+            let other = self.view(image.key(), extent);
             let mut classes = |view| Self::set_of(view, extent, |key| self.canonicaliser.representative(key));
             let steps_match = classes(&view)? == classes(&other)?;
             self.difference(&view, &other, steps_match, extent)
@@ -110,7 +112,9 @@ impl<'a> Auditor<'a> {
     }
 
     fn view(&mut self, key: Key, extent: Extent) -> View {
-        let (questions, cursor, mut successors) = (self.questions(extent), &mut *self.cursor, Successors::default());
+        let questions = self.questions(extent);
+        let cursor = &mut *self.cursor;
+        let mut successors = Successors::default();
         if extent != Extent::Everything && questions.iter().all(|question| question.check.probe.needs == Needs::State) {
             cursor.load(key);
         } else if expand(cursor, key, &mut successors).is_err() {
@@ -168,10 +172,12 @@ impl<'a> Auditor<'a> {
 
     /// Requires the images of initial states to be initial, or with a canonical form, to behave as they do.
     pub fn audit_initial(&mut self, every_state: bool, budget: &Budget) -> Result<(), Error> {
-        let (Symmetry { model, sorts, .. }, mut done) = (self.symmetry, 0);
+        let Symmetry { model, sorts, .. } = self.symmetry;
+        let mut done = 0;
         let batch_size = if sorts.is_empty() && !every_state { FIRST_STATES } else { INITIAL_BATCH };
         loop {
-            let (mut batch, mut passed) = (Vec::new(), 0);
+            let mut batch = Vec::new();
+            let mut passed = 0;
             model.initial(&mut |keys| {
                 batch.extend(keys.iter().skip(done - passed.min(done)).take(batch_size - batch.len()).map(Key::owned));
                 passed += keys.len();
@@ -193,13 +199,15 @@ impl<'a> Auditor<'a> {
 
     fn find_images(&mut self, batch: &[OwnedKey], patience: usize, budget: &Budget) -> Result<(), Error> {
         let Symmetry { model, sorts, .. } = self.symmetry;
-        let (generators, mut missing) = (generators(sorts), AHashMap::new());
+        let generators = generators(sorts);
+        let mut missing = AHashMap::new();
         for (index, key) in batch.iter().enumerate() {
             for (number, generator) in generators.iter().enumerate() {
                 missing.entry(self.rename(key.key(), generator)?).or_insert((index, number));
             }
         }
-        let (mut passed, mut gave_up) = (0usize, false);
+        let mut passed = 0usize;
+        let mut gave_up = false;
         model.initial(&mut |keys| {
             keys.iter().for_each(|key| _ = missing.remove(&key.owned()));
             passed += keys.len();

@@ -76,7 +76,9 @@ pub fn renamed<'r>(renamer: &'r mut dyn Renamer, renaming: &Renaming) -> Result<
 
 impl<'a> Canonicaliser<'a> {
     pub fn new(declared: &'a dyn Reducible) -> Self {
-        let (renamer, sorts, count) = (declared.renamer(), declared.sorts(), id_count(declared.sorts()));
+        let renamer = declared.renamer();
+        let sorts = declared.sorts();
+        let count = id_count(declared.sorts());
         let rings = sorts.iter().filter(|sort| sort.ring && sort.ids.len() > 1).map(|sort| sort.ids.clone()).collect();
         let (root, recent, occurrences) = Default::default();
         Self { renamer, sorts, rings, root, recent, occurrences, signatures: vec![0; count], new_of: vec![0; count] }
@@ -166,22 +168,28 @@ impl<'a> Canonicaliser<'a> {
     fn refine(&mut self, partition: &mut Partition) {
         loop {
             self.occurrences.clear();
-            let (sorts, colours, occurrences) = (self.sorts, &partition.colours[..], &mut self.occurrences);
+            let sorts = self.sorts;
+            let colours = &partition.colours[..];
+            let occurrences = &mut self.occurrences;
             let mut signer = Signer { sorts, colours, occurrences, linked: false };
             self.renamer.sign(&mut signer);
-            let (linked, signatures) = (signer.linked, &mut self.signatures);
+            let linked = signer.linked;
+            let signatures = &mut self.signatures;
             signatures.fill(0);
             for &(id, place) in &self.occurrences {
                 signatures[id] = signatures[id].wrapping_add(mix(place, 0));
             }
 
-            let (mut cell, mut split, mut tied) = (0..0, false, false);
+            let mut cell = 0..0;
+            let mut split = false;
+            let mut tied = false;
             while cell.end < partition.order.len() {
                 cell = partition.cell(cell.end);
                 let Partition { order, colours, .. } = partition;
                 order[cell.clone()].sort_unstable_by_key(|&id| signatures[id]);
                 for position in cell.start + 1..cell.end {
-                    let (previous, id) = (order[position - 1], order[position]);
+                    let previous = order[position - 1];
+                    let id = order[position];
                     let is_tied = signatures[previous] == signatures[id];
                     colours[id] = if is_tied { colours[previous] } else { position };
                     (split, tied) = (split | !is_tied, tied | is_tied);
@@ -204,7 +212,8 @@ impl<'a> Canonicaliser<'a> {
         if let Some(ring) = self.rings.get(partition.rings_turned) {
             return Ok(Node::Tie(partition.cell(ring.start)));
         }
-        let (key, mut cell) = (self.in_order(&partition.order)?.owned(), 0..0);
+        let key = self.in_order(&partition.order)?.owned();
+        let mut cell = 0..0;
         while cell.end < partition.order.len() {
             cell = partition.cell(cell.end);
             if !self.is_free(&mut partition.order, cell.clone(), key.key())? {

@@ -79,7 +79,8 @@ impl Writer<'_> {
             Expr::Or(_) => self.chain("or", expr)?,
             Expr::Same(pair) => self.equality(pair)?,
             Expr::Compare(comparison, pair) => {
-                let (left, right) = (self.form(&pair[0])?, self.form(&pair[1])?);
+                let left = self.form(&pair[0])?;
+                let right = self.form(&pair[1])?;
                 match comparison {
                     Comparison::Equal => unordered("equal", vec![left, right]),
                     Comparison::NotEqual => unordered("unequal", vec![left, right]),
@@ -94,7 +95,8 @@ impl Writer<'_> {
 
     /// An operator for which neither order nor brackets matter.
     fn chain(&self, operator: &str, expr: &Expr) -> Result<String, String> {
-        let (mut pending, mut operands) = (vec![expr], Vec::new());
+        let mut pending = vec![expr];
+        let mut operands = Vec::new();
         while let Some(next) = pending.pop() {
             if std::mem::discriminant(next) == std::mem::discriminant(expr) {
                 pending.extend(next.operands());
@@ -107,7 +109,8 @@ impl Writer<'_> {
 
     /// Where the field goes, and its sort if it is an id.
     fn field(&self, field: &Field) -> Result<(String, Option<&'static str>), String> {
-        let (place, mut path) = (self.declared.locate(&field.path), field.path.to_vec());
+        let place = self.declared.locate(&field.path);
+        let mut path = field.path.to_vec();
         if place.unpredictable {
             return Err(format!("there is no telling where renaming takes `{}`, so use a proposition", field.text));
         }

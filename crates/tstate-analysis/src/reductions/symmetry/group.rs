@@ -74,9 +74,11 @@ pub fn generators(sorts: &[Sort]) -> Vec<Permutation> {
 /// The whole group but its identity, if it has at most `most` members. Otherwise its generators, the rotations, which
 /// bring each id to each place, and a few shuffles.
 pub fn trials(sorts: &[Sort], most: usize) -> Vec<Permutation> {
-    let (generators, mut members) = (generators(sorts), vec![Permutation::new(sorts, |_| {})]);
+    let generators = generators(sorts);
+    let mut members = vec![Permutation::new(sorts, |_| {})];
     if class_size(sorts, &[]) <= most as u128 {
-        let (mut seen, mut done) = (AHashSet::from_iter(members.clone()), 0);
+        let mut seen = AHashSet::from_iter(members.clone());
+        let mut done = 0;
         while let Some(member) = members.get(done).cloned() {
             let product = |by: &Permutation| {
                 Permutation::new(sorts, |new_of| new_of.iter_mut().for_each(|id| *id = by.new_of[member.new_of[*id]]))

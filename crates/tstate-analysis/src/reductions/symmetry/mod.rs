@@ -88,7 +88,8 @@ impl<'a> Symmetry<'a> {
     /// A run of the whole model through the classes of `reduced`. Each step is one that the model itself gives, so its
     /// label names the right process, and no permutation has to be remembered.
     pub fn lift(&self, reduced: &Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
-        let (mut canonicaliser, names) = (self.canonicaliser(), self.model.names());
+        let mut canonicaliser = self.canonicaliser();
+        let names = self.model.names();
         let mut is_in = |key: OwnedKey, class: &OwnedKey| {
             canonicaliser.representative(key.key()).is_ok_and(|found| found == *class).then_some(key)
         };
@@ -100,7 +101,8 @@ impl<'a> Symmetry<'a> {
         })?;
         let mut key = start.ok_or_else(changed_its_mind)?;
 
-        let (mut cursor, mut successors) = (self.model.cursor(true), Successors::default());
+        let mut cursor = self.model.cursor(true);
+        let mut successors = Successors::default();
         let mut steps = vec![(None, key.clone(), describe(&mut *cursor, key.key())?)];
         for step in rest {
             expand(&mut *cursor, key.key(), &mut successors)?;
