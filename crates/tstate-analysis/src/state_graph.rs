@@ -4,10 +4,10 @@
 //! time, in order: threads turn blocks of states into places in the visited set, and one thread numbers the new ones.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use tstate_core::action::{Action, ActionId};
 use tstate_core::budget::Budget;
@@ -39,7 +39,7 @@ const PIECE_BYTES_AN_EDGE: usize = 48;
 
 /// What to record beside the edges.
 #[derive(Clone, Default)]
-pub struct Request<'a> {
+pub struct Annotations<'a> {
     /// The action of each edge.
     pub labels: bool,
     /// Conditions to evaluate in each state.
@@ -72,7 +72,7 @@ impl StateGraph {
     ///
     /// # Errors
     /// [`ErrorKind::Incomplete`] if the budget runs out; [`ErrorKind::Unsupported`] past 2^32 - 2 states.
-    pub fn build(run: &Run, outcome: &Outcome, visited: Visited, request: &Request) -> Result<Self, Error> {
+    pub fn build(run: &Run, outcome: &Outcome, visited: Visited, request: &Annotations) -> Result<Self, Error> {
         let states = outcome.levels.states();
         let edges = outcome.edges - outcome.dropped;
         if states >= u64::from(NO_VERTEX) {
@@ -271,7 +271,7 @@ struct Expander<'a> {
     model: &'a dyn Model,
     budget: &'a Budget,
     visited: &'a Visited,
-    request: &'a Request<'a>,
+    request: &'a Annotations<'a>,
     /// Labels in the order in which threads met them, which is why they are sorted at the end.
     actions: Mutex<AHashMap<ActionId, Label>>,
 }
@@ -291,7 +291,7 @@ impl<'a> Expander<'a> {
     fn label(&self, action: Option<ActionId>, known: &mut AHashMap<ActionId, Label>) -> Label {
         let Some(action) = action else { return NO_LABEL };
         *known.entry(action).or_insert_with(|| {
-            let mut actions = self.actions.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut actions = self.actions.lock();
             let next = actions.len() as Label;
             *actions.entry(action).or_insert(next)
         })
@@ -350,7 +350,7 @@ impl<'a> Expander<'a> {
 
     /// The actions in order, and the position there of each label that was handed out.
     fn sorted_actions(self) -> (Vec<Action>, Vec<Label>) {
-        let actions = self.actions.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let actions = self.actions.into_inner();
         let mut actions: Vec<_> =
             actions.into_iter().map(|(id, label)| (self.model.names().action(id), label)).collect();
         actions.sort_unstable();

@@ -1,9 +1,10 @@
 //! The labels of steps: as users give them, as reports show them, and as the numbers that the engine compares.
 
 use std::fmt::{self, Display, Formatter};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use ahash::AHashMap;
+use parking_lot::Mutex;
 
 /// What [`Sink::step`](crate::Sink::step) takes as a label: a name, or a name and the index of the process that acts.
 pub trait Label {
@@ -107,7 +108,7 @@ struct NameTable {
 impl Names {
     /// The number of `name`, which need not have been met yet.
     pub fn intern(&self, name: &str) -> NameId {
-        let mut table = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut table = self.0.lock();
         if let Some(&id) = table.ids.get(name) {
             return id;
         }
@@ -125,7 +126,7 @@ impl Names {
 
     /// The action that `id` stands for.
     pub fn action(&self, id: ActionId) -> Action {
-        let table = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let table = self.0.lock();
         Action { name: table.names[id.name.0 as usize].clone(), process: id.process }
     }
 }

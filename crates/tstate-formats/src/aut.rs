@@ -8,7 +8,7 @@ use tstate::{Error, Layout, Reader, Shape, Sink, Spec, System, Value, Writer};
 
 use crate::bits_for;
 use crate::identity::Identity;
-use crate::source::{self, Source, excerpt};
+use crate::source::{self, InputFile, excerpt};
 
 /// A labelled transition system. A state is its number, in the one field `state`, and successors come in file order.
 ///
@@ -55,7 +55,7 @@ impl Lts {
     /// # Errors
     /// A malformed line, a state beyond the header's count, or a number of edges other than the header's.
     pub fn from_bytes(name: &str, contents: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let source = Source::decode(name, contents.as_ref(), UTF_8)?.intact()?;
+        let source = InputFile::decode(name, contents.as_ref(), UTF_8)?.intact()?;
         let mut lines = source.lines();
         let (header_line, header) = lines.next().unwrap_or((1, ""));
         let [initial, edge_count, states] = parse_header(header).map_err(|cause| source.invalid(header_line, cause))?;

@@ -35,14 +35,14 @@ fn check_size(name: &str, bytes: u64) -> Result<(), Error> {
 }
 
 /// The text of a file. Its lines end in `\n`.
-pub(crate) struct Source<'a> {
+pub(crate) struct InputFile<'a> {
     name: &'a str,
     pub text: Cow<'a, str>,
     /// The encoding that some bytes did not follow. They have become U+FFFD.
     broken: Option<&'static Encoding>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> InputFile<'a> {
     /// Decodes `bytes` as `encoding`, unless a byte order mark says otherwise.
     pub fn decode(name: &'a str, bytes: &'a [u8], encoding: &'static Encoding) -> Result<Self, Error> {
         check_size(name, bytes.len() as u64)?;

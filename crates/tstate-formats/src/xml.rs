@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use roxmltree::{Document, Node, ParsingOptions};
 use tstate::{Error, ErrorKind};
 
-use crate::source::{Source, excerpt};
+use crate::source::{InputFile, excerpt};
 
 const MAX_DEPTH: usize = 256;
 
@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 256;
 const MAX_ATTRIBUTES: usize = 256;
 
 /// The text of an XML file, in the encoding that it declares.
-pub(crate) fn decode<'a>(name: &'a str, bytes: &'a [u8]) -> Result<Source<'a>, Error> {
+pub(crate) fn decode<'a>(name: &'a str, bytes: &'a [u8]) -> Result<InputFile<'a>, Error> {
     let encoding = match (bytes, declared_encoding(bytes)) {
         ([b'<', 0, ..], _) => UTF_16LE,
         ([0, b'<', ..], _) => UTF_16BE,
@@ -24,7 +24,7 @@ pub(crate) fn decode<'a>(name: &'a str, bytes: &'a [u8]) -> Result<Source<'a>, E
             Error::new(ErrorKind::Unsupported, format!("{name}:1: the encoding {} is not supported", excerpt(label)))
         })?,
     };
-    Source::decode(name, bytes, encoding)?.intact()
+    InputFile::decode(name, bytes, encoding)?.intact()
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&str> {
@@ -34,14 +34,14 @@ fn declared_encoding(bytes: &[u8]) -> Option<&str> {
 
 /// A parsed file, which can place an error at any of its elements.
 pub(crate) struct Xml<'a> {
-    source: &'a Source<'a>,
+    source: &'a InputFile<'a>,
     document: Document<'a>,
     /// The blank space before the declaration, which XML forbids and pasting leaves.
     skipped_bytes: usize,
 }
 
 impl<'a> Xml<'a> {
-    pub fn parse(source: &'a Source<'a>) -> Result<Self, Error> {
+    pub fn parse(source: &'a InputFile<'a>) -> Result<Self, Error> {
         check_limits(source)?;
         let text = source.text.trim_start();
         let skipped_bytes = source.text.len() - text.len();
@@ -94,7 +94,7 @@ pub(crate) fn text(node: Node) -> String {
 }
 
 /// Follows the tags just closely enough to count their nesting. What is malformed is left for the parser to name.
-fn check_limits(source: &Source) -> Result<(), Error> {
+fn check_limits(source: &InputFile) -> Result<(), Error> {
     let mut rest = &*source.text;
     let mut depth = 0usize;
     while let Some(start) = rest.find('<') {

@@ -2,7 +2,7 @@
 //! they cannot disagree.
 
 use tstate_analysis::expression::Expression;
-use tstate_analysis::state_graph::{Request, StateGraph};
+use tstate_analysis::state_graph::{Annotations, StateGraph};
 use tstate_core::model::{Model, Probe};
 use tstate_core::options::{Options, Store};
 use tstate_core::outcome::{Finding, Outcome, Progress, Verdict};
@@ -174,7 +174,7 @@ impl<'a> Job<'a> {
 
     /// Explores, checking nothing, and builds the state graph. There is none if `stopped_by` is set in the outcome. One
     /// from which a constraint dropped steps is refused.
-    pub fn graph(&self, run: &Run, request: &Request) -> Result<(Outcome, Option<StateGraph>), Error> {
+    pub fn graph(&self, run: &Run, request: &Annotations) -> Result<(Outcome, Option<StateGraph>), Error> {
         let (outcome, graph) = self.graph_within_constraint(run, request)?;
         if graph.is_some() && outcome.dropped > 0 {
             let message = "the constraint dropped successors, so the graph would show false dead ends and miss cycles; \
@@ -188,7 +188,7 @@ impl<'a> Job<'a> {
     pub fn graph_within_constraint(
         &self,
         run: &Run,
-        request: &Request,
+        request: &Annotations,
     ) -> Result<(Outcome, Option<StateGraph>), Error> {
         let mut plan = Plan { assertions: false, ..self.safety(run.model, &[])?.plan };
         self.search_for_graph(run, &mut plan, request, "a graph analysis")
@@ -198,7 +198,7 @@ impl<'a> Job<'a> {
         &self,
         run: &Run,
         plan: &mut Plan,
-        request: &Request,
+        request: &Annotations,
         purpose: &str,
     ) -> Result<(Outcome, Option<StateGraph>), Error> {
         let refuse = |why| Err(Error::new(ErrorKind::Unsupported, format!("{purpose} {why}")));

@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use tstate_analysis::digraph::Vertex;
 use tstate_analysis::expression::{ActionPattern, Expr, Expression};
-use tstate_analysis::state_graph::{Request, StateGraph};
+use tstate_analysis::state_graph::{Annotations, StateGraph};
 use tstate_analysis::temporal::{
     self, Assumption, Atoms, Automaton, Ctl, CtlChecker, Fairness, Labels, Logic, Structure, counterexample,
 };
@@ -89,7 +89,7 @@ impl<'a, S: System> Explorer<'a, S> {
 
 /// LTL and CTL formulas, bound to a model.
 pub(crate) struct Temporal {
-    questions: Vec<(String, Question)>,
+    questions: Vec<(String, Compiled)>,
     atoms: Atoms,
     assumptions: Vec<Assumption>,
     /// The assumptions in words.
@@ -97,7 +97,7 @@ pub(crate) struct Temporal {
     stutter: bool,
 }
 
-enum Question {
+enum Compiled {
     Ltl(Automaton),
     Ctl(Ctl),
     /// A limit ended its translation.
@@ -108,7 +108,7 @@ type Answer = (Verdict, Evidence);
 
 enum Evidence {
     None,
-    Path(temporal::Run),
+    Path(temporal::GraphPath),
     /// Which of several initial vertices breaks a formula that no path can refute.
     Start(Vertex),
 }
@@ -141,12 +141,12 @@ impl Temporal {
                 _ => unreachable!("the job passes on only formulas"),
             };
             let question = atoms.parse(model, logic, text).and_then(|formula| match logic {
-                Logic::Ltl => pool.install(|| Automaton::refuting(&formula, budget)).map(Question::Ltl),
-                Logic::Ctl => Ok(Question::Ctl(Ctl::new(&formula))),
+                Logic::Ltl => pool.install(|| Automaton::refuting(&formula, budget)).map(Compiled::Ltl),
+                Logic::Ctl => Ok(Compiled::Ctl(Ctl::new(&formula))),
             });
             let named = |error| if name == text { error } else { within(&format!("property `{name}`"), error) };
             let question = question.or_else(|error| match error.kind() {
-                ErrorKind::Incomplete(stop) => Ok(Question::Stopped(stop)),
+                ErrorKind::Incomplete(stop) => Ok(Compiled::Stopped(stop)),
                 _ => Err(named(error)),
             });
             questions.push((name.clone(), question?));
@@ -159,10 +159,10 @@ impl Temporal {
         Ok(Self { questions, atoms, assumptions, fairness, stutter: job.stutter })
     }
 
-    pub(crate) fn request(&self) -> Request<'static> {
+    pub(crate) fn request(&self) -> Annotations<'static> {
         let probed = self.atoms.list().iter().filter(|atom| enabled_actions(atom).is_none());
         let probes: Vec<_> = probed.map(Expression::probe).collect();
-        Request { labels: !self.assumptions.is_empty() || probes.len() < self.atoms.list().len(), probes }
+        Annotations { labels: !self.assumptions.is_empty() || probes.len() < self.atoms.list().len(), probes }
     }
 
     /// One finding for each formula. There is no graph if `outcome.stopped_by` is set.
@@ -204,11 +204,11 @@ impl Temporal {
     }
 
     /// What a verdict rests on, since a model can declare fairness that whoever runs it never sees.
-    fn assumed(&self, question: &Question) -> Option<String> {
+    fn assumed(&self, question: &Compiled) -> Option<String> {
         const MOST_NAMED: usize = 4;
         let mut terms = self.fairness.iter().take(MOST_NAMED).cloned().collect::<Vec<_>>();
         terms.extend(self.fairness.get(MOST_NAMED).map(|_| format!("{} more", self.fairness.len() - MOST_NAMED)));
-        terms.extend((self.stutter && matches!(question, Question::Ltl(_))).then(|| "stuttering".into()));
+        terms.extend((self.stutter && matches!(question, Compiled::Ltl(_))).then(|| "stuttering".into()));
         (!terms.is_empty()).then(|| format!("with {}", terms.join(", ")))
     }
 
@@ -238,19 +238,19 @@ impl Temporal {
 
         let checker = CtlChecker::new(structure, budget);
         let is_whole = graph.dropped.is_empty();
-        let answer = |(_, question): &(String, Question)| {
+        let answer = |(_, question): &(String, Compiled)| {
             let (holds, evidence) = match question {
-                Question::Ltl(automaton) => {
+                Compiled::Ltl(automaton) => {
                     let lasso = counterexample(structure, automaton, self.stutter, budget)?;
                     (lasso.is_none(), lasso)
                 }
-                Question::Ctl(formula) if is_whole || formula.survives_growth(false) => checker.check(formula)?,
-                Question::Ctl(_) => return Ok((Verdict::Unknown, Evidence::None)),
-                Question::Stopped(stop) => return Err(*stop),
+                Compiled::Ctl(formula) if is_whole || formula.survives_growth(false) => checker.check(formula)?,
+                Compiled::Ctl(_) => return Ok((Verdict::Unknown, Evidence::None)),
+                Compiled::Stopped(stop) => return Err(*stop),
             };
             let evidence = match (evidence, question) {
                 (Some(path), _) => Evidence::Path(path),
-                (None, Question::Ctl(formula)) if !holds && graph.initial > 1 => {
+                (None, Compiled::Ctl(formula)) if !holds && graph.initial > 1 => {
                     checker.failing_start(formula)?.map_or(Evidence::None, Evidence::Start)
                 }
                 (None, _) => Evidence::None,

@@ -1,8 +1,7 @@
 //! The vertices that lead into each minimal attractor.
 
-use std::sync::{Mutex, PoisonError};
-
 use fixedbitset::FixedBitSet;
+use parking_lot::Mutex;
 use tstate_core::{Budget, Reservation, Stop};
 
 use crate::components::Groups;
@@ -84,7 +83,7 @@ impl Basins {
         let mut found =
             if basin == Basin::Exclusive { &self.exclusive } else { &self.inevitable }.of(attractor).to_vec();
         if basin == Basin::Possible {
-            let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut seen = self.seen.lock();
             let searched = add_ancestors(&mut found, &mut seen, reversed, budget);
             found.iter().for_each(|&vertex| seen.remove(vertex as usize));
             searched?;

@@ -8,7 +8,7 @@ use tstate_core::action::{Action, ActionId, NameId};
 use tstate_core::model::Model;
 
 use super::lexer::{quoted, skip_blanks};
-use super::source::{Source, excerpt, suggestion};
+use super::source::{ExpressionText, excerpt, suggestion};
 
 /// Which processes' steps an [`ActionPattern`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,7 +63,7 @@ impl ActionPattern {
 }
 
 /// Reads ACTIONs with commas between them from byte `at`, up to the end or an unmatched `)`. Gives where it stopped.
-pub(super) fn parse_list(source: Source, mut at: usize) -> Result<(Vec<Written>, usize), Error> {
+pub(super) fn parse_list(source: ExpressionText, mut at: usize) -> Result<(Vec<Written>, usize), Error> {
     let mut list = Vec::new();
     loop {
         let (written, end) = parse_one(source, skip_blanks(source.0, at))?;
@@ -75,7 +75,7 @@ pub(super) fn parse_list(source: Source, mut at: usize) -> Result<(Vec<Written>,
     }
 }
 
-fn parse_one(source: Source, at: usize) -> Result<(Written, usize), Error> {
+fn parse_one(source: ExpressionText, at: usize) -> Result<(Written, usize), Error> {
     let in_quotes = source.0[at..].starts_with('"').then(|| quoted(source, at)).transpose()?;
     let bare_start = in_quotes.as_ref().map_or(at, |(_, end)| *end);
     let end = end_of_item(source, bare_start)?;
@@ -89,7 +89,7 @@ fn parse_one(source: Source, at: usize) -> Result<(Written, usize), Error> {
     Ok((Written { at, text: source.0[at..end].trim_end().into(), name, process }, end))
 }
 
-fn end_of_item(source: Source, start: usize) -> Result<usize, Error> {
+fn end_of_item(source: ExpressionText, start: usize) -> Result<usize, Error> {
     let mut open = Vec::new();
     for (offset, c) in source.0[start..].char_indices() {
         match c {
@@ -127,11 +127,15 @@ impl<'m> ActionBinder<'m> {
         Self { model, declared }
     }
 
-    pub fn bind(&self, source: Source, list: &[Written]) -> Result<Vec<ActionPattern>, Error> {
+    pub fn bind(&self, source: ExpressionText, list: &[Written]) -> Result<Vec<ActionPattern>, Error> {
         list.iter().map(|written| self.bind_one(source, written)).collect()
     }
 
-    fn bind_one(&self, source: Source, Written { at, text, name, process }: &Written) -> Result<ActionPattern, Error> {
+    fn bind_one(
+        &self,
+        source: ExpressionText,
+        Written { at, text, name, process }: &Written,
+    ) -> Result<ActionPattern, Error> {
         let whole_name = (*process != Process::Group && name.is_some()).then_some(text.as_str());
         let whole_is_declared = whole_name.is_some_and(|name| self.declared.contains_key(name));
         let processes = name.as_deref().and_then(|name| self.declared.get(name));
@@ -160,7 +164,7 @@ impl<'m> ActionBinder<'m> {
 /// # Errors
 /// If the text is malformed, or the model declares its actions and a name is not among them.
 pub fn actions(model: &dyn Model, text: &str) -> Result<Vec<ActionPattern>, Error> {
-    let source = Source(text);
+    let source = ExpressionText(text);
     match parse_list(source, 0)? {
         (list, end) if end == text.len() => ActionBinder::new(model).bind(source, &list),
         (_, end) => Err(source.error(end, "this `)` closes nothing; put such a name in double quotes")),

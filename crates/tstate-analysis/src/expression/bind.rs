@@ -7,12 +7,12 @@ use tstate_core::pack::Shape;
 
 use super::actions::ActionBinder;
 use super::place::{Place, describe, way_in};
-use super::source::{Source, excerpt, suggestion};
+use super::source::{ExpressionText, excerpt, suggestion};
 use super::syntax::{Kind, Node};
 use super::tree::{Comparison, Expr};
 
 pub(crate) struct Binder<'a> {
-    pub source: Source<'a>,
+    pub source: ExpressionText<'a>,
     model: &'a dyn Model,
     fields: &'a [(String, Shape)],
     positions: AHashMap<&'a str, usize>,
@@ -34,7 +34,7 @@ fn pair(left: Expr, right: Expr) -> Box<[Expr; 2]> {
 
 impl<'a> Binder<'a> {
     /// `shape` is that of `model`.
-    pub fn new(model: &'a dyn Model, shape: &'a Shape, source: Source<'a>) -> Self {
+    pub fn new(model: &'a dyn Model, shape: &'a Shape, source: ExpressionText<'a>) -> Self {
         let fields = if let Shape::Struct(fields) = shape { &fields[..] } else { &[] };
         let positions = fields.iter().enumerate().map(|(position, (name, _))| (name.as_str(), position)).collect();
         let propositions = model.declared().propositions.iter().map(|(name, observer)| (&**name, *observer)).collect();

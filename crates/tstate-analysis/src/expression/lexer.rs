@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use tstate_core::Error;
 
-use super::source::{Source, excerpt};
+use super::source::{ExpressionText, excerpt};
 
 /// Longer symbols come before their prefixes.
 const SYMBOLS: [&str; 22] = [
@@ -27,7 +27,7 @@ pub(super) enum Token<'a> {
 
 #[derive(Clone)]
 pub(super) struct Lexer<'a> {
-    pub source: Source<'a>,
+    pub source: ExpressionText<'a>,
     pub token: Token<'a>,
     /// The byte at which `token` starts.
     pub start: usize,
@@ -66,7 +66,7 @@ pub(super) fn skip_blanks(text: &str, at: usize) -> usize {
 }
 
 /// The name in the quotes that open at byte `start`, and the byte after they close.
-pub(super) fn quoted(source: Source, start: usize) -> Result<(String, usize), Error> {
+pub(super) fn quoted(source: ExpressionText, start: usize) -> Result<(String, usize), Error> {
     let mut name = String::new();
     let mut chars = source.0[start..].char_indices().skip(1);
     while let Some((offset, c)) = chars.next() {
@@ -83,7 +83,7 @@ pub(super) fn quoted(source: Source, start: usize) -> Result<(String, usize), Er
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(source: Source<'a>) -> Result<Self, Error> {
+    pub fn new(source: ExpressionText<'a>) -> Result<Self, Error> {
         let mut lexer = Self { source, token: Token::End, start: 0, end: 0, previous_end: 0, previous_start: 0 };
         lexer.advance()?;
         Ok(lexer)

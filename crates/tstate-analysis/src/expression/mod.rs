@@ -19,7 +19,7 @@ use tstate_core::model::{Model, Probe};
 pub use actions::{ActionPattern, Process, actions};
 use bind::Binder;
 pub use lexer::quote;
-use source::Source;
+use source::ExpressionText;
 pub use syntax::{MAX_NESTING, Modality, Quantifier};
 pub use tree::{Comparison, Expr, Field};
 
@@ -37,14 +37,14 @@ impl Expression {
     /// # Errors
     /// For bad syntax, an unknown name or a wrong type, with the column.
     pub fn condition(model: &dyn Model, text: &str) -> Result<Self, Error> {
-        let node = syntax::parse(Source(text))?;
-        Binder::new(model, &model.shape(), Source(text)).condition(&node).map(Self::new)
+        let node = syntax::parse(ExpressionText(text))?;
+        Binder::new(model, &model.shape(), ExpressionText(text)).condition(&node).map(Self::new)
     }
 
     /// The integer expression `text`. It fails as [`condition`](Self::condition) does.
     pub fn number(model: &dyn Model, text: &str) -> Result<Self, Error> {
-        let node = syntax::parse(Source(text))?;
-        Binder::new(model, &model.shape(), Source(text)).number(&node).map(Self::new)
+        let node = syntax::parse(ExpressionText(text))?;
+        Binder::new(model, &model.shape(), ExpressionText(text)).number(&node).map(Self::new)
     }
 
     pub(crate) fn new(tree: Expr) -> Self {

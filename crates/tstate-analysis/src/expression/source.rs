@@ -9,9 +9,9 @@ const CONTEXT_CHARS: usize = 50;
 
 /// What the user wrote.
 #[derive(Clone, Copy)]
-pub(crate) struct Source<'a>(pub &'a str);
+pub(crate) struct ExpressionText<'a>(pub &'a str);
 
-impl Source<'_> {
+impl ExpressionText<'_> {
     /// An error that points at byte `at`.
     #[cold]
     pub fn error(self, at: usize, problem: impl Display) -> Error {

@@ -6,7 +6,7 @@ use tstate_core::Error;
 
 use super::actions::{Written, parse_list};
 use super::lexer::{Lexer, Token, is_reserved, misspaced_operators};
-use super::source::{Source, excerpt};
+use super::source::{ExpressionText, excerpt};
 use super::tree::Comparison;
 
 /// The most operators, and the most brackets, that may lie inside one another. Every pass over a tree recurses.
@@ -92,7 +92,7 @@ enum Level {
     Negate,
 }
 
-pub(crate) fn parse(source: Source) -> Result<Node, Error> {
+pub(crate) fn parse(source: ExpressionText) -> Result<Node, Error> {
     let mut parser = Parser { lexer: Lexer::new(source)?, open_operators: 0, open_brackets: 0, until_ends: false };
     let node = parser.expression(Level::Iff)?;
     if parser.lexer.token == Token::End { Ok(node) } else { Err(parser.lexer.expected("an operator or the end")) }

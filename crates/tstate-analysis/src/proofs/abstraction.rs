@@ -20,7 +20,7 @@ use crate::state_graph::StateGraph;
 use crate::temporal::{self, Atoms, Automaton, Formula, Logic, Structure, counterexample};
 
 /// What is asked of the abstract states.
-pub enum Question {
+pub enum AbstractProperty {
     /// That this observer is true in all of them.
     Invariant(usize),
     /// That an LTL formula is true on every run.
@@ -34,7 +34,7 @@ pub enum Question {
     },
 }
 
-impl Question {
+impl AbstractProperty {
     /// Reads an LTL formula over the fields and propositions of `abstracted`.
     pub fn ltl(abstracted: &dyn Model, text: &str, stutter: bool) -> Result<Self, Error> {
         let mut atoms = Atoms::default();
@@ -64,7 +64,7 @@ pub fn check(
     graph: &StateGraph,
     abstracted: &dyn Model,
     map: &Mapping,
-    question: &Question,
+    question: &AbstractProperty,
 ) -> Result<Answer, Error> {
     let model = run.model;
     let budget = &run.budget;
@@ -73,7 +73,7 @@ pub fn check(
         let image = Image::new(graph, abstracted, images(model, graph, map, collector)?, budget)?;
         let (counterexample, concrete) = match question {
             // Only reachable states are mapped, so a bad abstract state always has a real way to it.
-            Question::Invariant(observer) => {
+            AbstractProperty::Invariant(observer) => {
                 let holds = image.truth(&Probe::observer(*observer))?;
                 match image.of.iter().position(|&state| !holds[state as usize]) {
                     Some(bad) => {
@@ -85,7 +85,7 @@ pub fn check(
                     None => (None, None),
                 }
             }
-            Question::Ltl { atoms, formula, stutter } => {
+            AbstractProperty::Ltl { atoms, formula, stutter } => {
                 let word = image.refute(atoms, formula, *stutter)?;
                 let lasso = word.as_ref().map(|word| image.run_behind(word, *stutter)).transpose()?.flatten();
                 (word, lasso.map(|run| graph.trace(model, run.start, run.steps, run.loop_start)).transpose()?)
@@ -223,7 +223,7 @@ impl<'a> Image<'a> {
 
     /// A concrete lasso that maps to the lasso `word`, though it may go round that loop several times before it closes.
     /// It is any endless path through the pairs of a concrete state and a place in `word` that it maps to.
-    fn run_behind(&self, word: &Word, stutter: bool) -> Result<Option<temporal::Run>, Error> {
+    fn run_behind(&self, word: &Word, stutter: bool) -> Result<Option<temporal::GraphPath>, Error> {
         const PAIR_BYTES: usize = 64;
         const STEP_BYTES: usize = 40;
         let after = |place: usize| if place + 2 < word.states.len() { place + 1 } else { word.loop_start.unwrap_or(0) };
@@ -258,7 +258,7 @@ impl<'a> Image<'a> {
         cut.insert_range(..);
         let structure = Structure { cut: Some(&cut), ..Structure::new(&product, initial, &[]) };
         let any_run = Automaton::refuting(&Formula::Constant(false), self.budget)?;
-        Ok(counterexample(structure, &any_run, false, self.budget)?.map(|lasso| temporal::Run {
+        Ok(counterexample(structure, &any_run, false, self.budget)?.map(|lasso| temporal::GraphPath {
             start: pairs[lasso.start as usize].0,
             steps: lasso.steps.iter().map(|step| step.and_then(|edge| steps[edge])).collect(),
             loop_start: lasso.loop_start,

@@ -20,7 +20,7 @@ const COUNTEREXAMPLE_BYTES: usize = 512;
 
 /// The observers that are asked about.
 #[derive(Clone, Copy)]
-pub struct Question {
+pub struct Hypothesis {
     /// The candidate invariant.
     pub candidate: usize,
     /// What it should imply.
@@ -62,7 +62,7 @@ pub struct Answer {
 /// The model must have no constraint, which would hide steps.
 pub fn check(
     run: &Run,
-    question: Question,
+    question: Hypothesis,
     domain: &mut dyn FnMut(&mut Keys) -> Result<(), Error>,
 ) -> Result<Answer, Error> {
     let mut collector = Collector::new(run, run.options.max_states.unwrap_or(u64::MAX));
@@ -90,7 +90,7 @@ pub fn check(
 struct Checker<'a> {
     model: &'a dyn Model,
     budget: &'a Budget,
-    question: Question,
+    question: Hypothesis,
     domain: Listing,
 }
 
@@ -125,7 +125,7 @@ impl Checker<'_> {
 
     fn block(&self, positions: std::ops::Range<usize>) -> Result<Answer, Error> {
         self.budget.check()?;
-        let Question { candidate, goal } = self.question;
+        let Hypothesis { candidate, goal } = self.question;
         let mut cursor = self.model.cursor(true);
         let mut successors = Successors::default();
         let mut answer = Answer::default();

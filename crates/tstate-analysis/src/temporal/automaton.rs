@@ -17,7 +17,7 @@ pub struct Automaton {
     /// The ways out of each state.
     pub(super) branches: Vec<Vec<Branch>>,
     /// The components in which a run can stay for ever and be accepted.
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<AutomatonComponent>,
 }
 
 /// All the transitions from one state to another.
@@ -29,7 +29,7 @@ pub(super) struct Branch {
 }
 
 #[derive(Debug)]
-pub(super) struct Group {
+pub(super) struct AutomatonComponent {
     pub states: Range<u32>,
     /// Of each list, some literal must hold infinitely often.
     pub recurring: Vec<Vec<Literal>>,
@@ -67,7 +67,7 @@ impl Automaton {
             }
             let first = numbers[&members[0]];
             let recurring = states[members[0] as usize].recurring.clone();
-            groups.push(Group { states: first..first + members.len() as u32, recurring });
+            groups.push(AutomatonComponent { states: first..first + members.len() as u32, recurring });
         }
         let branches_of = |&state: &u32| {
             let untils = untils[components.of(state) as usize].as_deref().unwrap_or_default();
@@ -85,7 +85,7 @@ impl Automaton {
     /// Accepts the runs on which atom 0 is always true.
     pub(super) fn always() -> Self {
         let stay = Branch { target: 0, options: vec![(vec![Literal::positive(0)], 0)] };
-        Self { branches: vec![vec![stay]], groups: vec![Group { states: 0..1, recurring: Vec::new() }] }
+        Self { branches: vec![vec![stay]], groups: vec![AutomatonComponent { states: 0..1, recurring: Vec::new() }] }
     }
 
     /// The number of states.

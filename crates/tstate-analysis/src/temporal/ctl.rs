@@ -14,7 +14,7 @@ use super::existential::Until;
 use super::fair_components::fair_nodes;
 use super::lasso::{Search, lasso};
 use super::product::{Node, Product};
-use super::{Automaton, Ctl, Run, Structure};
+use super::{Automaton, Ctl, GraphPath, Structure};
 use crate::bits::Bits;
 use crate::components::{Groups, components};
 use crate::digraph::{Digraph, Vertex, blocks};
@@ -53,7 +53,7 @@ impl<'a> CtlChecker<'a> {
     /// Whether `formula` is true in every initial vertex, and a path that shows why for its outermost operator.
     ///
     /// Each operator takes linear time, and `EG` and its kin that much again for each strongly fair set at worst.
-    pub fn check(&self, formula: &Ctl) -> Result<(bool, Option<Run>), Stop> {
+    pub fn check(&self, formula: &Ctl) -> Result<(bool, Option<GraphPath>), Stop> {
         let holds = self.initially(formula, true)?;
         Ok((holds, self.evidence(formula, holds, &self.initial())?))
     }
@@ -197,7 +197,7 @@ impl<'a> CtlChecker<'a> {
     }
 
     /// A path that shows `formula` to have `value` in one of `starts`, which are initial, if one path can show that.
-    fn evidence(&self, formula: &Ctl, value: bool, starts: &FixedBitSet) -> Result<Option<Run>, Stop> {
+    fn evidence(&self, formula: &Ctl, value: bool, starts: &FixedBitSet) -> Result<Option<GraphPath>, Stop> {
         match formula {
             Ctl::Not(operand) => self.evidence(operand, !value, starts),
             Ctl::Junction { all, operands } if *all != value => {
@@ -219,14 +219,14 @@ impl<'a> CtlChecker<'a> {
                 let goal = self.satisfying(operand)?;
                 let mut steps = starts.ones().flat_map(|at| graph.edges(at as Vertex).map(move |edge| (at, edge)));
                 let step = steps.find(|&(_, edge)| goal.contains(graph.target(edge) as usize));
-                Ok(step.map(|(at, edge)| Run { start: at as Vertex, steps: vec![Some(edge)], loop_start: None }))
+                Ok(step.map(|(at, edge)| GraphPath { start: at as Vertex, steps: vec![Some(edge)], loop_start: None }))
             }
             Ctl::Until(until) if value => self.witness(until, starts),
             _ => Ok(None),
         }
     }
 
-    fn witness(&self, until: &Until, starts: &FixedBitSet) -> Result<Option<Run>, Stop> {
+    fn witness(&self, until: &Until, starts: &FixedBitSet) -> Result<Option<GraphPath>, Stop> {
         let [hold, goal] = self.operands(until)?;
         let starts = (0..self.structure.initial_count as Vertex).filter(|&vertex| starts.contains(vertex as usize));
         self.inside(&hold, |product| {
@@ -236,7 +236,7 @@ impl<'a> CtlChecker<'a> {
                     Search::new(product, self.budget)?.path_to_node(starts.clone(), is_goal)?
                 {
                     let steps = steps.into_iter().map(|step| step.edge).collect();
-                    return Ok(Some(Run { start: start.vertex, steps, loop_start: None }));
+                    return Ok(Some(GraphPath { start: start.vertex, steps, loop_start: None }));
                 }
             }
             if !until.weak {

@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
-use super::automaton::Group;
+use super::automaton::AutomatonComponent;
 use super::product::{Node, Product};
 use super::tally::Tally;
 use crate::bits::{BLOCK_WORDS, Bits, ones};
@@ -33,7 +33,7 @@ pub(super) fn fair_nodes(product: &Product, candidates: &Bits, budget: &Budget) 
 /// Some nodes of one group, numbered without gaps.
 pub(super) struct Region<'a> {
     product: &'a Product<'a>,
-    group: &'a Group,
+    group: &'a AutomatonComponent,
     first_word: usize,
     /// The members among 64 nodes, and how many members come before those.
     words: Vec<(u64, Vertex)>,
@@ -45,7 +45,7 @@ impl<'a> Region<'a> {
     /// The nodes of `group` that are in the set whose words `word` gives, and from which the automaton can stay in it.
     pub fn new(
         product: &'a Product<'a>,
-        group: &'a Group,
+        group: &'a AutomatonComponent,
         word: impl Fn(usize) -> u64 + Sync,
         budget: &Budget,
     ) -> Result<Self, Stop> {

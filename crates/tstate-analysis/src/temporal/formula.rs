@@ -5,7 +5,7 @@ use tstate_core::Error;
 use tstate_core::model::Model;
 
 use crate::expression::bind::{Binder, connect};
-use crate::expression::source::Source;
+use crate::expression::source::ExpressionText;
 use crate::expression::syntax::{Kind, Node, parse};
 use crate::expression::{Expr, Expression, Modality, Quantifier};
 
@@ -56,8 +56,8 @@ impl Atoms {
     /// # Errors
     /// For bad syntax, an unknown name, a wrong type or an operator of the other logic, with the column.
     pub fn parse(&mut self, model: &dyn Model, logic: Logic, text: &str) -> Result<Formula, Error> {
-        let node = parse(Source(text))?;
-        self.bind(&Binder::new(model, &model.shape(), Source(text)), logic, &node)
+        let node = parse(ExpressionText(text))?;
+        self.bind(&Binder::new(model, &model.shape(), ExpressionText(text)), logic, &node)
     }
 
     fn bind(&mut self, binder: &Binder, logic: Logic, node: &Node) -> Result<Formula, Error> {

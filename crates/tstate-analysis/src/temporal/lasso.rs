@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use tstate_core::{Budget, Reservation, Stop};
 
-use super::Run;
+use super::GraphPath;
 use super::fair_components::Region;
 use super::product::{Node, Product, Step};
 use super::tally::Tally;
@@ -17,7 +17,7 @@ pub(super) fn lasso(
     starts: impl Iterator<Item = Vertex> + Clone,
     fair: &Bits,
     budget: &Budget,
-) -> Result<Option<Run>, Stop> {
+) -> Result<Option<GraphPath>, Stop> {
     if fair.is_empty() {
         return Ok(None);
     }
@@ -59,7 +59,7 @@ pub(super) fn lasso(
 type Hop = (Vertex, Option<usize>);
 
 /// The same sequence of vertices and the same loop, without the extra rounds that only the automaton needed.
-fn shortest_form(start: Vertex, mut stem: Vec<Hop>, mut cycle: Vec<Hop>) -> Run {
+fn shortest_form(start: Vertex, mut stem: Vec<Hop>, mut cycle: Vec<Hop>) -> GraphPath {
     let len = cycle.len();
     let is_period = |&period: &usize| len.is_multiple_of(period) && cycle[period..] == cycle[..len - period];
     cycle.truncate((1..len).find(is_period).unwrap_or(len));
@@ -67,7 +67,11 @@ fn shortest_form(start: Vertex, mut stem: Vec<Hop>, mut cycle: Vec<Hop>) -> Run 
     stem.truncate(stem.len() - shared);
     let turn = shared % cycle.len();
     cycle.rotate_right(turn);
-    Run { start, loop_start: Some(stem.len()), steps: stem.into_iter().chain(cycle).map(|(_, edge)| edge).collect() }
+    GraphPath {
+        start,
+        loop_start: Some(stem.len()),
+        steps: stem.into_iter().chain(cycle).map(|(_, edge)| edge).collect(),
+    }
 }
 
 /// Breadth-first search in a product. One search after another costs only what each visits.

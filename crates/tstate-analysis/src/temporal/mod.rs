@@ -61,7 +61,7 @@ impl<'a> Structure<'a> {
 
 /// A path from an initial vertex, which may end in a loop.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Run {
+pub struct GraphPath {
     /// The initial vertex.
     pub start: Vertex,
     /// The edge of each step, or `None` where the vertex repeats.
@@ -70,7 +70,7 @@ pub struct Run {
     pub loop_start: Option<usize>,
 }
 
-impl Run {
+impl GraphPath {
     /// The start, then the vertex after each step.
     pub fn vertices(&self, graph: &Digraph) -> impl Iterator<Item = Vertex> {
         let follow = |at: &mut Vertex, step: &Option<usize>| {
@@ -92,7 +92,7 @@ pub fn counterexample(
     automaton: &Automaton,
     stutter: bool,
     budget: &Budget,
-) -> Result<Option<Run>, Stop> {
+) -> Result<Option<GraphPath>, Stop> {
     let product = Product::new(structure, automaton, stutter);
     let fair = fair_components::fair_nodes(&product, &product.reachable(budget)?, budget)?;
     let lasso = lasso::lasso(&product, 0..structure.initial_count as Vertex, &fair, budget)?;

@@ -6,11 +6,11 @@
 use fixedbitset::FixedBitSet;
 use tstate_core::{Budget, Stop};
 
-use super::automaton::Group;
+use super::automaton::AutomatonComponent;
 use super::fair_components::fair_nodes;
 use super::product::{Node, Product, Step};
 use super::tally::Tally;
-use super::{Run, Structure};
+use super::{GraphPath, Structure};
 use crate::digraph::{Digraph, Vertex};
 
 /// Loops are closed only this early, where a reader gains the most.
@@ -20,7 +20,7 @@ const MAX_STEPS: usize = 200;
 const MAX_WORK: usize = 100_000;
 
 /// The first fair and accepted lasso that follows `run` for a while and then steps back into it, or else `run`.
-pub(super) fn shortened(product: &Product, run: Run, budget: &Budget) -> Result<Run, Stop> {
+pub(super) fn shortened(product: &Product, run: GraphPath, budget: &Budget) -> Result<GraphPath, Stop> {
     let graph = product.structure.graph;
     let vertices: Vec<Vertex> = run.vertices(graph).take(MAX_STEPS.min(run.steps.len() - 1)).collect();
     let mut work = 0;
@@ -36,7 +36,7 @@ pub(super) fn shortened(product: &Product, run: Run, budget: &Budget) -> Result<
                 }
                 if is_fair(product, cycle, &steps[back..]) {
                     if is_accepted(product, &vertices[..=last], back, budget)? {
-                        return Ok(Run { steps, loop_start: Some(back), ..run });
+                        return Ok(GraphPath { steps, loop_start: Some(back), ..run });
                     }
                     work += product.automaton.state_count() * steps.len().next_multiple_of(64);
                 }
@@ -47,7 +47,7 @@ pub(super) fn shortened(product: &Product, run: Run, budget: &Budget) -> Result<
 }
 
 fn is_fair(product: &Product, vertices: &[Vertex], edges: &[Option<usize>]) -> bool {
-    let asks_nothing = Group { states: 0..0, recurring: Vec::new() };
+    let asks_nothing = AutomatonComponent { states: 0..0, recurring: Vec::new() };
     let mut tally = Tally::new(product, &asks_nothing);
     vertices.iter().for_each(|&vertex| tally.visit(vertex));
     edges.iter().for_each(|&edge| tally.take(Step { edge, to: Node::default(), postponed: 0 }));

@@ -2,7 +2,7 @@
 //!
 //! The same account judges a whole component and steers the search for a lasso inside it.
 
-use super::automaton::Group;
+use super::automaton::AutomatonComponent;
 use super::normal_form::Literal;
 use super::product::{Product, Step};
 use crate::digraph::Vertex;
@@ -19,7 +19,7 @@ const NOTHING_SEEN: Sets = Sets { always_enabled: u64::MAX, ever_enabled: 0, tak
 
 pub(super) struct Tally<'a> {
     product: &'a Product<'a>,
-    group: &'a Group,
+    group: &'a AutomatonComponent,
     has_step: bool,
     /// The untils that every step puts off.
     postponed: u64,
@@ -29,7 +29,7 @@ pub(super) struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(product: &'a Product<'a>, group: &'a Group) -> Self {
+    pub fn new(product: &'a Product<'a>, group: &'a AutomatonComponent) -> Self {
         let sets = vec![NOTHING_SEEN; product.structure.fairness.words()];
         let mut tally = Self { product, group, has_step: false, postponed: 0, awaited: Vec::new(), sets };
         tally.clear();

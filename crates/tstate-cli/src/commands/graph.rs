@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use tstate::{ErrorKind, Value};
 use tstate_analysis::digraph::{Digraph, Vertex};
-use tstate_analysis::state_graph::{Request, StateGraph};
+use tstate_analysis::state_graph::{Annotations, StateGraph};
 use tstate_core::model::{Cursor, describe};
 use tstate_core::search::Run;
 use tstate_core::summary::grouped;
@@ -40,7 +40,8 @@ pub struct Analysis<'a> {
 pub fn run<C: GraphCommand>(command: &C, session: &Session, out: &mut Output) -> Result<Status, Error> {
     let job = session.job()?;
     let run = job.start(session.model)?;
-    let (mut outcome, graph) = job.graph(&run, &Request { labels: command.needs_labels(), ..Request::default() })?;
+    let (mut outcome, graph) =
+        job.graph(&run, &Annotations { labels: command.needs_labels(), ..Annotations::default() })?;
     let answer = graph.as_ref().map(|graph| {
         session.progress.announce("analysing the graph");
         command.answer(&Analysis { graph, run: &run, session, cursor: session.model.cursor(false).into() }, out)

@@ -8,7 +8,7 @@ use tstate::{Stop, Verdict};
 use tstate_analysis::attractors;
 use tstate_analysis::components::components;
 use tstate_analysis::digraph::{Digraph, Vertex};
-use tstate_analysis::state_graph::{Request, StateGraph};
+use tstate_analysis::state_graph::{Annotations, StateGraph};
 use tstate_core::Error;
 use tstate_core::key::OwnedKey;
 use tstate_core::model::{Model, describe};
@@ -53,7 +53,7 @@ fn draw(page: &mut Markup, report: &Report, model: &dyn Model) -> Result<Option<
     };
     let job = Job { options, ..Job::default() };
     let run = job.start(model)?;
-    let graph = match job.graph_within_constraint(&run, &Request { labels: true, ..Request::default() })? {
+    let graph = match job.graph_within_constraint(&run, &Annotations { labels: true, ..Annotations::default() })? {
         (_, Some(graph)) => graph,
         (second, None) => {
             let other_limit = second.stopped_by.filter(|&stop| stop != Stop::MaxStates);

@@ -15,7 +15,7 @@ const FRAME_BYTES: usize = 32 << 10;
 pub fn write(path: &Path, engine: &mut Engine) -> Result<u64, Error> {
     let mut file = FrameWriter::create(path)?;
     let peers = engine.run.peers;
-    engine.shards.sift(&engine.run.threads)?;
+    engine.shards.remove_duplicates(&engine.run.threads)?;
     write_chunks(&mut file, Kind::Current, engine.current.chunks())?;
     write_chunks(&mut file, Kind::Next, engine.shards.next.chunks())?;
     for shard in engine.shards.iter_mut() {

@@ -3,13 +3,13 @@
 //! No state of a level is expanded before the whole of the previous one has been, so each state is found at its true
 //! depth, whichever thread finds it. Every decision rests on figures summed over the processes, so all take the same.
 
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
 
-use super::examiner::{Agenda, Notes};
+use super::examiner::{LevelPlan, Notes};
 use super::frontier::Frontier;
 use super::history::History;
 use super::outbox::{Delivery, Outbox};
@@ -24,8 +24,8 @@ use crate::key::Keys;
 use crate::levels::Levels;
 use crate::options::Options;
 use crate::outcome::{Phase, Progress};
+use crate::store::Shards;
 use crate::store::sizing::Sizing;
-use crate::store::{Shards, lock};
 
 /// Limits and cancellation are noticed, and progress is reported, about this often.
 const ROUND: Duration = Duration::from_millis(100);
@@ -144,7 +144,7 @@ impl<'a> Engine<'a> {
         let run = self.run;
         let mut own = Keys::default();
         let mut result = Ok(());
-        let mut outbox = std::mem::take(&mut *lock(&self.outboxes[0]));
+        let mut outbox = std::mem::take(&mut *self.outboxes[0].lock());
         outbox.open(&self.shards);
         let mut insert = |keys: &Keys, engine: &mut Self| {
             own.clear();
@@ -159,7 +159,7 @@ impl<'a> Engine<'a> {
             engine.can_go_on()?;
             let mut found = engine.shards.found();
             if engine.has_too_many(found) {
-                engine.shards.sift(&run.threads)?;
+                engine.shards.remove_duplicates(&run.threads)?;
                 found = engine.shards.found();
             }
             engine.report_progress(0, engine.shards.next.len());
@@ -205,7 +205,7 @@ impl<'a> Engine<'a> {
     }
 
     fn count_found(&mut self) -> Result<u64, Error> {
-        self.shards.sift(&self.run.threads)?;
+        self.shards.remove_duplicates(&self.run.threads)?;
         Ok(self.run.peers.reduce([self.shards.found()], u64::saturating_add)?[0])
     }
 
@@ -227,13 +227,13 @@ impl<'a> Engine<'a> {
             self.shards.pool.add_overhead(more as usize);
         }
         if self.shards.pool.is_full() && self.stop.is_none() {
-            let mut relieved = false;
+            let mut has_room = false;
             if let Some(disk) = self.shards.disk.clone() {
                 self.current.evict(&disk)?;
                 self.history.iter_mut().try_for_each(|history| history.keys.evict_full_chunks(&disk))?;
-                relieved = self.shards.relieve(&disk, &self.run.threads)?;
+                has_room = self.shards.make_room(&disk, &self.run.threads)?;
             }
-            self.stop = (!relieved).then_some(Stop::Memory);
+            self.stop = (!has_room).then_some(Stop::Memory);
         }
         Ok(self.stop.is_none())
     }
@@ -318,10 +318,10 @@ impl<'a> Engine<'a> {
         ROUND.min(every.unwrap_or(ROUND)).min(self.options.timeout.unwrap_or(ROUND))
     }
 
-    pub(super) fn agenda(&self) -> Agenda<'a> {
+    pub(super) fn level_plan(&self) -> LevelPlan<'a> {
         let depth = self.levels.depth();
         let is_open = |&index: &usize| self.total.hits[index].as_ref().is_none_or(|hit| hit.depth == depth);
-        Agenda {
+        LevelPlan {
             model: self.run.model,
             plan: self.plan,
             open: (0..self.plan.checks.len()).filter(is_open).collect(),

@@ -16,7 +16,7 @@ const MAX_PANICS: u32 = 8;
 
 /// What is the same for every state of a level.
 #[derive(Clone)]
-pub struct Agenda<'a> {
+pub struct LevelPlan<'a> {
     pub model: &'a dyn Model,
     pub plan: &'a Plan<'a>,
     /// The checks that no earlier level decided.
@@ -52,7 +52,7 @@ pub fn digest(successors: &Keys) -> u64 {
 }
 
 pub struct Examiner<'a> {
-    pub agenda: Agenda<'a>,
+    pub level: LevelPlan<'a>,
     pub cursor: Box<dyn Cursor + 'a>,
     pub successors: Successors,
     pub tally: Tally,
@@ -64,13 +64,13 @@ pub struct Examiner<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(agenda: Agenda<'a>) -> Self {
-        let probes = agenda.open.iter().map(|&index| &agenda.plan.checks[index].probe).chain(&agenda.plan.visitor);
-        let labels = agenda.coverage || probes.into_iter().any(|probe| probe.needs == Needs::Labels);
-        let cursor = agenda.model.cursor(labels);
-        let tally = Tally::new(agenda.plan.checks.len());
+    pub fn new(level: LevelPlan<'a>) -> Self {
+        let probes = level.open.iter().map(|&index| &level.plan.checks[index].probe).chain(&level.plan.visitor);
+        let labels = level.coverage || probes.into_iter().any(|probe| probe.needs == Needs::Labels);
+        let cursor = level.model.cursor(labels);
+        let tally = Tally::new(level.plan.checks.len());
         let (successors, notes, coverage) = Default::default();
-        Self { agenda, cursor, successors, tally, notes, has_hit: false, panics: 0, coverage }
+        Self { level, cursor, successors, tally, notes, has_hit: false, panics: 0, coverage }
     }
 
     pub fn has_given_up(&self) -> bool {
@@ -92,9 +92,9 @@ impl<'a> Examiner<'a> {
         if let Some(fault) = self.successors.fault.take() {
             return Err(fault);
         }
-        let Agenda { plan, visit, coverage, answer_room, .. } = self.agenda;
-        for position in 0..self.agenda.open.len() {
-            let index = self.agenda.open[position];
+        let LevelPlan { plan, visit, coverage, answer_room, .. } = self.level;
+        for position in 0..self.level.open.len() {
+            let index = self.level.open[position];
             let value = (plan.checks[index].probe.eval)(&*self.cursor, &self.successors);
             match plan.checks[index].kind {
                 CheckKind::Maximum => self.tally.maxima[index] = self.tally.maxima[index].max(Some(value)),
@@ -124,7 +124,7 @@ impl<'a> Examiner<'a> {
 
     #[cold]
     fn hit(&mut self, index: usize, key: Key) {
-        let depth = self.agenda.depth;
+        let depth = self.level.depth;
         let least = &mut self.tally.hits[index];
         if least.as_ref().is_none_or(|least| (depth, key) < (least.depth, least.key.key())) {
             *least = Some(Hit { depth, key: key.owned() });
@@ -137,9 +137,9 @@ impl<'a> Examiner<'a> {
     #[cold]
     fn fail(&mut self, key: Key, fault: Error) {
         self.successors = Successors::default();
-        let plan = self.agenda.plan;
+        let plan = self.level.plan;
         let mut excused = false;
-        for index in if self.agenda.keep_going { Vec::new() } else { self.agenda.open.clone() } {
+        for index in if self.level.keep_going { Vec::new() } else { self.level.open.clone() } {
             let check = &plan.checks[index];
             if check.kind == CheckKind::Invariant
                 && check.probe.needs == Needs::State
@@ -163,7 +163,7 @@ impl<'a> Examiner<'a> {
     }
 
     pub fn finish(mut self) -> (Tally, Notes) {
-        let names = self.agenda.model.names();
+        let names = self.level.model.names();
         self.tally.coverage.extend(self.coverage.into_iter().map(|(id, count)| (names.action(id), count)));
         (self.tally, self.notes)
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::examiner::{Agenda, Examiner, Notes};
+use super::examiner::{Examiner, LevelPlan, Notes};
 use super::tally::{Hit, Tally};
 use super::tracer::{Tracer, check_answers};
 use super::{CheckKind, Plan, Run};
@@ -76,8 +76,10 @@ impl<'a> Evidence<'a> {
             let first = level[0].1;
             let mut tracer = kept.take().map_or_else(|| Tracer::new(self.run, &self.outcome.levels, first), Ok);
             for &(target, hit) in level {
-                let agenda = self.agenda(Vec::from_iter((target < self.plan.checks.len()).then_some(target)), hit);
-                let trace = tracer.as_mut().map_err(|error| error.clone()).and_then(|t| t.trace(&agenda, target, hit));
+                let level_plan =
+                    self.level_plan(Vec::from_iter((target < self.plan.checks.len()).then_some(target)), hit);
+                let trace =
+                    tracer.as_mut().map_err(|error| error.clone()).and_then(|t| t.trace(&level_plan, target, hit));
                 match trace.map_err(|error| (error.kind(), error)) {
                     Ok(trace) => traces.insert(target, Ok(trace)),
                     Err((ErrorKind::Incomplete(stop), _)) => traces.insert(target, Err(stop)),
@@ -126,15 +128,15 @@ impl<'a> Evidence<'a> {
     /// The fault that a sequential search meets first, with the way to it; or failing that, the one that was met.
     fn explain(&self, hit: &Hit, fault: &Error) -> Error {
         let was_open = |&index: &usize| self.tally.hits[index].as_ref().is_none_or(|other| other.depth == hit.depth);
-        let agenda = self.agenda((0..self.plan.checks.len()).filter(was_open).collect(), hit);
+        let level_plan = self.level_plan((0..self.plan.checks.len()).filter(was_open).collect(), hit);
         let tracer = Tracer::new(self.run, &self.outcome.levels, hit);
-        let trace = match tracer.and_then(|mut tracer| tracer.trace(&agenda, self.plan.fault_index(), hit)) {
+        let trace = match tracer.and_then(|mut tracer| tracer.trace(&level_plan, self.plan.fault_index(), hit)) {
             Ok(trace) => trace,
             // Lifting the trace showed that the symmetry is wrong, which casts doubt on the fault itself.
             Err(error) if error.kind() == ErrorKind::WrongDeclaration => return error,
             Err(_) => return blame(fault.clone(), &mut *self.run.model.cursor(false), hit.key.key()),
         };
-        let mut examiner = Examiner::new(agenda);
+        let mut examiner = Examiner::new(level_plan);
         let last = last_key(Some(&trace), hit);
         if *last != hit.key {
             examiner.examine(last.key());
@@ -142,10 +144,10 @@ impl<'a> Evidence<'a> {
         with_trace(examiner.notes.fault.map_or_else(|| fault.clone(), |(_, fault)| fault), trace)
     }
 
-    fn agenda(&self, open: Vec<usize>, hit: &Hit) -> Agenda<'a> {
+    fn level_plan(&self, open: Vec<usize>, hit: &Hit) -> LevelPlan<'a> {
         let model = self.run.model;
         let keep_going = self.run.options.keep_going;
-        Agenda {
+        LevelPlan {
             model,
             plan: self.plan,
             open,

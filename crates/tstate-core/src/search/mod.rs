@@ -29,7 +29,7 @@ use crate::error::{Error, ErrorKind};
 use crate::model::{Model, Probe};
 use crate::options::{Options, Store};
 use crate::outcome::{Outcome, Progress, Timing};
-use crate::store::{Visited, lock};
+use crate::store::Visited;
 use crate::threads::Threads;
 
 /// What a check looks for.
@@ -127,9 +127,9 @@ impl<'a> Run<'a> {
         let Engine { shards, levels, total: tally, notes, outboxes, parallel_time, idle_time, current, .. } = engine;
         let timing = Timing {
             serial: start.elapsed().saturating_sub(parallel_time),
-            lock_wait: outboxes.iter().map(|outbox| lock(outbox).lock_wait).sum(),
+            lock_wait: outboxes.iter().map(|outbox| outbox.lock().lock_wait).sum(),
             idle: idle_time,
-            buffer_bytes: outboxes.iter().map(|outbox| lock(outbox).capacity_bytes() as u64).max().unwrap_or(0),
+            buffer_bytes: outboxes.iter().map(|outbox| outbox.lock().capacity_bytes() as u64).max().unwrap_or(0),
         };
         let mut outcome = Outcome { levels, stopped_by, timing, spills: shards.spills, ..self.outcome_of(&tally) };
         let is_total = |states: &u128| stopped_by.is_none() && (1..u128::MAX).contains(states);

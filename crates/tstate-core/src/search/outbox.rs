@@ -5,17 +5,17 @@
 //! what makes a small table of recent successors catch most repeats before they cost a trip to memory.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::recent::Recent;
 use crate::key::{Key, Keys};
 use crate::record::{self, Records, read_number, write_number};
+use crate::store::Shards;
 use crate::store::list::KeyList;
 use crate::store::shard::Shard;
-use crate::store::{Shards, lock};
 
 const FILTERED_AT_ONCE: usize = 512;
 
@@ -50,7 +50,7 @@ impl<'a> Delivery<'a> {
     }
 
     pub fn take_outgoing(&self) -> Vec<Vec<u8>> {
-        self.outgoing.iter().map(|frames| std::mem::take(&mut *lock(frames))).collect()
+        self.outgoing.iter().map(|frames| std::mem::take(&mut *frames.lock())).collect()
     }
 
     fn note_found(&self, found: u64) {
@@ -61,7 +61,7 @@ impl<'a> Delivery<'a> {
     }
 
     fn send(&self, owner: usize, records: &[u8]) {
-        let mut frames = lock(&self.outgoing[owner]);
+        let mut frames = self.outgoing[owner].lock();
         write_number(&mut frames, records.len() as u64);
         frames.extend_from_slice(records);
         if self.outgoing_bytes.fetch_add(records.len() as u64, Relaxed) > self.shards.sizing.round_bytes {
@@ -183,8 +183,8 @@ impl Outbox {
         for shard in (0..count).map(|step| first.wrapping_add(step) & (count - 1)) {
             if !self.batches.of(shard).is_empty() {
                 match shards.shared(shard).try_lock() {
-                    Ok(locked) => found += self.insert(shard, locked, shards),
-                    Err(_) => busy.push(shard),
+                    Some(locked) => found += self.insert(shard, locked, shards),
+                    None => busy.push(shard),
                 }
             }
         }
@@ -193,8 +193,7 @@ impl Outbox {
             let waiting = &self.batches.order[self.batches.of(shard)];
             let must = everything || 2 * (self.kept.len() + waiting.len()) > self.block.len();
             let start = Instant::now();
-            if let Some(locked) =
-                shards.shared(shard).try_lock().ok().or_else(|| must.then(|| lock(shards.shared(shard))))
+            if let Some(locked) = shards.shared(shard).try_lock().or_else(|| must.then(|| shards.shared(shard).lock()))
             {
                 self.lock_wait += start.elapsed();
                 found += self.insert(shard, locked, shards);

@@ -1,11 +1,12 @@
 //! The work of a level, in rounds. A round is short, and ends with every successor in its shard and every thread at
 //! rest, so whatever needs the whole search (limits, spilling, peers, checkpoints) happens between two of them.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::engine::Engine;
-use super::examiner::{Agenda, Examiner, Notes};
+use super::examiner::{Examiner, LevelPlan, Notes};
 use super::frontier::Frontier;
 use super::outbox::{Delivery, Outbox, frames};
 use super::pacer::Pacer;
@@ -13,10 +14,9 @@ use super::tally::Tally;
 use crate::error::Error;
 use crate::key::Keys;
 use crate::store::list::{Chunk, KeyList};
-use crate::store::lock;
 
 /// What a thread brings back from a round.
-struct Shift {
+struct RoundResult {
     tally: Tally,
     notes: Notes,
     pacer: Pacer,
@@ -28,60 +28,60 @@ impl Engine<'_> {
     pub(super) fn advance(&mut self, allowance: Option<u64>) -> Result<(), Error> {
         let pacer = self.pacer.for_round(self.round_length());
         let narrow = pacer.is_narrow(self.current.len());
-        let shifts = if narrow && self.run.peers.count() == 1 && self.shards.spills == 0 {
+        let results = if narrow && self.run.peers.count() == 1 && self.shards.spills == 0 {
             vec![self.advance_narrow(pacer, allowance)?]
         } else {
             self.advance_wide(&pacer, allowance, narrow)?
         };
-        for shift in shifts {
-            self.tally.merge(shift.tally);
-            self.notes.merge(shift.notes);
-            self.pacer = shift.pacer;
-            if shift.gave_up {
+        for result in results {
+            self.tally.merge(result.tally);
+            self.notes.merge(result.notes);
+            self.pacer = result.pacer;
+            if result.gave_up {
                 self.current = Frontier::default();
             }
         }
         Ok(())
     }
 
-    fn advance_wide(&mut self, pacer: &Pacer, allowance: Option<u64>, narrow: bool) -> Result<Vec<Shift>, Error> {
+    fn advance_wide(&mut self, pacer: &Pacer, allowance: Option<u64>, narrow: bool) -> Result<Vec<RoundResult>, Error> {
         let peers = self.run.peers;
-        let agenda = self.agenda();
+        let level = self.level_plan();
         let queue = Mutex::new(std::mem::take(&mut self.current));
         let only_one = self.needs_only_one_more();
         let discard = only_one && self.shards.next.len() > 0;
         let allowance = if only_one && !discard && self.shards.spills == 0 { Some(0) } else { allowance };
         let to = Delivery::new(&self.shards, peers.rank(), peers.count(), allowance);
-        let mut crew = Crew { engine: self, alone: narrow, busy: Duration::ZERO, idle: Duration::ZERO };
+        let mut workers = Workers { engine: self, alone: narrow, busy: Duration::ZERO, idle: Duration::ZERO };
         let threads = if narrow { 1 } else { self.run.threads.count() };
         let fewest = pacer.smallest_share();
         let pool = &self.shards.pool;
-        let take = || lock(&queue).take(threads, fewest, pool);
-        let shifts =
-            crew.each(&to, |outbox| expand_chunks(&take, &queue, agenda.clone(), pacer.clone(), discard, outbox, &to))?;
+        let take = || queue.lock().take(threads, fewest, pool);
+        let results = workers
+            .each(&to, |outbox| expand_chunks(&take, &queue, level.clone(), pacer.clone(), discard, outbox, &to))?;
         if peers.count() > 1 {
             let incoming = peers.exchange(to.take_outgoing())?;
             let frames = Mutex::new(incoming.iter().flat_map(|bytes| frames(bytes)));
-            crew.alone = incoming.iter().all(|bytes| bytes.len() < 4096);
-            crew.each(&to, |outbox| {
-                while let Some(records) = { lock(&frames).next() } {
+            workers.alone = incoming.iter().all(|bytes| bytes.len() < 4096);
+            workers.each(&to, |outbox| {
+                while let Some(records) = { frames.lock().next() } {
                     outbox.post_records(records, &to);
                 }
             })?;
         }
-        let Crew { busy, idle, .. } = crew;
-        self.current = std::mem::take(&mut lock(&queue));
-        self.outboxes.iter().for_each(|outbox| self.shards.next.append(&mut lock(outbox).found));
+        let Workers { busy, idle, .. } = workers;
+        self.current = std::mem::take(&mut queue.lock());
+        self.outboxes.iter().for_each(|outbox| self.shards.next.append(&mut outbox.lock().found));
         self.parallel_time += busy;
         self.idle_time += idle;
-        shifts.into_iter().collect()
+        results.into_iter().collect()
     }
 
     /// Goes from level to level on this thread, with no lock, buffer or page, for as long as they are narrow and
     /// nothing else needs attention.
-    fn advance_narrow(&mut self, mut pacer: Pacer, mut allowance: Option<u64>) -> Result<Shift, Error> {
+    fn advance_narrow(&mut self, mut pacer: Pacer, mut allowance: Option<u64>) -> Result<RoundResult, Error> {
         const MOST_FOUND: u64 = 256;
-        let mut examiner = Examiner::new(self.agenda());
+        let mut examiner = Examiner::new(self.level_plan());
         let mut now = Keys::default();
         let mut next = Keys::default();
         let mut buffer = Vec::new();
@@ -112,7 +112,7 @@ impl Engine<'_> {
                 && pacer.is_narrow(found)
             {
                 self.open_narrow_level(&next);
-                examiner.agenda.depth += 1;
+                examiner.level.depth += 1;
                 allowance = self.allowance(0);
                 std::mem::swap(&mut now, &mut next);
                 next.clear();
@@ -124,11 +124,11 @@ impl Engine<'_> {
         now.iter().skip(done).for_each(|key| _ = rest.push(key, &pool));
         self.current.add(rest.take_chunks());
         next.iter().for_each(|key| _ = self.shards.next.push(key, &pool));
-        Ok(Shift::of(examiner, pacer))
+        Ok(RoundResult::of(examiner, pacer))
     }
 }
 
-impl Shift {
+impl RoundResult {
     fn of(examiner: Examiner, pacer: Pacer) -> Self {
         let gave_up = examiner.has_given_up();
         let (tally, notes) = examiner.finish();
@@ -137,7 +137,7 @@ impl Shift {
 }
 
 /// The threads of a round, and where their time went.
-struct Crew<'e, 'a> {
+struct Workers<'e, 'a> {
     engine: &'e Engine<'a>,
     /// The work is too little to wake the pool for.
     alone: bool,
@@ -145,42 +145,42 @@ struct Crew<'e, 'a> {
     idle: Duration,
 }
 
-impl Crew<'_, '_> {
+impl Workers<'_, '_> {
     /// Runs `work` once on each thread, and flushes its outbox.
     fn each<T: Send>(&mut self, to: &Delivery, work: impl Fn(&mut Outbox) -> T + Sync) -> Result<Vec<T>, Error> {
         let Engine { outboxes, shards, run, .. } = self.engine;
         let start = Instant::now();
-        let shift = |thread: usize| {
-            let mut outbox = lock(&outboxes[thread]);
+        let run_one = |thread: usize| {
+            let mut outbox = outboxes[thread].lock();
             outbox.open(shards);
             let result = work(&mut outbox);
             outbox.flush(to);
             (result, start.elapsed())
         };
-        let shifts = if self.alone || run.threads.count() == 1 {
-            vec![shift(0)]
+        let results = if self.alone || run.threads.count() == 1 {
+            vec![run_one(0)]
         } else {
-            run.threads.pool()?.broadcast(|thread| shift(thread.index()))
+            run.threads.pool()?.broadcast(|thread| run_one(thread.index()))
         };
         if !self.alone {
             let elapsed = start.elapsed();
             self.busy += elapsed;
-            self.idle += shifts.iter().map(|(_, worked)| elapsed - *worked).sum();
+            self.idle += results.iter().map(|(_, worked)| elapsed - *worked).sum();
         }
-        Ok(shifts.into_iter().map(|(result, _)| result).collect())
+        Ok(results.into_iter().map(|(result, _)| result).collect())
     }
 }
 
 fn expand_chunks(
     take: &dyn Fn() -> Option<Chunk>,
     queue: &Mutex<Frontier>,
-    agenda: Agenda,
+    level: LevelPlan,
     mut pacer: Pacer,
     discard: bool,
     outbox: &mut Outbox,
     to: &Delivery,
-) -> Result<Shift, Error> {
-    let mut examiner = Examiner::new(agenda);
+) -> Result<RoundResult, Error> {
+    let mut examiner = Examiner::new(level);
     let mut buffer = Vec::new();
     while !to.is_paused()
         && let Some(mut chunk) = take()
@@ -203,8 +203,8 @@ fn expand_chunks(
         let bytes_left = records.0.len();
         if bytes_left > 0 {
             chunk.skip(done, bytes_left);
-            lock(queue).add([chunk]);
+            queue.lock().add([chunk]);
         }
     }
-    Ok(Shift::of(examiner, pacer))
+    Ok(RoundResult::of(examiner, pacer))
 }

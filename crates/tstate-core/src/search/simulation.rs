@@ -1,13 +1,13 @@
 //! Seeded random walks, for spaces that will never fit. They can find a violation, and can never show that there is none.
 
 use std::collections::hash_map::Entry;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use ahash::AHashMap;
+use parking_lot::Mutex;
 
-use super::examiner::{Agenda, Examiner};
+use super::examiner::{Examiner, LevelPlan};
 use super::pacer::Pacer;
 use super::tally::Tally;
 use super::{CheckKind, Plan, Run, changed_its_mind};
@@ -16,7 +16,6 @@ use crate::error::{Error, with_trace};
 use crate::key::{Keys, OwnedKey};
 use crate::model::{Successors, describe, expand};
 use crate::outcome::{Finding, Outcome, Verdict};
-use crate::store::lock;
 use crate::trace::{Trace, trace};
 
 /// Walks start from a sample of this many initial states, if there are more.
@@ -41,7 +40,7 @@ pub struct Walks {
 
 struct Simulation<'a> {
     run: &'a Run<'a>,
-    agenda: Agenda<'a>,
+    level: LevelPlan<'a>,
     walks: Walks,
     starts: Vec<OwnedKey>,
 }
@@ -62,8 +61,8 @@ impl Run<'_> {
         let Run { model, options, .. } = *self;
         let keep_going = options.keep_going;
         let coverage = options.coverage;
-        let agenda = Agenda { model, plan, open, depth: 0, keep_going, coverage, visit: false, answer_room: 0 };
-        let simulation = Simulation { run: self, agenda, walks, starts: self.sample_starts(walks.seed)? };
+        let level = LevelPlan { model, plan, open, depth: 0, keep_going, coverage, visit: false, answer_room: 0 };
+        let simulation = Simulation { run: self, level, walks, starts: self.sample_starts(walks.seed)? };
         let Walked { tally, first_walks, stop, taken } = simulation.take_walks()?;
 
         let mut outcome = Outcome { stopped_by: Some(stop), walks: Some(taken), ..self.outcome_of(&tally) };
@@ -112,13 +111,13 @@ impl<'a> Simulation<'a> {
     /// Walks are taken in batches of a fixed size, and a batch is finished before its hits are looked at, so the result
     /// does not depend on the threads.
     fn take_walks(&self) -> Result<Walked, Error> {
-        let plan = self.agenda.plan;
+        let plan = self.level.plan;
         let budget = &self.run.budget;
         let results = Mutex::new((Tally::new(plan.checks.len()), vec![None; plan.fault_index() + 1]));
         let mut done = 0;
         let stop = loop {
-            let first_walks = lock(&results).1.clone();
-            if let Some(stop) = verdict_stop(&self.agenda, &first_walks) {
+            let first_walks = results.lock().1.clone();
+            if let Some(stop) = verdict_stop(&self.level, &first_walks) {
                 break stop;
             } else if let Err(stop) = budget.check() {
                 break stop;
@@ -128,37 +127,37 @@ impl<'a> Simulation<'a> {
             // Only a ticket counter, which publishes nothing.
             let next = AtomicU64::new(done);
             let end = self.walks.count.min(done + done.clamp(16, 4096));
-            let agenda = &self.agenda;
+            let level = &self.level;
             let walks = self.walks;
             let starts = &self.starts;
             self.run.threads.pool()?.broadcast(|_| {
-                let mut examiner = Examiner::new(agenda.clone());
+                let mut examiner = Examiner::new(level.clone());
                 let mut steps = 0;
                 let mut pacer = Pacer::new().for_round(Duration::ZERO);
                 while budget.check().is_ok()
                     && let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < end)
                 {
                     steps += walk(&mut examiner, starts, walks, index, |examiner, _| {
-                        let has_answer = examiner.has_hit && verdict_stop(agenda, &examiner.tally.hits).is_some();
+                        let has_answer = examiner.has_hit && verdict_stop(level, &examiner.tally.hits).is_some();
                         !(has_answer || pacer.step() && budget.check().is_err())
                     });
                     if std::mem::take(&mut examiner.has_hit) {
-                        for (hit, first) in examiner.tally.hits.iter_mut().zip(&mut lock(&results).1) {
+                        for (hit, first) in examiner.tally.hits.iter_mut().zip(&mut results.lock().1) {
                             *first = hit.take().map(|_| index).into_iter().chain(*first).min();
                         }
                     }
                 }
-                lock(&results).0.merge(Tally { edges: steps, ..examiner.finish().0 });
+                results.lock().0.merge(Tally { edges: steps, ..examiner.finish().0 });
             });
             done = end.min(next.into_inner());
         };
-        let (tally, first_walks) = lock(&results).clone();
+        let (tally, first_walks) = results.lock().clone();
         Ok(Walked { tally, first_walks, stop, taken: done })
     }
 
     /// The shortened trace of a walk that hit `target`, and an examiner that has just seen its last state.
     fn evidence(&self, index: u64, target: usize) -> Result<(Trace<OwnedKey>, Examiner<'a>), Error> {
-        let mut examiner = Examiner::new(self.agenda.clone());
+        let mut examiner = Examiner::new(self.level.clone());
         let mut path = Vec::new();
         walk(&mut examiner, &self.starts, self.walks, index, |examiner, key| {
             path.push(key.clone());
@@ -171,7 +170,7 @@ impl<'a> Simulation<'a> {
             path = shorter;
         }
 
-        let model = self.agenda.model;
+        let model = self.level.model;
         let mut cursor = model.cursor(true);
         let mut successors = Successors::default();
         let mut steps = Vec::new();
@@ -184,7 +183,7 @@ impl<'a> Simulation<'a> {
             }
             steps.push((action, key.clone(), describe(&mut *cursor, key.key())?));
         }
-        let mut examiner = Examiner::new(self.agenda.clone());
+        let mut examiner = Examiner::new(self.level.clone());
         path.last().into_iter().for_each(|last| examiner.examine(last.key()));
         Ok((trace(steps, None), examiner))
     }
@@ -192,7 +191,7 @@ impl<'a> Simulation<'a> {
     /// A shortest path to `target` within a bounded neighbourhood of `path`, which it contains. None, if the run is
     /// cancelled.
     fn shorten(&self, path: &[OwnedKey], target: usize) -> Result<Option<Vec<OwnedKey>>, Error> {
-        let mut examiner = Examiner::new(self.agenda.clone());
+        let mut examiner = Examiner::new(self.level.clone());
         let mut keys = Keys::default();
         let mut ids = AHashMap::<OwnedKey, usize>::new();
         for key in path {
@@ -258,10 +257,10 @@ impl<'a> Simulation<'a> {
 }
 
 /// Why there is no need to walk on, once the targets that are set in `hits` have been hit.
-fn verdict_stop<T>(agenda: &Agenda, hits: &[Option<T>]) -> Option<Stop> {
-    let plan = agenda.plan;
+fn verdict_stop<T>(level: &LevelPlan, hits: &[Option<T>]) -> Option<Stop> {
+    let plan = level.plan;
     let violates = |target: usize| plan.checks.get(target).is_none_or(|check| check.kind == CheckKind::Invariant);
-    let ends_run = |target| violates(target) && (!agenda.keep_going || target == plan.fault_index());
+    let ends_run = |target| violates(target) && (!level.keep_going || target == plan.fault_index());
     if hits.iter().enumerate().any(|(target, hit)| hit.is_some() && ends_run(target)) {
         return Some(Stop::Violation);
     }

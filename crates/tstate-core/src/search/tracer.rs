@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 
 use super::engine::Engine;
-use super::examiner::{Agenda, Examiner, digest};
+use super::examiner::{Examiner, LevelPlan, digest};
 use super::history::History;
 use super::tally::Hit;
 use super::{Plan, Run};
@@ -96,17 +96,17 @@ impl<'a> Tracer<'a> {
         blame(impure(symptom), &mut *self.run.model.cursor(false), hit.key.key())
     }
 
-    /// The trace to the first state of the hit's level that is a hit for `target` under `agenda`.
-    pub fn trace(&mut self, agenda: &Agenda, target: usize, hit: &Hit) -> Result<Trace<OwnedKey>, Error> {
+    /// The trace to the first state of the hit's level that is a hit for `target` under `level_plan`.
+    pub fn trace(&mut self, level_plan: &LevelPlan, target: usize, hit: &Hit) -> Result<Trace<OwnedKey>, Error> {
         let depth = hit.depth as usize;
         let mut marks = History::default();
 
-        let is_fault = target == agenda.plan.fault_index();
+        let is_fault = target == level_plan.plan.fault_index();
         let mut flags = Flags::new(self.levels.level(depth).collect());
         self.flag(
             &mut flags,
-            &mut Examiner::new(agenda.clone()),
-            &|| Examiner::new(agenda.clone()),
+            &mut Examiner::new(level_plan.clone()),
+            &|| Examiner::new(level_plan.clone()),
             &|examiner, key| {
                 examiner.tally.hits[target] = None;
                 if !(is_fault && examiner.has_given_up()) {

@@ -7,9 +7,10 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::lock;
+use parking_lot::Mutex;
+
 use super::pages::Pool;
 use crate::error::{Error, ErrorKind};
 
@@ -60,7 +61,7 @@ impl Disk {
     }
 
     pub fn write(self: &Arc<Self>, bytes: &[u8]) -> Result<Block, Error> {
-        let mut space = lock(&self.space);
+        let mut space = self.space.lock();
         let reused = if (1..=self.block_bytes).contains(&bytes.len()) { space.free.pop() } else { None };
         let offset = reused.unwrap_or_else(|| {
             let start = space.end;
@@ -94,7 +95,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        lock(&self.disk.space).free.extend((self.offset..self.offset + self.len as u64).step_by(self.disk.block_bytes));
+        self.disk.space.lock().free.extend((self.offset..self.offset + self.len as u64).step_by(self.disk.block_bytes));
         self.disk.pool.remove_overhead(INDEX_BYTES);
     }
 }

@@ -14,9 +14,10 @@ mod vector;
 mod wide;
 mod words;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub(crate) use self::disk::Disk;
@@ -33,11 +34,6 @@ use crate::error::Error;
 use crate::key::Key;
 use crate::options::Options;
 use crate::threads::Threads;
-
-/// No user code runs under the engine's locks, so one is poisoned only by a panic that is already ending the run.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[inline(always)]
 fn shard_of(router: Router, key: Key, head: u64) -> usize {
@@ -95,11 +91,11 @@ impl Shards {
 
     #[inline]
     pub fn get_mut(&mut self, index: usize) -> &mut Shard {
-        self.shards[index].get_mut().unwrap_or_else(PoisonError::into_inner)
+        self.shards[index].get_mut()
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Shard> {
-        self.shards.iter_mut().map(|shard| shard.get_mut().unwrap_or_else(PoisonError::into_inner))
+        self.shards.iter_mut().map(|shard| shard.get_mut())
     }
 
     /// Gives a shard a visited key from a checkpoint. Shards are of one size, so if it gets more than its share of
@@ -125,7 +121,7 @@ impl Shards {
         Ok(())
     }
 
-    /// The states found for the next level. Until they are sifted, some may be old ones from disk.
+    /// The states found for the next level. Until duplicates are removed, some may be old ones from disk.
     pub fn found(&mut self) -> u64 {
         self.next.len() + if self.spills == 0 { 0 } else { self.iter_mut().map(|shard| shard.fresh.len()).sum() }
     }
@@ -135,24 +131,26 @@ impl Shards {
         threads: &Threads,
         work: impl Fn(&mut Shard) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        threads.pool()?.install(|| self.shards.par_iter().with_max_len(1).map(|shard| work(&mut lock(shard))).collect())
+        threads
+            .pool()?
+            .install(|| self.shards.par_iter().with_max_len(1).map(|shard| work(&mut shard.lock())).collect())
     }
 
     /// Makes [`Shards::found`] exact.
-    pub fn sift(&mut self, threads: &Threads) -> Result<(), Error> {
+    pub fn remove_duplicates(&mut self, threads: &Threads) -> Result<(), Error> {
         const WORTH_THE_POOL: u64 = 16;
         let lists = match self.found() - self.next.len() {
             0 => Vec::new(),
-            1..WORTH_THE_POOL => self.iter_mut().map(Shard::sift).collect::<Result<_, _>>()?,
-            _ => self.each(threads, Shard::sift)?,
+            1..WORTH_THE_POOL => self.iter_mut().map(Shard::remove_duplicates).collect::<Result<_, _>>()?,
+            _ => self.each(threads, Shard::remove_duplicates)?,
         };
         lists.into_iter().for_each(|mut list| self.next.append(&mut list));
         Ok(())
     }
 
     /// Moves what it must to `disk`, and says whether that left enough memory to go on.
-    pub fn relieve(&mut self, disk: &Arc<Disk>, threads: &Threads) -> Result<bool, Error> {
-        self.sift(threads)?;
+    pub fn make_room(&mut self, disk: &Arc<Disk>, threads: &Threads) -> Result<bool, Error> {
+        self.remove_duplicates(threads)?;
         self.next.evict(disk)?;
         let quarter = self.pool.soft_limit_bytes() / 4;
         if self.pool.used_bytes() > 3 * quarter || self.pool.is_full() {
@@ -164,8 +162,7 @@ impl Shards {
 
     /// The set of a search that never spilled.
     pub fn freeze(self) -> Visited {
-        let unwrap =
-            |shard: CachePadded<Mutex<Shard>>| shard.into_inner().into_inner().unwrap_or_else(PoisonError::into_inner);
+        let unwrap = |shard: CachePadded<Mutex<Shard>>| shard.into_inner().into_inner();
         Visited::new(self.router, self.shards.into_iter().map(|shard| unwrap(shard).set))
     }
 }

@@ -8,12 +8,12 @@
 use std::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use memmap2::MmapMut;
+use parking_lot::Mutex;
 
-use super::lock;
 use crate::budget::{Budget, Reservation};
 
 const CACHE_LINE_BYTES: usize = 64;
@@ -94,7 +94,7 @@ impl Pool {
     /// A page of `len` bytes, holding anything. Sizes other than the pool's own come from the heap.
     pub fn page(self: &Arc<Self>, len: usize) -> Page {
         let used = (self.used_bytes.fetch_add(len, Relaxed) + len) as u64;
-        let mut stock = lock(&self.stock);
+        let mut stock = self.stock.lock();
         let rise = used.saturating_sub(stock.resident.bytes());
         stock.resident.charge(rise);
         let pooled = (len == self.page_bytes).then(|| stock.free.pop().or_else(|| self.carve(&mut stock))).flatten();
@@ -162,7 +162,7 @@ impl Drop for Page {
             // SAFETY: `Pool::page` allocated it with this layout, and nothing else frees it.
             unsafe { dealloc(self.start.0.as_ptr(), heap_layout(self.len)) }
         } else {
-            lock(&self.pool.stock).free.push(self.start);
+            self.pool.stock.lock().free.push(self.start);
         }
         self.pool.used_bytes.fetch_sub(self.len, Relaxed);
     }

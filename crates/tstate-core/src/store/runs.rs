@@ -20,10 +20,10 @@ pub fn ranked(key: Key) -> Ranked {
 
 /// Runs of falling length. A key may be in more than one.
 #[derive(Default)]
-pub struct Runs(Vec<Run>);
+pub struct Runs(Vec<SortedRun>);
 
 #[derive(Default)]
-struct Run {
+struct SortedRun {
     /// Each with its first head, so that a small batch reads only the blocks that it needs. Keys with one head are in
     /// one block.
     blocks: Vec<(u64, Block)>,
@@ -87,7 +87,7 @@ impl Runs {
     }
 }
 
-fn merge(left: Run, right: Run, disk: &Arc<Disk>) -> Result<Run, Error> {
+fn merge(left: SortedRun, right: SortedRun, disk: &Arc<Disk>) -> Result<SortedRun, Error> {
     let mut writer = RunWriter::new(disk);
     let mut left = RunReader::new(left);
     let mut right = RunReader::new(right);
@@ -126,7 +126,7 @@ struct RunReader {
 }
 
 impl RunReader {
-    fn new(run: Run) -> Self {
+    fn new(run: SortedRun) -> Self {
         Self { blocks: run.blocks.into_iter(), buffer: Vec::new(), unread: 0 }
     }
 
@@ -143,7 +143,7 @@ impl RunReader {
 }
 
 struct RunWriter<'a> {
-    run: Run,
+    run: SortedRun,
     buffer: Vec<u8>,
     filled: usize,
     last_head: u64,
@@ -152,7 +152,7 @@ struct RunWriter<'a> {
 
 impl<'a> RunWriter<'a> {
     fn new(disk: &'a Arc<Disk>) -> Self {
-        Self { run: Run::default(), buffer: vec![0; disk.block_bytes()], filled: 0, last_head: 0, disk }
+        Self { run: SortedRun::default(), buffer: vec![0; disk.block_bytes()], filled: 0, last_head: 0, disk }
     }
 
     #[inline]
@@ -177,7 +177,7 @@ impl<'a> RunWriter<'a> {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Run, Error> {
+    fn finish(mut self) -> Result<SortedRun, Error> {
         self.flush()?;
         self.run.blocks.shrink_to_fit();
         Ok(self.run)

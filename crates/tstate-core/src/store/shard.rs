@@ -56,7 +56,7 @@ impl Shard {
     }
 
     /// Empties `fresh`, and gives those of its keys that are not on disk.
-    pub fn sift(&mut self) -> Result<KeyList, Error> {
+    pub fn remove_duplicates(&mut self) -> Result<KeyList, Error> {
         let fresh = std::mem::take(&mut self.fresh);
         let mut words = Vec::new();
         let mut wide = Vec::new();
@@ -81,7 +81,7 @@ impl Shard {
 
     /// Moves the set and any restored keys to disk.
     ///
-    /// Sift first: a fresh key is in the set, and would then be taken for an old one.
+    /// Remove duplicates first: a fresh key is in the set, and would then be taken for an old one.
     pub fn spill(&mut self, disk: &Arc<Disk>) -> Result<(), Error> {
         assert_eq!(self.fresh.len(), 0);
         let sorted = |mut words: Vec<u64>, restored: &KeyList| {

@@ -11,7 +11,7 @@ use tstate::{Error, Layout, Reader, Shape, Sink, Spec, System, Value, Writer};
 use self::function::{Function, constant, is_name_char};
 use crate::identity::Identity;
 use crate::low_mask;
-use crate::source::{self, Source, excerpt};
+use crate::source::{self, InputFile, excerpt};
 
 /// Every valuation is a state, so no search could finish on a network near this size.
 const MAX_VARIABLES: usize = 64;
@@ -62,7 +62,7 @@ impl BooleanNetwork {
     /// A malformed line, a variable that is defined twice or never, no variable, or more than 64.
     pub fn from_bytes(name: &str, contents: impl AsRef<[u8]>) -> Result<Self, Error> {
         // Bytes that are not UTF-8 do no harm in a comment, and anywhere else they are a syntax error.
-        let source = Source::decode(name, contents.as_ref(), UTF_8)?;
+        let source = InputFile::decode(name, contents.as_ref(), UTF_8)?;
         let rules = rules(&source)?;
         let numbers: HashMap<&str, u8> = rules.iter().map(|rule| rule.variable).zip(0..).collect();
         let compile = |rule: &Rule| {
@@ -94,7 +94,7 @@ struct Rule<'a> {
     function: &'a str,
 }
 
-fn rules<'a>(source: &'a Source) -> Result<Vec<Rule<'a>>, Error> {
+fn rules<'a>(source: &'a InputFile) -> Result<Vec<Rule<'a>>, Error> {
     let mut rules: Vec<Rule> = Vec::new();
     for (line, text) in source.lines() {
         let text = text.split_once('#').map_or(text, |(before, _)| before);

@@ -3,7 +3,7 @@
 //! A group of places shares a field that says which has the token, a constant place has none, and any other place has
 //! a counter. A counter's width is a guess unless the net proves it, so some markings have no compact form.
 
-use super::groups::{self, Group};
+use super::groups::{self, ExclusivePlaces};
 use super::sample::Sample;
 use super::structure::{Link, Structure};
 use crate::identity::Identity;
@@ -22,7 +22,7 @@ pub(super) struct Field {
 #[derive(Clone, Debug)]
 pub(super) enum Content {
     Counter { place: usize, is_proved: bool },
-    Group(Group),
+    ExclusivePlaces(ExclusivePlaces),
 }
 
 impl Field {
@@ -68,7 +68,7 @@ impl Fields {
         let mut list = Vec::new();
         for group in groups::find(net, by_place, sample, &placed) {
             group.places.iter().for_each(|&place| placed[place] = true);
-            list.push(field(group.bits().max(1), Content::Group(group)));
+            list.push(field(group.bits().max(1), Content::ExclusivePlaces(group)));
         }
         for place in (0..placed.len()).filter(|&place| !placed[place]) {
             let is_proved = never(place, |&change| change > 0);
@@ -76,7 +76,7 @@ impl Fields {
         }
         list.sort_by_key(|field| match &field.content {
             Content::Counter { place, .. } => *place,
-            Content::Group(group) => group.places[0],
+            Content::ExclusivePlaces(group) => group.places[0],
         });
         add_slack(&mut list, &sample.peaks);
         Self::arrange(net, list)
@@ -94,7 +94,7 @@ impl Fields {
             word_bits[field.word] += field.bits;
             match &field.content {
                 Content::Counter { place, .. } => slots[*place] = Slot::Counter { field: index },
-                Content::Group(group) => {
+                Content::ExclusivePlaces(group) => {
                     for (&place, code) in group.places.iter().zip(u64::from(!group.always_marked)..) {
                         slots[place] = Slot::Member { field: index, code };
                     }

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::sample::{Dice, Sample};
+use super::sample::{FixedRandom, Sample};
 use super::structure::{Link, Structure};
 use crate::bits_for;
 
@@ -27,20 +27,25 @@ const COVERS: usize = 32;
 
 /// Places that hold at most one token between them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Group {
+pub(super) struct ExclusivePlaces {
     pub places: Vec<usize>,
     /// They always hold exactly one, so no code is needed for "none".
     pub always_marked: bool,
 }
 
-impl Group {
+impl ExclusivePlaces {
     pub fn bits(&self) -> u32 {
         bits_for(self.places.len() as u64 - u64::from(self.always_marked))
     }
 }
 
 /// Disjoint groups, chosen to leave a marking few bits. Places that are `constant` are in none.
-pub(super) fn find(net: &Structure, by_place: &[Vec<(usize, Link)>], sample: &Sample, constant: &[bool]) -> Vec<Group> {
+pub(super) fn find(
+    net: &Structure,
+    by_place: &[Vec<(usize, Link)>],
+    sample: &Sample,
+    constant: &[bool],
+) -> Vec<ExclusivePlaces> {
     let mut search = Search::new(net, by_place, sample);
     let seeds: Vec<usize> = (0..constant.len()).filter(|&place| !constant[place] && sample.peaks[place] <= 1).collect();
     let mut sets = Vec::new();
@@ -55,16 +60,17 @@ pub(super) fn find(net: &Structure, by_place: &[Vec<(usize, Link)>], sample: &Sa
     sets.dedup();
 
     let size: usize = sets.iter().map(|set| set.places.len()).sum();
-    let mut dice = Dice::default();
+    let mut random = FixedRandom::default();
     let covers = (0..COVERS.min(1 + BASE_WORK / 8 / (size + constant.len() + 1))).map(|attempt| {
-        let favour: Vec<usize> = sets.iter().map(|_| if attempt == 0 { 1 } else { 4 + dice.below(attempt) }).collect();
+        let favour: Vec<usize> =
+            sets.iter().map(|_| if attempt == 0 { 1 } else { 4 + random.below(attempt) }).collect();
         cover(&sets, &favour, constant.len())
     });
-    covers.min_by_key(|groups| groups.iter().map(Group::bits).sum::<u32>()).unwrap_or_default()
+    covers.min_by_key(|groups| groups.iter().map(ExclusivePlaces::bits).sum::<u32>()).unwrap_or_default()
 }
 
 /// Takes the set with the most uncovered places, scaled by its `favour`, until all are covered.
-fn cover(sets: &[Group], favour: &[usize], places: usize) -> Vec<Group> {
+fn cover(sets: &[ExclusivePlaces], favour: &[usize], places: usize) -> Vec<ExclusivePlaces> {
     let mut covered = vec![false; places];
     let mut queue: BinaryHeap<(usize, Reverse<usize>)> =
         sets.iter().enumerate().map(|(index, set)| (set.places.len() * favour[index], Reverse(index))).collect();
@@ -74,7 +80,7 @@ fn cover(sets: &[Group], favour: &[usize], places: usize) -> Vec<Group> {
         if places.len() * favour[index] == promised {
             places.iter().for_each(|&place| covered[place] = true);
             let always_marked = sets[index].always_marked && places.len() == sets[index].places.len();
-            groups.push(Group { places, always_marked });
+            groups.push(ExclusivePlaces { places, always_marked });
         } else if !places.is_empty() {
             queue.push((places.len() * favour[index], Reverse(index)));
         }
@@ -91,7 +97,7 @@ struct Search<'a> {
     /// How many of the sets found so far have each place.
     uses: Vec<usize>,
     work_left: usize,
-    dice: Dice,
+    random: FixedRandom,
 
     members: Vec<usize>,
     is_member: Vec<bool>,
@@ -120,7 +126,7 @@ impl<'a> Search<'a> {
             marked_in,
             uses: vec![0; places],
             work_left: BASE_WORK + WORK_PER_LINK * by_place.iter().map(Vec::len).sum::<usize>(),
-            dice: Dice::default(),
+            random: FixedRandom::default(),
             members: Vec::new(),
             is_member: vec![false; places],
             occupied: vec![0; words],
@@ -130,7 +136,7 @@ impl<'a> Search<'a> {
     }
 
     /// A set that has `seed`, and that takes in as many as it can of the places that its token may move on to.
-    fn set_around(&mut self, seed: usize) -> Option<Group> {
+    fn set_around(&mut self, seed: usize) -> Option<ExclusivePlaces> {
         if !self.extend(seed) {
             return None;
         }
@@ -150,7 +156,7 @@ impl<'a> Search<'a> {
         places.sort_unstable();
         places.iter().for_each(|&place| self.uses[place] += 1);
         self.truncate(0);
-        Some(Group { places, always_marked })
+        Some(ExclusivePlaces { places, always_marked })
     }
 
     /// Adds `place`, and whatever else it takes for the set to qualify again. On failure the set is as it was.
@@ -208,7 +214,7 @@ impl<'a> Search<'a> {
         let places = links.iter().filter(|link| link.change == change).map(|link| link.place);
         let mut options: Vec<usize> =
             places.filter(|&place| !self.is_member[place] && self.peaks[place] <= 1 && is_apart(place)).collect();
-        let turn = self.dice.below(options.len());
+        let turn = self.random.below(options.len());
         options.rotate_left(turn);
         options.sort_by_key(|&place| Reverse(self.uses[place]));
         options

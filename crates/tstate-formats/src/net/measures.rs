@@ -22,12 +22,12 @@ pub(super) struct Measures {
 fn tokens(field: &Field, value: u64) -> u64 {
     match &field.content {
         Content::Counter { .. } => value,
-        Content::Group(group) => (!group.always_marked && value != 0).into(),
+        Content::ExclusivePlaces(group) => (!group.always_marked && value != 0).into(),
     }
 }
 
 fn is_fixed(field: &Field) -> bool {
-    matches!(&field.content, Content::Group(group) if group.always_marked)
+    matches!(&field.content, Content::ExclusivePlaces(group) if group.always_marked)
 }
 
 impl Measures {

@@ -34,9 +34,9 @@ pub(super) struct Sample {
 
 /// Random numbers that no new version of a library can change, since checkpoints depend on them.
 #[derive(Default)]
-pub(super) struct Dice(u64);
+pub(super) struct FixedRandom(u64);
 
-impl Dice {
+impl FixedRandom {
     pub fn below(&mut self, bound: usize) -> usize {
         self.0 += 1;
         ((u128::from(xxh3_64(&self.0.to_le_bytes())) * bound as u128) >> 64) as usize
@@ -46,7 +46,7 @@ impl Dice {
 impl Sample {
     pub fn new(net: &Structure, viable: &[usize], by_place: &[Vec<(usize, Link)>]) -> Self {
         let sample = Self { peaks: net.initial.clone(), markings: vec![net.initial.clone()] };
-        let mut sampler = Sampler { net, by_place, sample, dice: Dice::default(), steps: 0 };
+        let mut sampler = Sampler { net, by_place, sample, random: FixedRandom::default(), steps: 0 };
         let start = Walk::new(net, viable);
         if !sampler.search(start.clone()) {
             sampler.wander(&start);
@@ -59,7 +59,7 @@ struct Sampler<'a> {
     net: &'a Structure,
     by_place: &'a [Vec<(usize, Link)>],
     sample: Sample,
-    dice: Dice,
+    random: FixedRandom,
     steps: usize,
 }
 
@@ -80,7 +80,7 @@ impl Sampler<'_> {
                 path.pop();
                 continue;
             }
-            let links = &self.net.links[untried.swap_remove(self.dice.below(untried.len()))][..];
+            let links = &self.net.links[untried.swap_remove(self.random.below(untried.len()))][..];
             let hash = links.iter().map(term).fold(*hash, u64::wrapping_add);
             work += 8 + links.len();
             is_whole &= depth <= SEARCH_DEPTH;
@@ -102,13 +102,13 @@ impl Sampler<'_> {
             let mut walk = start.clone();
             // Tokens pile up in front of a reluctant transition, so these walks find extremes that fair ones miss.
             let share = [0, 2, 4, 8][number % 4];
-            let reluctant: Vec<bool> = net.links.iter().map(|_| share > 0 && self.dice.below(share) == 0).collect();
+            let reluctant: Vec<bool> = net.links.iter().map(|_| share > 0 && self.random.below(share) == 0).collect();
             work += net.places.len() + net.links.len();
             for _ in 0..WALK_STEPS {
                 if walk.enabled.is_empty() || work > WALK_WORK {
                     break;
                 }
-                let mut draw = || walk.enabled[self.dice.below(walk.enabled.len())];
+                let mut draw = || walk.enabled[self.random.below(walk.enabled.len())];
                 let keen = (0..16).map(|_| draw()).find(|&transition| !reluctant[transition]);
                 let transition = keen.unwrap_or_else(draw);
                 work += 8 + self.step(&mut walk, &net.links[transition]);
@@ -127,7 +127,7 @@ impl Sampler<'_> {
         self.steps += 1;
         if markings.len() < (SNAPSHOT_COUNTS / peaks.len().max(1)).clamp(2, SNAPSHOTS) {
             markings.push(walk.tokens.clone());
-        } else if let Some(kept) = markings.get_mut(1 + self.dice.below(self.steps)) {
+        } else if let Some(kept) = markings.get_mut(1 + self.random.below(self.steps)) {
             kept.copy_from_slice(&walk.tokens);
         }
         work
@@ -139,7 +139,7 @@ impl Sampler<'_> {
 struct Walk {
     tokens: Vec<u64>,
     /// For each transition, how many places forbid it.
-    objections: Vec<usize>,
+    blockers: Vec<usize>,
     enabled: Vec<usize>,
     /// Where each enabled transition is in `enabled`.
     positions: Vec<usize>,
@@ -148,11 +148,11 @@ struct Walk {
 impl Walk {
     fn new(net: &Structure, viable: &[usize]) -> Self {
         let count = |links: &Vec<Link>| links.iter().filter(|link| !link.allows(net.initial[link.place])).count();
-        let objections: Vec<usize> = net.links.iter().map(count).collect();
-        let enabled: Vec<usize> = viable.iter().copied().filter(|&transition| objections[transition] == 0).collect();
+        let blockers: Vec<usize> = net.links.iter().map(count).collect();
+        let enabled: Vec<usize> = viable.iter().copied().filter(|&transition| blockers[transition] == 0).collect();
         let mut positions = vec![0; net.links.len()];
         enabled.iter().enumerate().for_each(|(position, &transition)| positions[transition] = position);
-        Self { tokens: net.initial.clone(), objections, enabled, positions }
+        Self { tokens: net.initial.clone(), blockers, enabled, positions }
     }
 
     /// Fires a transition (`sign` is 1) or undoes it (-1). Returns the work done.
@@ -166,7 +166,7 @@ impl Walk {
             for &(transition, link) in &by_place[changed.place] {
                 match (link.allows(before), link.allows(after)) {
                     (true, false) => self.object(transition),
-                    (false, true) => self.relent(transition),
+                    (false, true) => self.unblock(transition),
                     _ => {}
                 }
             }
@@ -175,8 +175,8 @@ impl Walk {
     }
 
     fn object(&mut self, transition: usize) {
-        self.objections[transition] += 1;
-        if self.objections[transition] == 1 {
+        self.blockers[transition] += 1;
+        if self.blockers[transition] == 1 {
             let position = self.positions[transition];
             self.enabled.swap_remove(position);
             if let Some(&moved) = self.enabled.get(position) {
@@ -185,9 +185,9 @@ impl Walk {
         }
     }
 
-    fn relent(&mut self, transition: usize) {
-        self.objections[transition] -= 1;
-        if self.objections[transition] == 0 {
+    fn unblock(&mut self, transition: usize) {
+        self.blockers[transition] -= 1;
+        if self.blockers[transition] == 0 {
             self.positions[transition] = self.enabled.len();
             self.enabled.push(transition);
         }

@@ -15,7 +15,7 @@ use tstate_core::typed::Typed;
 
 pub use self::attractors::{Attractor, Attractors};
 pub use self::cycles::{Cycles, LimitedCycles};
-pub(crate) use self::stored::{Shared, Source, Stored};
+pub(crate) use self::stored::{GraphStates, Shared, Stored};
 pub use self::symmetries::{Preserve, Symmetries};
 use crate::{Action, Error, Explorer, System, Trace, Value};
 
@@ -93,7 +93,7 @@ pub struct Graph<'a, S: System> {
     stored: Stored,
 }
 
-impl<S: System> Source<S::State> for &Graph<'_, S> {
+impl<S: System> GraphStates<S::State> for &Graph<'_, S> {
     fn stored(&self) -> &Stored {
         &self.stored
     }
@@ -182,7 +182,7 @@ impl<S: System> Graph<'_, S> {
     /// A shortest cycle that starts and ends at a state, if it lies on one. A self-loop does not count.
     pub fn shortest_cycle_through(&self, id: StateId) -> Result<Option<Vec<S::State>>, Error> {
         let cycle = shortest_through(self.stored.digraph(), id.0, &self.stored.budget())?;
-        Ok(cycle.map(|cycle| Source::states(&self, &cycle)))
+        Ok(cycle.map(|cycle| GraphStates::states(&self, &cycle)))
     }
 
     /// A longest path through the states that are `within` a part, or `None` if that part has a cycle. Self-loops are
@@ -190,7 +190,7 @@ impl<S: System> Graph<'_, S> {
     pub fn longest_path(&self, within: impl Fn(&S::State) -> bool) -> Result<Option<Vec<S::State>>, Error> {
         let within = |vertex| within(&self.state(StateId(vertex)));
         let path = longest_path(self.stored.digraph(), &within, &self.stored.budget())?;
-        Ok(path.map(|path| Source::states(&self, &path)))
+        Ok(path.map(|path| GraphStates::states(&self, &path)))
     }
 
     /// The permutations of the states that keep the edges. Labels are ignored, and initial states may move.

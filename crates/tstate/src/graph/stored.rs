@@ -6,7 +6,7 @@ use std::time::Duration;
 use tstate_analysis::components::{Components, components};
 use tstate_analysis::digraph::{Digraph, Vertex};
 use tstate_analysis::shortest::ShortestPaths;
-use tstate_analysis::state_graph::{Request, StateGraph};
+use tstate_analysis::state_graph::{Annotations, StateGraph};
 use tstate_core::Budget;
 use tstate_core::search::Run;
 use tstate_core::threads::Threads;
@@ -27,7 +27,7 @@ pub(crate) struct Stored {
 }
 
 /// A [`Stored`] graph whose vertices stand for states of type `S`.
-pub(crate) trait Source<S>: Send + Sync {
+pub(crate) trait GraphStates<S>: Send + Sync {
     fn stored(&self) -> &Stored;
 
     fn state(&self, vertex: Vertex) -> S;
@@ -40,12 +40,12 @@ pub(crate) trait Source<S>: Send + Sync {
 }
 
 /// Owns the graph of a plain function, and borrows a [`Graph`](super::Graph).
-pub(crate) type Shared<'g, S> = Arc<dyn Source<S> + 'g>;
+pub(crate) type Shared<'g, S> = Arc<dyn GraphStates<S> + 'g>;
 
 impl Stored {
     /// Explores to the end, or fails.
     pub(crate) fn explore(job: &Job, run: Run, labels: bool) -> Result<Self, Error> {
-        let (outcome, graph) = job.graph(&run, &Request { labels, ..Request::default() })?;
+        let (outcome, graph) = job.graph(&run, &Annotations { labels, ..Annotations::default() })?;
         let graph = graph.ok_or_else(|| outcome.stopped_by.expect("only a limit leaves no graph"))?;
         let Run { threads, budget, .. } = run;
         let timeout = job.options.timeout;

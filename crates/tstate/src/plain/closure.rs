@@ -2,8 +2,9 @@
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use tstate_analysis::digraph::Vertex;
 use tstate_core::budget::default_memory_limit_bytes;
 use tstate_core::key::Key;
@@ -12,7 +13,7 @@ use tstate_core::search::{Plan, Run};
 use tstate_core::typed::Typed;
 use tstate_core::{Budget, Reservation};
 
-use crate::graph::{Shared, Source, Stored};
+use crate::graph::{GraphStates, Shared, Stored};
 use crate::intern::Interner;
 use crate::job::Job;
 use crate::{Error, Sink, Spec, Stop, System};
@@ -119,7 +120,7 @@ impl<S: Hash + Eq + Clone> Table<S> {
     fn account(&self) -> Result<(), Stop> {
         let needed = self.states.size_bytes();
         if needed > self.reserved_bytes.load(Relaxed) {
-            let mut memory = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut memory = self.memory.lock();
             memory.grow_to(needed + needed / 64)?;
             self.reserved_bytes.store(memory.bytes(), Relaxed);
         }
@@ -162,7 +163,7 @@ struct InternedGraph<S> {
     stored: Stored,
 }
 
-impl<S: Hash + Eq + Clone + Send + Sync> Source<S> for InternedGraph<S> {
+impl<S: Hash + Eq + Clone + Send + Sync> GraphStates<S> for InternedGraph<S> {
     fn stored(&self) -> &Stored {
         &self.stored
     }

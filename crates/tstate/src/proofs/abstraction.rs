@@ -4,8 +4,8 @@ use std::fmt::{self, Debug, Display, Formatter};
 use std::marker::PhantomData;
 
 use tstate_analysis::proofs::Mapping;
-use tstate_analysis::proofs::abstraction::{self, Answer, Question};
-use tstate_analysis::state_graph::Request;
+use tstate_analysis::proofs::abstraction::{self, AbstractProperty, Answer};
+use tstate_analysis::state_graph::Annotations;
 use tstate_core::model::Model;
 use tstate_core::summary::counted;
 use tstate_core::trace::map_states;
@@ -88,7 +88,7 @@ impl<'a, S: System, A: Pack> Abstraction<'a, S, A> {
     /// As for [`Explorer::run`], and [`Incomplete`](crate::ErrorKind::Incomplete) if a limit stops the search.
     /// Fingerprints, and a constraint, property or fairness given to the explorer, are refused.
     pub fn invariant(mut self, holds: impl Fn(&A) -> bool + Sync + 'a) -> Result<AbstractReport<S::State, A>, Error> {
-        let question = Question::Invariant(self.abstracted.observer(holds));
+        let question = AbstractProperty::Invariant(self.abstracted.observer(holds));
         self.answer(&question, "the invariant".into())
     }
 
@@ -99,11 +99,11 @@ impl<'a, S: System, A: Pack> Abstraction<'a, S, A> {
     /// As for [`invariant`](Self::invariant), and if the formula is not valid or uses `dead` or `enabled`.
     pub fn ltl(self, formula: impl ToString) -> Result<AbstractReport<S::State, A>, Error> {
         let formula = formula.to_string();
-        let question = Question::ltl(&self.abstracted, &formula, self.explorer.job.stutter)?;
+        let question = AbstractProperty::ltl(&self.abstracted, &formula, self.explorer.job.stutter)?;
         self.answer(&question, format!("`{formula}`, without fairness"))
     }
 
-    fn answer(&self, question: &Question, subject: String) -> Result<AbstractReport<S::State, A>, Error> {
+    fn answer(&self, question: &AbstractProperty, subject: String) -> Result<AbstractReport<S::State, A>, Error> {
         let Explorer { model, job, .. } = &self.explorer;
         let abstracted = &self.abstracted;
         let (states, answer) = check(job, model, abstracted, &on_keys(model, abstracted, &self.map), question)?;
@@ -122,11 +122,11 @@ fn check(
     model: &dyn Model,
     abstracted: &dyn Model,
     map: &Mapping,
-    question: &Question,
+    question: &AbstractProperty,
 ) -> Result<(u64, Answer), Error> {
     refuse_unused(job, "an abstraction", false)?;
     let run = job.start(model)?;
-    let (outcome, graph) = job.graph(&run, &Request::default())?;
+    let (outcome, graph) = job.graph(&run, &Annotations::default())?;
     let graph = graph.ok_or(outcome.stopped_by.unwrap_or(Stop::Memory))?;
     Ok((outcome.levels.states(), abstraction::check(&run, &graph, abstracted, map, question)?))
 }

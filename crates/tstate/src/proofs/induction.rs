@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use tstate_analysis::proofs::induction::{self, Answer, Escape, Question};
+use tstate_analysis::proofs::induction::{self, Answer, Escape, Hypothesis};
 use tstate_core::key::{Keys, OwnedKey};
 use tstate_core::model::{Model, describe, guard};
 use tstate_core::pack::Overflow;
@@ -65,7 +65,7 @@ impl<'a, S: System> Explorer<'a, S> {
         candidate: impl Fn(&S::State) -> bool + Sync + 'a,
         goal: impl Fn(&S::State) -> bool + Sync + 'a,
     ) -> Result<Induction<S::State>, Error> {
-        let question = Question { candidate: self.model.observer(candidate), goal: self.model.observer(goal) };
+        let question = Hypothesis { candidate: self.model.observer(candidate), goal: self.model.observer(goal) };
         let model = &self.model;
         let mut domain = guard(|| domain.into_iter().fuse())?;
         let mut next_batch = |keys: &mut Keys| {
@@ -190,7 +190,7 @@ impl<S> Debug for Induction<S> {
 fn check(
     job: &Job,
     model: &dyn Model,
-    question: Question,
+    question: Hypothesis,
     domain: &mut dyn FnMut(&mut Keys) -> Result<(), Error>,
 ) -> Result<(Answer, String), Error> {
     refuse_unused(job, "a test of induction", false)?;

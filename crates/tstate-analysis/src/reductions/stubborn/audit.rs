@@ -124,7 +124,7 @@ impl Stubborn<'_> {
             goal.seed(here, relations, &mut seeds);
             // A seed that is disabled stands for its enablers, which were tested above, as were a key's disablers.
             let covers = |seed: &Seed| match *seed {
-                Seed::Group(group) => relations.groups[group]
+                Seed::ActionSet(group) => relations.groups[group]
                     .iter()
                     .any(|seed| *seed == action || goal.asks_enabled() && there.steps.contains(seed)),
                 Seed::Key => true,

@@ -5,7 +5,7 @@ use tstate_core::model::{Cursor, Successors, guard};
 
 use super::Stubborn;
 use super::goals::{Here, Seed};
-use super::relations::{Group, Relations};
+use super::relations::{ActionSet, Relations};
 
 /// In choosing why an action is disabled, an enabled action that would join the set weighs as much as this many others.
 const ENABLED_WEIGHT: usize = 1 << 12;
@@ -78,7 +78,7 @@ impl Closure<'_> {
         self.groups.truncate(mark.groups);
     }
 
-    fn add(&mut self, groups: &[Group]) {
+    fn add(&mut self, groups: &[ActionSet]) {
         for &group in groups {
             if self.groups.insert(group) {
                 for &action in &self.relations.groups[group] {
@@ -115,7 +115,7 @@ impl Closure<'_> {
     }
 
     /// The enablers of that false need of `action` which adds least to the set.
-    fn scapegoat(&self, action: usize, cursor: &dyn Cursor) -> Option<Group> {
+    fn scapegoat(&self, action: usize, cursor: &dyn Cursor) -> Option<ActionSet> {
         let needs = &self.relations.actions[action].needs;
         if let Some(need) = needs.iter().find(|need| self.groups.has[need.enablers] && need.test.is_false(cursor)) {
             return Some(need.enablers);
@@ -163,7 +163,7 @@ impl<'a> Chooser<'a> {
             return Ok(());
         }
         for seed in &*seeds {
-            if let Seed::Group(group) = seed {
+            if let Seed::ActionSet(group) = seed {
                 set.add(&[*group]);
             }
         }

@@ -8,7 +8,7 @@ use tstate_core::action::ActionId;
 use tstate_core::model::{Cursor, Successors};
 use tstate_core::search::CheckKind;
 
-use super::relations::{Group, Related, Relations};
+use super::relations::{ActionSet, Related, Relations};
 use crate::expression::{ActionPattern, Comparison, Expr, Process};
 use crate::reductions::{Question, Subject};
 
@@ -16,17 +16,17 @@ pub enum Goal {
     /// A state where the condition has this value.
     Truth(Condition, bool),
     /// A greater value, with the actions that might raise it.
-    Greater(Subject, Group),
+    Greater(Subject, ActionSet),
     /// With the actions that might change whether one fails.
-    Assertions(Group),
+    Assertions(ActionSet),
     DeadEnd,
 }
 
 pub enum Condition {
     /// With the actions that might make it true, then those that might make it false.
-    Atom(Expr, [Group; 2]),
+    Atom(Expr, [ActionSet; 2]),
     /// With the actions that match.
-    Enabled(Vec<ActionPattern>, Group),
+    Enabled(Vec<ActionPattern>, ActionSet),
     Dead,
     Not(Box<Condition>),
     /// A chain that ends at the first operand with this value: true for a disjunction, false for a conjunction.
@@ -36,7 +36,7 @@ pub enum Condition {
 /// Some actions that a stubborn set must hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Seed {
-    Group(Group),
+    ActionSet(ActionSet),
     /// Those that might disable one enabled action, whichever that is.
     Key,
 }
@@ -82,7 +82,7 @@ impl Goal {
                     seeds.truncate(start);
                 }
             }
-            Self::Greater(_, group) | Self::Assertions(group) => seeds.push(Seed::Group(*group)),
+            Self::Greater(_, group) | Self::Assertions(group) => seeds.push(Seed::ActionSet(*group)),
             Self::DeadEnd => seeds.push(Seed::Key),
         }
     }
@@ -130,7 +130,7 @@ impl Condition {
         }
     }
 
-    fn flippers(atom: &Expr, relations: &mut Relations) -> [Group; 2] {
+    fn flippers(atom: &Expr, relations: &mut Relations) -> [ActionSet; 2] {
         let terms = match atom {
             Expr::Compare(_, pair) | Expr::Same(pair) => &[(&pair[0], 1), (&pair[1], -1)][..],
             _ => &[(atom, 1)],
@@ -148,16 +148,16 @@ impl Condition {
         match self {
             Self::Atom(expr, flippers) => {
                 let value = expr.eval(here.cursor, here.successors) != 0;
-                seeds.push(Seed::Group(flippers[usize::from(value)]));
+                seeds.push(Seed::ActionSet(flippers[usize::from(value)]));
                 value
             }
             Self::Enabled(patterns, actions) => {
                 let is_match = |&label: &Option<ActionId>| patterns.iter().any(|pattern| pattern.matches(label));
                 let step = here.successors.actions.iter().position(is_match);
                 match step.map(|step| &relations.actions[here.steps[step]]) {
-                    Some(action) => seeds.extend(action.disablers.iter().copied().map(Seed::Group)),
+                    Some(action) => seeds.extend(action.disablers.iter().copied().map(Seed::ActionSet)),
                     // Nothing outside a stubborn set can enable what is in it.
-                    None => seeds.push(Seed::Group(*actions)),
+                    None => seeds.push(Seed::ActionSet(*actions)),
                 }
                 step.is_some()
             }
@@ -198,7 +198,7 @@ fn matching<'r, 'p>(
 }
 
 /// The actions that might raise a weighted sum, then those that might lower it.
-fn movers(terms: &[(&Expr, i128)], relations: &mut Relations) -> [Group; 2] {
+fn movers(terms: &[(&Expr, i128)], relations: &mut Relations) -> [ActionSet; 2] {
     if let Some(changes) = net_changes(terms, relations) {
         let with_sign = |sign| changes.iter().filter(|(_, change)| change.signum() == sign).map(|(&a, _)| a).collect();
         return [1, -1].map(|sign| relations.group(with_sign(sign)));

@@ -10,7 +10,7 @@ use tstate_core::spec::{Claim, Term};
 
 use crate::expression::Expr;
 use crate::expression::bind::Binder;
-use crate::expression::source::Source;
+use crate::expression::source::ExpressionText;
 use crate::expression::syntax::parse;
 use crate::reductions::wrong;
 
@@ -18,7 +18,7 @@ use crate::reductions::wrong;
 pub type Path = Vec<usize>;
 
 /// A set of actions, by its position in [`Relations::groups`]. Many actions share a set, and a closure adds it only once.
-pub type Group = usize;
+pub type ActionSet = usize;
 
 pub struct Relations {
     pub groups: Vec<Vec<usize>>,
@@ -31,7 +31,7 @@ pub struct Relations {
     /// By field, the arcs of a net, each with its action.
     pub counters: Vec<Vec<(usize, Counter)>>,
     by_label: AHashMap<ActionId, usize>,
-    interned: AHashMap<Vec<usize>, Group>,
+    interned: AHashMap<Vec<usize>, ActionSet>,
     /// By field, the parts that actions write, and the parts that they read or write.
     written: Vec<Vec<(usize, Path)>>,
     used: Vec<Vec<(usize, Path)>>,
@@ -43,15 +43,15 @@ pub struct Related {
     pub writes: Vec<Path>,
     pub needs: Vec<Need>,
     /// The actions that taking this one first might disable, or give another result.
-    pub conflicts: Vec<Group>,
+    pub conflicts: Vec<ActionSet>,
     /// The actions that might disable it. They also might enable it, when it is disabled though it has all it needs.
-    pub disablers: Vec<Group>,
+    pub disablers: Vec<ActionSet>,
 }
 
 pub struct Need {
     pub test: Test,
     /// The actions that might make it true.
-    pub enablers: Group,
+    pub enablers: ActionSet,
 }
 
 pub enum Test {
@@ -102,12 +102,15 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn paths<'t>(&self, fields: impl IntoIterator<Item = &'t String>) -> Result<Vec<Path>, Error> {
-        let path = |text: &String| Binder::new(self.model, &self.shape, Source(text)).path(&parse(Source(text))?);
+        let path = |text: &String| {
+            Binder::new(self.model, &self.shape, ExpressionText(text)).path(&parse(ExpressionText(text))?)
+        };
         fields.into_iter().map(path).collect()
     }
 
     fn condition(&self, text: &str) -> Result<Expr, Error> {
-        let condition = Binder::new(self.model, &self.shape, Source(text)).condition(&parse(Source(text))?)?;
+        let condition =
+            Binder::new(self.model, &self.shape, ExpressionText(text)).condition(&parse(ExpressionText(text))?)?;
         match condition.needs() {
             Needs::State => Ok(condition),
             _ => Err(wrong(format!("`{text}` is about steps, but what an action needs must be about the state"))),
@@ -210,7 +213,7 @@ impl Relations {
     }
 
     /// Additions commute, so transitions conflict only where one can take a count out of the other's bounds.
-    fn relate_transition(&mut self, action: usize, arcs: &[Counter], roles: &mut AHashMap<(usize, Role), Group>) {
+    fn relate_transition(&mut self, action: usize, arcs: &[Counter], roles: &mut AHashMap<(usize, Role), ActionSet>) {
         let mut needs = Vec::new();
         let mut conflicts = Vec::new();
         let mut disablers = Vec::new();
@@ -235,7 +238,7 @@ impl Relations {
         (related.needs, related.conflicts, related.disablers) = (needs, conflicts, disablers);
     }
 
-    pub fn group(&mut self, mut actions: Vec<usize>) -> Group {
+    pub fn group(&mut self, mut actions: Vec<usize>) -> ActionSet {
         actions.sort_unstable();
         actions.dedup();
         *self.interned.entry(actions).or_insert_with_key(|actions| {
@@ -245,7 +248,7 @@ impl Relations {
     }
 
     /// The actions that might change any of `paths`.
-    pub fn writers(&mut self, paths: &[Path]) -> Group {
+    pub fn writers(&mut self, paths: &[Path]) -> ActionSet {
         if paths.iter().any(Vec::is_empty) {
             return self.group((0..self.actions.len()).collect());
         }
@@ -263,7 +266,7 @@ impl Relations {
         expr.leaves().flat_map(of_leaf).collect()
     }
 
-    pub fn contains(&self, groups: &[Group], action: usize) -> bool {
+    pub fn contains(&self, groups: &[ActionSet], action: usize) -> bool {
         groups.iter().any(|&group| self.groups[group].binary_search(&action).is_ok())
     }
 
