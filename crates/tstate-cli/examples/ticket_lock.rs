@@ -9,6 +9,7 @@
 use std::process::ExitCode;
 
 use tstate::{Pack, Sink, Spec, System};
+use tstate_cli::{Parameter, run_with_parameters};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pack)]
 enum Client {
@@ -43,7 +44,8 @@ impl System for TicketLock {
             let mut after = state.clone();
             let action = match client {
                 Client::Idle => {
-                    (after.clients[index], after.next) = (Client::Waiting(state.next), (state.next + 1) % self.numbers);
+                    after.clients[index] = Client::Waiting(state.next);
+                    after.next = (state.next + 1) % self.numbers;
                     "draw"
                 }
                 Client::Waiting(ticket) if ticket == state.serving => {
@@ -52,7 +54,8 @@ impl System for TicketLock {
                 }
                 Client::Waiting(_) => continue,
                 Client::Inside => {
-                    (after.clients[index], after.serving) = (Client::Idle, (state.serving + 1) % self.numbers);
+                    after.clients[index] = Client::Idle;
+                    after.serving = (state.serving + 1) % self.numbers;
                     "leave"
                 }
             };
@@ -67,9 +70,10 @@ impl System for TicketLock {
     }
 }
 
-const PARAMETERS: &[(&str, &str, &str)] =
-    &[("clients", "3", "How many clients share the lock"), ("numbers", "4", "How many ticket numbers there are")];
-
 fn main() -> ExitCode {
-    tstate_cli::run_with(PARAMETERS, |p| Ok(TicketLock { clients: p.get("clients")?, numbers: p.get("numbers")? }))
+    let parameters = [
+        Parameter::new("clients").default(3).help("How many clients share the lock"),
+        Parameter::new("numbers").default(4).help("How many ticket numbers there are"),
+    ];
+    run_with_parameters(&parameters, |p| Ok(TicketLock { clients: p.get("clients")?, numbers: p.get("numbers")? }))
 }

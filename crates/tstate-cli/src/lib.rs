@@ -23,7 +23,7 @@
 //! ```
 //!
 //! That program has the commands and options of `tstate`, as in `clock check --invariant 'state < 12' --json`.
-//! [`run_with`] adds parameters of your own.
+//! [`run_with_parameters`] adds parameters of your own.
 //!
 //! These functions take over the process: they read its arguments, print, handle SIGINT and SIGTERM, and set the panic
 //! hook. To check a model inside a test or a larger program, use [`tstate::Explorer`].
@@ -36,6 +36,7 @@ mod failure;
 mod fields;
 mod html;
 mod output;
+mod parameters;
 mod progress;
 mod questions;
 mod report;
@@ -52,8 +53,8 @@ use tstate::{Error, System};
 use tstate_core::model::Model;
 use tstate_core::typed::Typed;
 
+pub use parameters::{Parameter, Parameters};
 use source::own::OwnModel;
-pub use source::own::Parameters;
 
 /// Runs the command line on `system`, and gives the exit status.
 pub fn run(system: impl System) -> ExitCode {
@@ -62,9 +63,11 @@ pub fn run(system: impl System) -> ExitCode {
 
 /// Runs the command line on the system that `build` makes, and gives the exit status.
 ///
-/// Each of `parameters` is a name, a default and a line of help, and becomes an option of every command.
+/// Each of `parameters` becomes an option of every command.
 ///
 /// ```no_run
+/// use tstate_cli::Parameter;
+///
 /// # struct Clock { hours: u8 }
 /// # impl tstate::System for Clock {
 /// #     type State = u8;
@@ -72,14 +75,18 @@ pub fn run(system: impl System) -> ExitCode {
 /// #     fn succ(&self, hour: &u8, out: &mut tstate::Sink<u8>) { out.push((hour + 1) % self.hours) }
 /// # }
 /// fn main() -> std::process::ExitCode {
-///     tstate_cli::run_with(&[("hours", "12", "The hours on the dial")], |p| Ok(Clock { hours: p.get("hours")? }))
+///     let hours = Parameter::new("hours").default(12).help("The hours on the dial");
+///     tstate_cli::run_with_parameters(&[hours], |p| Ok(Clock { hours: p.get("hours")? }))
 /// }
 /// ```
 ///
 /// That program takes `explore --hours 24` and `sweep --hours 1..24`. A checkpoint that was made with other values is
-/// refused, and so is a parameter with the name of one of tstate's options.
-pub fn run_with<S: System>(
-    parameters: &[(&str, &str, &str)],
+/// refused.
+///
+/// A parameter cannot have the name of an option of tstate's first release, such as `threads`. It wins over any later
+/// option, which is then spelt `--tstate-NAME`.
+pub fn run_with_parameters<S: System>(
+    parameters: &[Parameter],
     build: impl Fn(&Parameters) -> Result<S, Error>,
 ) -> ExitCode {
     let build = |values: &Parameters, receive: source::own::Receiver| {
@@ -90,6 +97,15 @@ pub fn run_with<S: System>(
         receive(&model)
     };
     app::main(&OwnModel { declared: parameters, build: &build })
+}
+
+/// As [`run_with_parameters`], with each parameter given as its name, its default and its line of help.
+pub fn run_with<S: System>(
+    parameters: &[(&str, &str, &str)],
+    build: impl Fn(&Parameters) -> Result<S, Error>,
+) -> ExitCode {
+    let named = |&(name, default, help): &(&str, &str, &str)| Parameter::new(name).default(default).help(help);
+    run_with_parameters(&parameters.iter().map(named).collect::<Vec<_>>(), build)
 }
 
 /// The `tstate` binary. It is not public API.

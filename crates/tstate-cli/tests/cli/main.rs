@@ -8,4 +8,5 @@ mod limits;
 mod long_runs;
 mod mistakes;
 mod own_model;
+mod released;
 mod sizes;
