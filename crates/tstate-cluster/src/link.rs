@@ -6,10 +6,11 @@
 
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::net::{Shutdown, TcpStream};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use timely::communication::allocator::zero_copy::stream::Stream;
 use timely::communication::networking::MessageHeader;
 use tstate::{Error, ErrorKind};
@@ -64,7 +65,7 @@ impl Link {
 
     /// Errors are left to the reader, which finds the socket closed or silent, and may first find the reason why.
     fn send(&self, kind: u8, payload: &[u8]) {
-        let mut writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut writer = self.writer.lock();
         let [a, b, c, d] = (payload.len() as u32).to_le_bytes();
         let written = writer.write_all(&[kind, a, b, c, d]).and_then(|()| writer.write_all(payload));
         _ = written.and_then(|()| writer.flush());

@@ -1,8 +1,9 @@
 //! The one place where the threads of a process learn that the search has failed or ended.
 
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::{Condvar, Mutex};
 use tstate::Error;
 
 pub type Alarm = Arc<dyn Fn(&Error) + Send + Sync>;
@@ -36,13 +37,14 @@ impl Watch {
     }
 
     pub fn end(&self) {
-        *self.is_over.lock().unwrap_or_else(PoisonError::into_inner) = true;
+        *self.is_over.lock() = true;
         self.ended.notify_all();
     }
 
     /// Waits for at most `time`, and says whether the search is over.
     pub fn ends_within(&self, time: Duration) -> bool {
-        let is_over = self.is_over.lock().unwrap_or_else(PoisonError::into_inner);
-        *self.ended.wait_timeout_while(is_over, time, |is_over| !*is_over).unwrap_or_else(PoisonError::into_inner).0
+        let mut is_over = self.is_over.lock();
+        self.ended.wait_while_for(&mut is_over, |is_over| !*is_over, time);
+        *is_over
     }
 }
