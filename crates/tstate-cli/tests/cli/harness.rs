@@ -125,11 +125,12 @@ pub fn each(list: &Value, pointer: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().clone()).collect()
 }
 
-/// A file of the corpus, if there is one.
+/// A file of the corpus, if there is one. Under CI there must be.
 pub fn corpus(name: &str) -> Option<PathBuf> {
     use std::io::Write;
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus").join(name);
     if !path.exists() {
+        assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "CI needs {}", path.display());
         // Unlike `eprintln!`, this is not captured by the test harness.
         _ = writeln!(std::io::stderr(), "skipped: there is no {}", path.display());
     }

@@ -11,9 +11,10 @@ pub fn corpus_path(path: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "../../../shared/corpus", path].iter().collect()
 }
 
-/// The rows of a folder's table, or none if the corpus is absent.
+/// The rows of a folder's table, or none if the corpus is absent. Under CI it must be there.
 pub fn expected(folder: &str) -> Vec<Row> {
     if !corpus_path("").is_dir() {
+        assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "CI needs {}", corpus_path("").display());
         // Not `eprintln!`, whose output the test harness hides.
         _ = writeln!(std::io::stderr(), "skipped {folder}: there is no corpus at {}", corpus_path("").display());
         return Vec::new();
