@@ -9,18 +9,20 @@ use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use tstate_core::Run;
 use tstate_core::action::{Action, ActionId};
 use tstate_core::budget::Budget;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Cursor, Model, Needs, Probe, Successors, blame, describe, expand, guard};
 use tstate_core::outcome::Outcome;
-use tstate_core::search::{Run, changed_its_mind};
+use tstate_core::progress::Phase;
+use tstate_core::recent::Recent;
+use tstate_core::search::changed_its_mind;
 use tstate_core::store::{Visited, prefetch};
 use tstate_core::trace::{Trace, trace};
 use tstate_core::{Error, ErrorKind, Reservation};
 
 use crate::digraph::{Digraph, NO_VERTEX, Vertex};
-use crate::repeats::Repeats;
 
 /// An index into [`StateGraph::actions`], or [`NO_LABEL`].
 pub type Label = u32;
@@ -73,6 +75,7 @@ impl StateGraph {
     /// # Errors
     /// [`ErrorKind::Incomplete`] if the budget runs out; [`ErrorKind::Unsupported`] past 2^32 - 2 states.
     pub fn build(run: &Run, outcome: &Outcome, visited: Visited, request: &Annotations) -> Result<Self, Error> {
+        run.budget.enter(Phase::Graph);
         let states = outcome.levels.states();
         let edges = outcome.edges - outcome.dropped;
         if states >= u64::from(NO_VERTEX) {
@@ -207,6 +210,7 @@ impl Builder {
                 return Ok(());
             }
             if start >= next_check {
+                run.report(|_| {});
                 self.memory.grow_to(reserved + 2 * (self.keys.size_bytes() - 8 * self.keys.len()) as u64)?;
                 // The pieces live in what the graph leaves of the budget, so states that make much come in small ones.
                 let room = PIECE_BYTES.min(run.budget.available_bytes() / (4 * pieces.len() as u64)) as usize;
@@ -262,7 +266,7 @@ struct Piece {
     truths: Vec<(u32, Vertex)>,
     // Only for their memory. A `Scratch` would not keep it, since each batch of pieces makes new ones.
     successors: Keys,
-    repeats: Repeats,
+    recent: Recent<u32>,
     places: Vec<usize>,
 }
 
@@ -311,7 +315,11 @@ impl<'a> Expander<'a> {
         piece.labels.clear();
         piece.dropped.clear();
         piece.truths.clear();
+        let mut next_batch = sources.start;
         for source in sources.clone() {
+            if source == next_batch {
+                next_batch = source.saturating_add(cursor.announce(&mut (source..sources.end).map(|at| keys.get(at))));
+            }
             if source % STATES_BETWEEN_CHECKS == 0 {
                 self.budget.check()?;
             }
@@ -332,7 +340,7 @@ impl<'a> Expander<'a> {
             }
         }
 
-        piece.repeats.remove(&piece.successors, &mut piece.keys, &mut piece.targets);
+        piece.recent.number(&piece.successors, &mut piece.keys, &mut piece.targets);
         piece.places.clear();
         piece.places.extend(self.visited.places_of(&piece.keys).map_while(|place| place));
         if piece.places.len() < piece.keys.len() {

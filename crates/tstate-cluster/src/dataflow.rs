@@ -18,7 +18,7 @@ use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::Operator;
 use timely::worker::Worker;
 use tstate::Error;
-use tstate_core::search::Peers;
+use tstate_core::peers::Peers;
 
 use crate::link::Port;
 use crate::machine_failure;

@@ -43,7 +43,7 @@ use std::fmt::{self, Debug, Formatter};
 use std::path::Path;
 use std::time::Duration;
 
-use tstate::{Error, ErrorKind, Explorer, System};
+use tstate::{Error, ErrorKind, Explorable, Explorer};
 
 use self::member::Member;
 
@@ -118,17 +118,16 @@ pub trait OnCluster<'a>: sealed::Sealed {
     fn on_cluster(self, cluster: &'a Cluster) -> Self;
 }
 
-impl<'a, S: System> OnCluster<'a> for Explorer<'a, S> {
-    fn on_cluster(mut self, cluster: &'a Cluster) -> Self {
-        tstate::internal::job_of(&mut self).cluster = Some(&cluster.0);
-        self
+impl<'a, S: Explorable> OnCluster<'a> for Explorer<'a, S> {
+    fn on_cluster(self, cluster: &'a Cluster) -> Self {
+        self.share_with(&cluster.0)
     }
 }
 
 mod sealed {
     pub trait Sealed {}
 
-    impl<S: tstate::System> Sealed for tstate::Explorer<'_, S> {}
+    impl<S: tstate::Explorable> Sealed for tstate::Explorer<'_, S> {}
 }
 
 fn bad_input(message: impl Into<String>) -> Error {

@@ -8,8 +8,10 @@ use std::thread;
 use std::time::Duration;
 
 use tstate::{Error, ErrorKind};
+use tstate_core::Run;
 use tstate_core::outcome::Usage;
-use tstate_core::search::{Cluster, Peers, Plan, Run, Searched};
+use tstate_core::peers::Peers;
+use tstate_core::search::{Cluster, Plan, Searched};
 
 use crate::dataflow::Dataflow;
 use crate::link::{Link, Port};
@@ -33,9 +35,6 @@ pub struct Member {
 
 impl Cluster for Member {
     fn share(&self, run: &Run, plan: &Plan, search: &mut Search) -> Result<Searched, Error> {
-        if let Some(reason) = &run.model.declared().not_portable {
-            return Err(Error::new(ErrorKind::Unsupported, format!("a cluster cannot work with this model: {reason}")));
-        }
         let watch = Arc::new(Watch::new(self.alarm.clone()));
         let result = self.connect(run, &watch).and_then(|links| {
             let ports = links.iter().map(|link| link.clone().map(Port::new)).collect();
@@ -111,7 +110,7 @@ fn terms(run: &Run, plan: &Plan) -> Vec<(String, String)> {
         ("keep-going setting", options.keep_going.to_string()),
         ("use of checkpoints", options.checkpoint.directory.is_some().to_string()),
         ("resume setting", options.checkpoint.resume.to_string()),
-        ("use of a visitor", (plan.visitor.is_some() && !options.passive_visitor).to_string()),
+        ("use of a visitor", plan.exhaustive.to_string()),
     ];
     run.identity(plan).into_iter().chain(settings).map(|(what, value)| (what.into(), value)).collect()
 }

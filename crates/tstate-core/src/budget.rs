@@ -1,9 +1,13 @@
-//! The time and memory that a run may use, shared by the search and every analysis after it.
+//! The time and memory that a run may use, shared by all its phases.
 
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::progress::{Phase, Progress};
 
 /// What ended a run before it had seen every state. It displays as the name that JSON uses, such as `max-states`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +35,8 @@ impl Stop {
         !matches!(self, Self::Violation | Self::Decided)
     }
 
-    pub(crate) fn reason(self) -> &'static str {
+    /// Words that complete "the run …", such as `ran out of time`.
+    pub fn reason(self) -> &'static str {
         match self {
             Self::Violation => "stopped at the first violation",
             Self::Decided => "stopped once every property was decided",
@@ -42,11 +47,6 @@ impl Stop {
             Self::Cancelled => "was cancelled",
         }
     }
-}
-
-/// Words that complete "the run …".
-pub fn stop_reason(stop: Stop) -> &'static str {
-    stop.reason()
 }
 
 impl Display for Stop {
@@ -91,20 +91,26 @@ impl From<Arc<AtomicBool>> for Cancel {
     }
 }
 
-/// A deadline, a cancel switch and a memory account. Clones share the account.
+/// What the phases of one run share: a deadline, a cancel switch, a memory account and the progress so far.
+///
+/// An explorer makes its own. Make one yourself to put loading a model, or writing a result, under the same limits.
+/// Clones stand for the same run.
 #[derive(Clone, Debug)]
 pub struct Budget {
     deadline: Option<Instant>,
     cancel: Cancel,
     memory_limit_bytes: u64,
-    // Only counters, which publish no other data, so every access is relaxed.
     account: Arc<Account>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Account {
+    // Only counters, which publish no other data, so every access is relaxed.
     used: AtomicU64,
     peak: AtomicU64,
+    started: Instant,
+    /// The latest figures, and the time of each phase up to their `elapsed`.
+    log: Mutex<(Progress, Vec<(Phase, Duration)>)>,
 }
 
 /// Memory that counts against a [`Budget`] until this is dropped.
@@ -116,25 +122,81 @@ pub struct Reservation {
 }
 
 impl Budget {
-    /// A budget whose time starts now.
-    pub fn new(timeout: Option<Duration>, cancel: Cancel, memory_limit_bytes: u64) -> Self {
-        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        Self { deadline, cancel, memory_limit_bytes, account: Arc::default() }
+    /// A budget whose time starts now. Without a limit on memory, it has [`default_memory_bytes`](Self::default_memory_bytes).
+    pub fn new(timeout: Option<Duration>, cancel: Cancel, memory_limit_bytes: Option<u64>) -> Self {
+        let account = Account { used: 0.into(), peak: 0.into(), started: Instant::now(), log: Mutex::default() };
+        let memory_limit_bytes = memory_limit_bytes.unwrap_or_else(Self::default_memory_bytes);
+        Self { deadline: None, cancel, memory_limit_bytes, account: account.into() }.narrowed(timeout, None)
     }
 
     /// A budget that never runs out.
     pub fn unlimited() -> Self {
-        Self::new(None, Cancel::new(), u64::MAX)
+        Self::new(None, Cancel::new(), Some(u64::MAX))
     }
 
-    /// The same memory and cancel switch, with no deadline.
-    pub fn without_deadline(&self) -> Self {
+    /// Nine tenths of the memory that this process could take now.
+    pub fn default_memory_bytes() -> u64 {
+        crate::machine::available_memory_bytes().map_or(u64::MAX, |available| available / 10 * 9)
+    }
+
+    /// The same run, with no deadline.
+    pub(crate) fn without_deadline(&self) -> Self {
         Self { deadline: None, ..self.clone() }
     }
 
-    /// The same memory and cancel switch, with a time that starts now.
-    pub fn restarted(&self, timeout: Option<Duration>) -> Self {
-        Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), ..self.clone() }
+    /// The same run, which must also end within `timeout` from now and keep to `memory_limit_bytes`.
+    #[doc(hidden)]
+    pub fn narrowed(&self, timeout: Option<Duration>, memory_limit_bytes: Option<u64>) -> Self {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Self {
+            deadline: deadline.into_iter().chain(self.deadline).min(),
+            memory_limit_bytes: self.memory_limit_bytes.min(memory_limit_bytes.unwrap_or(u64::MAX)),
+            ..self.clone()
+        }
+    }
+
+    /// The switch that cancels the run.
+    pub fn cancel_switch(&self) -> &Cancel {
+        &self.cancel
+    }
+
+    pub(crate) fn cancelled_by(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
+    /// The time until the deadline, if there is one.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// Says that the run has gone on to `phase`.
+    pub fn enter(&self, phase: Phase) {
+        self.update(|progress| progress.phase = phase);
+    }
+
+    /// The phase and the latest figures. Any thread may ask at any time.
+    pub fn progress(&self) -> Progress {
+        self.update(|_| {})
+    }
+
+    /// The time that each phase has taken so far, in the order in which they began.
+    pub fn phases(&self) -> Vec<(Phase, Duration)> {
+        self.update(|_| {});
+        self.account.log.lock().1.clone()
+    }
+
+    /// Books the time since the last update to the current phase, and then applies `change`.
+    pub(crate) fn update(&self, change: impl FnOnce(&mut Progress)) -> Progress {
+        let (progress, phases) = &mut *self.account.log.lock();
+        let spent = self.account.started.elapsed().saturating_sub(progress.elapsed);
+        match phases.iter_mut().find(|(phase, _)| *phase == progress.phase) {
+            Some((_, time)) => *time += spent,
+            None => phases.push((progress.phase, spent)),
+        }
+        progress.elapsed += spent;
+        progress.memory_bytes = self.account.used.load(Relaxed);
+        change(progress);
+        *progress
     }
 
     /// Fails once the run is cancelled or out of time. It reads the clock, so call it every thousand steps or so.
@@ -156,6 +218,7 @@ impl Budget {
     }
 
     /// An empty reservation, to grow later.
+    #[doc(hidden)]
     pub fn nothing_yet(&self) -> Reservation {
         Reservation { budget: self.clone(), bytes: 0 }
     }
@@ -203,22 +266,5 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.budget.account.used.fetch_sub(self.bytes, Relaxed);
-    }
-}
-
-/// Nine tenths of the memory that this process could take now, within its cgroup's limit.
-pub fn default_memory_limit_bytes() -> u64 {
-    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let group = sysinfo::get_current_pid().ok().and_then(|pid| {
-        let this = sysinfo::ProcessesToUpdate::Some(&[pid]);
-        system.refresh_processes_specifics(this, false, sysinfo::ProcessRefreshKind::nothing().without_tasks());
-        system.process(pid)?.cgroup_limits()
-    });
-    // The group's file cache is given back under pressure, so only its resident memory counts as taken.
-    let in_group = group.map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
-    match system.available_memory().min(in_group) {
-        0 => u64::MAX,
-        available => available / 10 * 9,
     }
 }

@@ -8,6 +8,7 @@ pub struct Levels {
     encoded: Vec<u8>,
     count: u64,
     states: u64,
+    last: u64,
 }
 
 impl Levels {
@@ -18,12 +19,18 @@ impl Levels {
             write_number(&mut self.encoded, states);
             self.count += 1;
             self.states += states;
+            self.last = states;
         }
     }
 
     /// The states in all levels.
     pub fn states(&self) -> u64 {
         self.states
+    }
+
+    /// The states in the last level.
+    pub fn last(&self) -> u64 {
+        self.last
     }
 
     /// The depth of the last level, or 0 if there is none.

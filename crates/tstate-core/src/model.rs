@@ -4,63 +4,120 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::action::{ActionId, Names};
+use crate::declared::Declared;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::pack::{Shape, Value};
 use crate::reductions::Reducible;
-use crate::spec::Declared;
 use crate::trace::Trace;
 
-/// A system, seen through its packed states. Any method may run the user's code, and so may panic: see [`guard`].
-pub trait Model: Sync {
+/// What is known of a model before any state is.
+pub struct Description {
     /// The most bits of a [`Key::Word`].
-    fn word_bits(&self) -> u32;
-
+    pub word_bits: u32,
     /// The fields of a state: always a [`Shape::Struct`], whose one field is `state` if the type names none.
-    fn shape(&self) -> Shape;
-
+    pub shape: Shape,
     /// What the system says about itself.
-    fn declared(&self) -> &Declared;
-
+    pub declared: Declared,
     /// The names behind [`ActionId`]s.
-    fn names(&self) -> &Names;
+    pub names: Names,
+}
+
+/// A system, seen through its packed states, or a wrapper of another model.
+///
+/// Any method may run the user's code, and so may panic: see [`guard`].
+pub trait Model: Sync {
+    /// What is known before any state is.
+    fn description(&self) -> &Description;
 
     /// Hands the initial states to `receive` in order, a batch at a time, until it returns false.
     fn initial(&self, receive: &mut dyn FnMut(&Keys) -> bool) -> Result<(), Error>;
 
-    /// One thread's means to look at states. Labels cost time, so they are recorded only on request.
-    fn cursor(&self, labels: bool) -> Box<dyn Cursor + '_>;
+    /// A [cursor](Self::cursor) that drops each successor of which one of `keep` is false. Those see the system's real
+    /// successor, before it is packed, so one that is dropped need not fit its ranges.
+    fn filtered_cursor<'m>(&'m self, labels: bool, keep: Vec<Probe<'m>>) -> Box<dyn Cursor + 'm>;
 
     /// What the system declares for reductions.
-    fn reducible(&self) -> Option<&dyn Reducible> {
-        None
-    }
+    fn reducible(&self) -> &dyn Reducible;
 
     /// The run of the user's system that `trace` stands for. They differ only if this model renames states.
-    fn lift(&self, trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
-        Ok(trace)
+    fn lift(&self, trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error>;
+
+    /// One thread's means to look at states. Labels cost time, so they are recorded only on request.
+    fn cursor(&self, labels: bool) -> Box<dyn Cursor + '_> {
+        self.filtered_cursor(labels, Vec::new())
+    }
+
+    /// See [`Description::shape`].
+    fn shape(&self) -> Shape {
+        self.description().shape.clone()
+    }
+
+    /// See [`Description::declared`].
+    fn declared(&self) -> &Declared {
+        &self.description().declared
+    }
+
+    /// See [`Description::names`].
+    fn names(&self) -> &Names {
+        &self.description().names
     }
 }
 
+/// An unpacked state.
+pub trait StateView {
+    /// The user's function number `observer`, on this state.
+    fn observe(&self, observer: usize) -> i128;
+
+    /// The number at `path` of [`Model::shape`], if this state has one there.
+    fn field(&self, path: &[usize]) -> Option<i128>;
+
+    /// The state for people: always a [`Value::Struct`].
+    fn value(&self) -> Value;
+
+    /// Whether the state may have no successor.
+    fn is_proper_end(&self) -> bool;
+}
+
+/// Implements [`StateView`] for a cursor, as that of the value which `$view` gives for `$this`.
+#[macro_export]
+macro_rules! view_through {
+    ([$($generics:tt)*] $cursor:ty, |$this:ident| $view:expr) => {
+        impl<$($generics)*> $crate::model::StateView for $cursor {
+            fn observe(&self, observer: usize) -> i128 {
+                let $this = self;
+                $view.observe(observer)
+            }
+
+            fn field(&self, path: &[usize]) -> Option<i128> {
+                let $this = self;
+                $view.field(path)
+            }
+
+            fn value(&self) -> $crate::pack::Value {
+                let $this = self;
+                $view.value()
+            }
+
+            fn is_proper_end(&self) -> bool {
+                let $this = self;
+                $view.is_proper_end()
+            }
+        }
+    };
+}
+
 /// Holds one unpacked state at a time.
-pub trait Cursor {
+pub trait Cursor: StateView {
     /// Makes `key` the current state.
     fn load(&mut self, key: Key);
 
     /// Replaces `out` with the successors of the current state.
     fn expand(&mut self, out: &mut Successors);
 
-    /// The user's function number `observer`, on the current state.
-    fn observe(&self, observer: usize) -> i128;
-
-    /// The number at `path` of [`Model::shape`] in the current state, if it has one there.
-    fn field(&self, path: &[usize]) -> Option<i128>;
-
-    /// The current state for people: always a [`Value::Struct`].
-    fn value(&self) -> Value;
-
-    /// Whether the current state may have no successor.
-    fn is_proper_end(&self) -> bool;
+    /// Tells which states come next, so that a system that takes batches can expand some at once. Gives the number
+    /// after which to call it again, which is at least 1. No result depends on it.
+    fn announce(&mut self, upcoming: &mut dyn Iterator<Item = Key>) -> usize;
 }
 
 /// What one call of `succ` gave.
@@ -88,6 +145,13 @@ impl Successors {
     pub fn is_dead_end(&self) -> bool {
         self.keys.is_empty() && self.dropped == 0 && self.postponed == 0
     }
+
+    /// Moves the labels of the successors that are `kept` before all others, in order.
+    pub fn put_labels_first(&mut self, kept: &[bool]) {
+        let is_kept = |index| kept.get(index) == Some(&true);
+        let labelled = |wanted| self.actions.iter().enumerate().filter(move |&(index, _)| is_kept(index) == wanted);
+        self.actions = labelled(true).chain(labelled(false)).map(|(_, action)| *action).collect();
+    }
 }
 
 /// A function of a state and its successors. Truth is 1 and falsehood 0.
@@ -100,7 +164,7 @@ pub struct Probe<'a> {
 }
 
 /// The function of a [`Probe`].
-pub type ProbeFn<'a> = dyn Fn(&dyn Cursor, &Successors) -> i128 + Send + Sync + 'a;
+pub type ProbeFn<'a> = dyn Fn(&dyn StateView, &Successors) -> i128 + Send + Sync + 'a;
 
 /// What a [`Probe`] reads, each more than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,7 +179,7 @@ pub enum Needs {
 
 impl<'a> Probe<'a> {
     /// A probe that computes `eval`.
-    pub fn new(needs: Needs, eval: impl Fn(&dyn Cursor, &Successors) -> i128 + Send + Sync + 'a) -> Self {
+    pub fn new(needs: Needs, eval: impl Fn(&dyn StateView, &Successors) -> i128 + Send + Sync + 'a) -> Self {
         Self { eval: Arc::new(eval), needs }
     }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::budget::{Budget, Cancel, default_memory_limit_bytes};
+use crate::budget::{Budget, Cancel};
+use crate::levels::Levels;
 
 /// How visited states are remembered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,10 +49,10 @@ pub struct Options {
     pub keep_going: bool,
     /// Count how often each action is taken.
     pub coverage: bool,
-    /// Count a trace's steps against the memory limit, and give the verdict without a trace that does not fit.
-    pub traces_in_budget: bool,
-    /// Let a search end once every property is decided, though its visitor has not seen every state.
-    pub passive_visitor: bool,
+    /// With a limit on depth, store the last level without expanding it.
+    pub skip_last_level: bool,
+    /// The larger run of which this is a part. Traces then count against its memory too.
+    pub within: Option<Budget>,
     /// Move states to this directory when memory is full.
     pub spill: Option<PathBuf>,
     /// Saving and resuming.
@@ -59,9 +60,23 @@ pub struct Options {
 }
 
 impl Options {
-    /// The budget of a run that starts now.
+    /// Whether the successors of the last of `levels` lie beyond the limit on depth.
+    #[inline]
+    pub(crate) fn is_last_level(&self, levels: &Levels) -> bool {
+        levels.states() > 0 && self.max_depth.is_some_and(|most| levels.depth() >= most)
+    }
+
+    /// How many states may follow `levels`, if there is a limit.
+    #[inline]
+    pub(crate) fn states_left(&self, levels: &Levels) -> Option<u64> {
+        Some(self.max_states.filter(|_| !self.is_last_level(levels))?.saturating_sub(levels.states()))
+    }
+
+    /// The budget of a run that starts now, before its own limit on time.
     pub fn budget(&self) -> Budget {
-        let memory = self.memory_limit_bytes.unwrap_or_else(default_memory_limit_bytes);
-        Budget::new(self.timeout, self.cancel.clone(), memory)
+        match &self.within {
+            Some(whole) => whole.narrowed(None, self.memory_limit_bytes).cancelled_by(&self.cancel),
+            None => Budget::new(None, self.cancel.clone(), self.memory_limit_bytes),
+        }
     }
 }

@@ -8,6 +8,7 @@ use crate::action::Action;
 use crate::budget::Stop;
 use crate::key::OwnedKey;
 use crate::levels::Levels;
+use crate::options::Store;
 use crate::pack::Value;
 use crate::reductions::Reductions;
 use crate::trace::Trace;
@@ -40,11 +41,31 @@ impl Display for Verdict {
     }
 }
 
+/// What a property asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PropertyKind {
+    /// That something is true in every reachable state.
+    Invariant,
+    /// That something is true in some reachable state.
+    Reachable,
+    /// The greatest value of something.
+    Maximum,
+    /// That every dead end is a proper end.
+    DeadlockFree,
+    /// That an LTL formula is true on every fair run.
+    Ltl,
+    /// That a CTL formula is true in every initial state.
+    Ctl,
+}
+
 /// The answer for one property.
 #[derive(Clone, Debug)]
 pub struct Finding<S = OwnedKey> {
     /// The property's name.
     pub name: String,
+    /// What it asks.
+    pub kind: PropertyKind,
     /// The verdict.
     pub verdict: Verdict,
     /// The counterexample or witness.
@@ -59,9 +80,17 @@ pub struct Finding<S = OwnedKey> {
 }
 
 impl Finding {
-    /// A verdict with no evidence.
+    /// The verdict on an invariant, with no evidence.
     pub fn new(name: impl Into<String>, verdict: Verdict) -> Self {
-        Self { name: name.into(), verdict, trace: None, state: None, value: None, note: None }
+        Self {
+            name: name.into(),
+            kind: PropertyKind::Invariant,
+            verdict,
+            trace: None,
+            state: None,
+            value: None,
+            note: None,
+        }
     }
 }
 
@@ -86,8 +115,18 @@ pub struct Outcome {
     pub stopped_by: Option<Stop>,
     /// One for each property, in the order given, then one named `assertions` if an assertion failed.
     pub findings: Vec<Finding>,
-    /// How often each action was taken, declared ones that never were included. Empty unless asked for.
-    pub coverage: BTreeMap<Action, u64>,
+    /// How often each action was taken, declared ones that never were included, if that was asked for.
+    pub coverage: Option<BTreeMap<Action, u64>>,
+    /// The properties that the model declares, and that were not checked because others were given.
+    pub replaced: Vec<String>,
+    /// The properties that were given to a run that checks nothing.
+    pub ignored: Vec<String>,
+    /// Whether the counts include those of a checkpoint.
+    pub resumed: bool,
+    /// The number of threads.
+    pub threads: usize,
+    /// How states were remembered.
+    pub store: Store,
     /// What a reader should know about the run as a whole.
     pub warnings: Vec<String>,
     /// The time that this process spent.
@@ -124,48 +163,4 @@ pub struct Timing {
     pub idle: Duration,
     /// The most that one thread's buffers held.
     pub buffer_bytes: u64,
-}
-
-impl Outcome {
-    /// Whether something is violated, probably or for certain.
-    pub fn any_violated(&self) -> bool {
-        self.findings.iter().any(|finding| matches!(finding.verdict, Verdict::Violated | Verdict::ProbablyViolated))
-    }
-
-    /// Whether a limit cut the run short, or a verdict is unknown.
-    pub fn is_open(&self) -> bool {
-        self.stopped_by.is_some_and(Stop::is_limit) || self.findings.iter().any(|f| f.verdict == Verdict::Unknown)
-    }
-}
-
-/// The figures of a run that is under way.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress {
-    /// States found so far.
-    pub states: u64,
-    /// Edges followed so far.
-    pub edges: u64,
-    /// The depth of the level being expanded.
-    pub depth: u64,
-    /// The states in that level.
-    pub level_states: u64,
-    /// How many of them have been expanded.
-    pub level_expanded: u64,
-    /// The memory that holds states now.
-    pub memory_bytes: u64,
-    /// The time since the search began.
-    pub elapsed: Duration,
-    /// What the engine is doing.
-    pub phase: Phase,
-}
-
-/// The stage of a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Phase {
-    /// The search itself.
-    Exploring,
-    /// A second search, which finds the way to a state that the first one reported.
-    Tracing,
 }

@@ -4,103 +4,49 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use crate::action::{Action, Label};
-use crate::reductions::Hooks;
+use crate::declared::{Claim, DEADLOCK_FREE, Declared, Fairness, Property, Term};
+use crate::reductions::footprints::Footprints;
+use crate::reductions::renamable::{Derived, Renamable, lasting};
+use crate::reductions::symmetric::{Sort, Symmetric};
+use crate::sink::Sink;
 
 /// A user's function of a state. Truth is 1 and falsehood 0.
-pub type Observer<'a, S> = Box<dyn Fn(&S) -> i128 + Sync + 'a>;
-
-/// Says which successors to keep.
-pub(crate) type Constraint<'a, S> = Box<dyn Fn(&S) -> bool + Sync + 'a>;
-
-/// A number that can be computed from a state.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Term {
-    /// A user's function, by its index for [`Cursor::observe`](crate::model::Cursor::observe).
-    Observer(usize),
-    /// An expression over fields and propositions.
-    Text(String),
-}
-
-/// What a property asks.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Claim {
-    /// True in every reachable state.
-    Invariant(Term),
-    /// True in some reachable state.
-    Reachable(Term),
-    /// The greatest value over the reachable states.
-    Maximum(Term),
-    /// Every dead end is a proper end.
-    DeadlockFree,
-    /// A formula that is true on every fair run.
-    Ltl(String),
-    /// A formula that is true in every initial state.
-    Ctl(String),
-}
-
-/// A named claim.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Property {
-    /// The name in reports.
-    pub name: String,
-    /// What it asks.
-    pub claim: Claim,
-}
-
-/// An assumption about which runs count.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fairness {
-    /// Strong if true, else weak.
-    pub strong: bool,
-    /// The actions, as the user wrote them.
-    pub actions: String,
-}
-
-impl std::fmt::Display for Fairness {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} fairness of `{}`", if self.strong { "strong" } else { "weak" }, self.actions)
-    }
-}
-
-/// The part of a [`Spec`] that is free of the state's type.
-#[derive(Clone, Debug, Default)]
-pub struct Declared {
-    /// Names for expressions, each with the index of its observer.
-    pub propositions: Vec<(String, usize)>,
-    /// What is checked when nothing else is asked.
-    pub properties: Vec<Property>,
-    /// The figures that a plain exploration reports, each with the index of its observer.
-    pub measures: Vec<(String, usize)>,
-    /// The system's own fairness.
-    pub fairness: Vec<Fairness>,
-    /// The LTL and CTL properties that a composition does not take from its parts, by the names that they would have.
-    pub omitted_formulas: Vec<String>,
-    /// The fairness that it does not take from them, each with the prefix of its part's actions.
-    pub omitted_fairness: Vec<(String, Fairness)>,
-    /// Actions that exist, whether or not they are ever taken.
-    pub actions: Vec<Action>,
-    /// Tells this system from others with the same fields.
-    pub identity: String,
-    /// Why the packed states mean nothing outside this process, if that is so.
-    pub not_portable: Option<String>,
-    /// The memory in which the system itself keeps states, which counts against a run's budget.
-    pub held_bytes: Vec<Arc<AtomicU64>>,
-}
+type Observer<'a, S> = Box<dyn Fn(&S) -> i128 + Sync + 'a>;
+type CanonicalForm<'a, S> = Box<dyn Fn(&S) -> S + Sync + 'a>;
+type DeclareFootprints<'a> = Box<dyn Fn(&mut Footprints) + Sync + 'a>;
+type ExpandBatch<'a, S> = Box<dyn Fn(&[S], &mut [Sink<S>]) + Sync + 'a>;
 
 /// Collects what [`System::declare`](crate::System::declare) says.
 pub struct Spec<'a, S> {
     pub(crate) observers: Vec<Observer<'a, S>>,
     pub(crate) declared: Declared,
-    pub(crate) constraints: Vec<Constraint<'a, S>>,
-    pub(crate) hooks: Hooks<'a, S>,
+    pub(crate) sorts: Vec<Sort>,
+    pub(crate) renamable: Option<Box<dyn Renamable<S> + 'a>>,
+    /// Whether that comes from marks, whose paths are the type's and not a layout's.
+    pub(crate) is_derived: bool,
+    pub(crate) canonical_form: Option<CanonicalForm<'a, S>>,
+    pub(crate) footprints: Option<DeclareFootprints<'a>>,
+    pub(crate) batches: Option<(usize, ExpandBatch<'a, S>)>,
 }
 
 impl<'a, S> Spec<'a, S> {
-    pub(crate) fn new() -> Self {
-        Self { observers: Vec::new(), constraints: Vec::new(), declared: Declared::default(), hooks: Hooks::default() }
+    #[doc(hidden)]
+    pub fn empty() -> Self {
+        Self {
+            observers: Vec::new(),
+            declared: Declared::default(),
+            sorts: Vec::new(),
+            renamable: None,
+            is_derived: false,
+            canonical_form: None,
+            footprints: None,
+            batches: None,
+        }
     }
 
-    pub(crate) fn observer<T: Into<i128>>(&mut self, observe: impl Fn(&S) -> T + Sync + 'a) -> usize {
+    /// Registers a function of states, and gives its number.
+    #[doc(hidden)]
+    pub fn observer<T: Into<i128>>(&mut self, observe: impl Fn(&S) -> T + Sync + 'a) -> usize {
         self.observers.push(Box::new(move |state| observe(state).into()));
         self.observers.len() - 1
     }
@@ -181,17 +127,76 @@ impl<'a, S> Spec<'a, S> {
         self.declared.not_portable = Some(reason.into());
         self
     }
+
+    /// Drops the successors for which `keep` is false, in every run. Verdicts then cover only the states that are left.
+    pub fn constraint(&mut self, keep: impl Fn(&S) -> bool + Sync + 'a) -> &mut Self {
+        let term = Term::Observer(self.observer(keep));
+        self.declared.constraints.push(term);
+        self
+    }
+
+    /// Counts `bytes`, which the system keeps up to date, against a run's memory: for tables that the system itself holds.
+    pub fn holds_memory(&mut self, bytes: Arc<AtomicU64>) -> &mut Self {
+        self.declared.held_bytes.push(bytes);
+        self
+    }
+
+    /// Offers to expand up to `most` states in one call, for a model that pays much for each call, such as one in another
+    /// language. `expand` must put in each sink just what `succ` would for the state at that position. `succ` still serves
+    /// single states, as in a trace.
+    pub fn batches(&mut self, most: usize, expand: impl Fn(&[S], &mut [Sink<S>]) + Sync + 'a) -> &mut Self {
+        self.batches = Some((most.max(1), Box::new(expand)));
+        self
+    }
 }
 
-/// Drops the successors for which `keep` is false, in every run of the system.
-pub fn constrain<'a, S>(spec: &mut Spec<'a, S>, keep: impl Fn(&S) -> bool + Sync + 'a) {
-    spec.constraints.push(Box::new(keep));
+impl<S: Symmetric> Spec<'_, S> {
+    /// Declares that the ids `0..count` that the state [marks](Symmetric) as `name` can be permuted in any way.
+    ///
+    /// Initial states, steps, assertions, proper ends and whatever is checked must all treat them alike. Any other
+    /// number in a marked field, such as one that means "nobody", is left alone.
+    pub fn interchangeable(&mut self, name: &'static str, count: usize) -> &mut Self {
+        self.marked(name, count, false)
+    }
+
+    /// As [`interchangeable`](Self::interchangeable), for ids that can only be rotated: `i` to `(i + k) % count`.
+    pub fn ring(&mut self, name: &'static str, count: usize) -> &mut Self {
+        self.marked(name, count, true)
+    }
+
+    fn marked(&mut self, name: &'static str, count: usize, ring: bool) -> &mut Self {
+        self.renaming([(name, count, ring)], Derived).is_derived = true;
+        self
+    }
 }
 
-/// Makes searches count `held_bytes`, which the system keeps up to date, as memory of their own.
-pub fn charge_for<S>(spec: &mut Spec<S>, held_bytes: Arc<AtomicU64>) {
-    spec.declared.held_bytes.push(held_bytes);
-}
+impl<'a, S> Spec<'a, S> {
+    /// Declares a symmetry that is known only at run time. Each of `sorts` is a type of id: its name, how many ids it has,
+    /// and whether they form a ring, which can only be rotated. `renamable` applies permutations of them to states.
+    pub fn renaming<N: AsRef<str>>(
+        &mut self,
+        sorts: impl IntoIterator<Item = (N, usize, bool)>,
+        renamable: impl Renamable<S> + 'a,
+    ) -> &mut Self {
+        for (name, count, ring) in sorts {
+            let start = self.sorts.last().map_or(0, |sort| sort.ids.end);
+            self.sorts.push(Sort { name: lasting(name.as_ref()), ids: start..start.saturating_add(count), ring });
+        }
+        self.renamable = Some(Box::new(renamable));
+        self.is_derived = false;
+        self
+    }
 
-/// The name of the deadlock property.
-pub const DEADLOCK_FREE: &str = "deadlock-free";
+    /// Declares a symmetry by hand, in place of marked ids: `canonical` gives one and the same state for all that are
+    /// equivalent. Equivalent states must have equivalent successors, and agree on whatever is checked.
+    pub fn canonical_form(&mut self, canonical: impl Fn(&S) -> S + Sync + 'a) -> &mut Self {
+        self.canonical_form = Some(Box::new(canonical));
+        self
+    }
+
+    /// Declares what each action reads, writes and needs. `declare` is called only for partial-order reduction.
+    pub fn footprints(&mut self, declare: impl Fn(&mut Footprints) + Sync + 'a) -> &mut Self {
+        self.footprints = Some(Box::new(declare));
+        self
+    }
+}

@@ -80,6 +80,13 @@ impl Outcome {
                 .into()
         }));
         caveats.extend(self.cluster_line());
+        let named = |names: &[String]| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+        caveats.extend((!self.replaced.is_empty()).then(|| {
+            format!("The properties given replace the model's own, so it did not check {}.", named(&self.replaced))
+        }));
+        caveats.extend((!self.ignored.is_empty()).then(|| {
+            format!("`count` checks nothing, so it did not check {}; call `run` instead.", named(&self.ignored))
+        }));
         caveats
     }
 

@@ -1,7 +1,9 @@
-//! What a user writes: a system, and the sink that receives its states.
+//! What a user writes: a system.
 
-use crate::action::{Action, ActionId, Label, NameCache, Names};
+use crate::action::{Action, Names};
+use crate::error::{Error, ErrorKind};
 use crate::pack::{Layout, Pack};
+use crate::sink::Sink;
 use crate::spec::Spec;
 
 /// A model: its initial states and its successor function.
@@ -32,145 +34,6 @@ pub trait System: Sync {
     }
 }
 
-/// Receives the states that [`System::init`] and [`System::succ`] give.
-pub struct Sink<'a, S> {
-    pub(crate) states: Vec<S>,
-    pub(crate) labels: Option<Box<Labels>>,
-    pub(crate) failure: Option<String>,
-    drain: Option<Drain<'a, S>>,
-    pub(crate) closed: bool,
-}
-
-/// Empties a full sink, and says whether more states are wanted. There can be more initial states than fit in memory.
-type Drain<'a, S> = &'a mut dyn FnMut(&mut Vec<S>) -> bool;
-
-const DRAIN_STATES: usize = 1024;
-
-pub(crate) struct Labels {
-    cache: NameCache,
-    /// What goes before each name, inside a part of a composition.
-    prefix: String,
-    /// By position in the sink. Unlabelled states at the end have no entry.
-    pub(crate) actions: Vec<Option<ActionId>>,
-}
-
-impl<'a, S> Sink<'a, S> {
-    /// Labels are recorded only if `names` is given.
-    pub(crate) fn new(names: Option<&Names>) -> Self {
-        let labels = names
-            .map(|names| Box::new(Labels { cache: NameCache::new(names), prefix: String::new(), actions: Vec::new() }));
-        Self { states: Vec::new(), labels, failure: None, drain: None, closed: false }
-    }
-
-    pub(crate) fn draining(drain: Drain<'a, S>) -> Self {
-        Self { drain: Some(drain), ..Self::new(None) }
-    }
-
-    pub(crate) fn drain(&mut self) {
-        if let Some(drain) = &mut self.drain {
-            self.closed = self.closed || !drain(&mut self.states);
-            self.states.clear();
-        }
-    }
-
-    /// Adds a state without a label.
-    #[inline(always)]
-    pub fn push(&mut self, state: S) {
-        if self.states.len() < self.states.capacity() {
-            self.states.push(state);
-        } else {
-            self.push_when_full(state);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn push_when_full(&mut self, state: S) {
-        if self.states.len() >= DRAIN_STATES {
-            self.drain();
-        }
-        self.states.push(state);
-    }
-
-    /// Adds a state that the action `label` leads to: `"tick"`, or `("prepare", i)` for a step of process `i`.
-    ///
-    /// The label is read only when something needs it, so prefer a borrowed name to one formatted for each step.
-    #[inline(always)]
-    pub fn step(&mut self, label: impl Label, state: S) {
-        if let Some(labels) = &mut self.labels {
-            let (name, process) = label.parts();
-            labels.record(self.states.len(), name, process);
-        }
-        self.push(state);
-    }
-
-    /// Adds states without labels. Unlike a loop of [`push`](Self::push), it stops once a limit has ended the run.
-    pub fn extend(&mut self, states: impl IntoIterator<Item = S>) {
-        for state in states {
-            if self.closed {
-                break;
-            }
-            self.push(state);
-        }
-    }
-
-    /// Reports that an assertion fails in the state being expanded. That is a violation with a trace, not an error.
-    #[cold]
-    pub fn fail(&mut self, message: impl Into<String>) {
-        self.failure.get_or_insert(message.into());
-    }
-
-    /// Calls [`fail`](Self::fail) unless `condition` is true.
-    #[inline(always)]
-    pub fn assert(&mut self, condition: bool, message: &str) {
-        if !condition {
-            self.fail(message);
-        }
-    }
-
-    /// Runs a part of the system that has a state type of its own, and adds its steps, with their labels and failed
-    /// assertions, after `embed` has made whole states of them.
-    pub fn nest<T>(&mut self, part: impl FnOnce(&mut Sink<T>), mut embed: impl FnMut(T) -> S) {
-        let mut inner = Sink { labels: self.labels.take(), failure: self.failure.take(), ..Sink::new(None) };
-        let earlier = inner.labels.as_mut().map(|labels| std::mem::take(&mut labels.actions));
-        part(&mut inner);
-        if let (Some(labels), Some(mut earlier)) = (&mut inner.labels, earlier) {
-            earlier.resize(self.states.len(), None);
-            labels.actions.splice(0..0, earlier);
-        }
-        (self.labels, self.failure) = (inner.labels, inner.failure);
-        self.extend(inner.states.into_iter().map(&mut embed));
-    }
-
-    /// Puts `prefix` before the name of every step that `part` adds.
-    pub(crate) fn prefixing(&mut self, prefix: &str, part: impl FnOnce(&mut Self)) {
-        let Some(labels) = &mut self.labels else { return part(self) };
-        let outer = labels.prefix.len();
-        labels.prefix.push_str(prefix);
-        part(self);
-        if let Some(labels) = &mut self.labels {
-            labels.prefix.truncate(outer);
-        }
-    }
-}
-
-impl Labels {
-    #[inline(never)]
-    fn record(&mut self, position: usize, name: &str, process: Option<usize>) {
-        self.actions.resize(position, None);
-        let name = match self.prefix.len() {
-            0 => self.cache.id(name),
-            length => {
-                self.prefix.push_str(name);
-                let id = self.cache.id(&self.prefix);
-                self.prefix.truncate(length);
-                id
-            }
-        };
-        self.actions.push(Some(ActionId { name, process }));
-    }
-}
-
 /// The initial states of `system`, in the order given.
 pub fn initial_states<S: System + ?Sized>(system: &S) -> Vec<S::State> {
     let mut sink = Sink::new(None);
@@ -178,13 +41,31 @@ pub fn initial_states<S: System + ?Sized>(system: &S) -> Vec<S::State> {
     sink.states
 }
 
-/// The steps that `system` can take from `state`, in the order given.
-pub fn successors<S: System + ?Sized>(system: &S, state: &S::State) -> Vec<(Option<Action>, S::State)> {
+/// A step's label, if it has one, and the state after it.
+type Steps<S> = Vec<(Option<Action>, S)>;
+
+/// The steps that `system` can take from `state`, in the order given, whether or not an assertion fails there.
+/// [`try_successors`] reports that.
+pub fn successors<S: System + ?Sized>(system: &S, state: &S::State) -> Steps<S::State> {
+    steps(system, state).0
+}
+
+/// As [`successors`], for a caller that must not miss a failure.
+///
+/// # Errors
+/// [`ErrorKind::Panic`] with the message of an assertion that fails, or the error with which `succ` aborts.
+pub fn try_successors<S: System + ?Sized>(system: &S, state: &S::State) -> Result<Steps<S::State>, Error> {
+    let (steps, failure) = steps(system, state);
+    failure.map_or(Ok(steps), Err)
+}
+
+fn steps<S: System + ?Sized>(system: &S, state: &S::State) -> (Steps<S::State>, Option<Error>) {
     let names = Names::default();
     let mut sink = Sink::new(Some(&names));
     system.succ(state, &mut sink);
+    let failed = |message| Error::new(ErrorKind::Panic, format!("an assertion failed: {message}"));
     let ids = sink.labels.into_iter().flat_map(|labels| labels.actions).chain(std::iter::repeat(None));
-    ids.map(|id| id.map(|id| names.action(id))).zip(sink.states).collect()
+    (ids.map(|id| id.map(|id| names.action(id))).zip(sink.states).collect(), sink.fault.or(sink.failure.map(failed)))
 }
 
 /// Replaces `buffer` with the successors of `state`, without labels, so that another search can run the same model
@@ -192,7 +73,8 @@ pub fn successors<S: System + ?Sized>(system: &S, state: &S::State) -> Vec<(Opti
 #[inline(always)]
 pub fn successors_into<S: System + ?Sized>(system: &S, state: &S::State, buffer: &mut Vec<S::State>) {
     buffer.clear();
-    let mut sink = Sink { states: std::mem::take(buffer), labels: None, failure: None, drain: None, closed: false };
+    let mut sink = Sink::new(None);
+    sink.states = std::mem::take(buffer);
     system.succ(state, &mut sink);
     *buffer = sink.states;
 }

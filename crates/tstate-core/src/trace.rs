@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
 use crate::action::Action;
 use crate::pack::{Change, Value};
 
@@ -59,6 +61,26 @@ impl<S> Step<S> {
     /// That state as named fields.
     pub fn fields(&self) -> &Value {
         &self.fields
+    }
+}
+
+/// As `--json` has it: `steps` and `loop_start`.
+impl<S> Serialize for Trace<S> {
+    fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
+        let mut map = out.serialize_map(Some(2))?;
+        map.serialize_entry("steps", &self.steps)?;
+        map.serialize_entry("loop_start", &self.loop_start)?;
+        map.end()
+    }
+}
+
+/// As `--json` has it: `action` and `state`.
+impl<S> Serialize for Step<S> {
+    fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
+        let mut map = out.serialize_map(Some(2))?;
+        map.serialize_entry("action", &self.action.as_ref().map(Action::to_string))?;
+        map.serialize_entry("state", &self.fields)?;
+        map.end()
     }
 }
 

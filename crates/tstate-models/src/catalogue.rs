@@ -2,9 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use tstate::{Error, ErrorKind, System};
-use tstate_core::model::Model;
-use tstate_core::typed::Typed;
+use tstate::{AnyModel, Error, ErrorKind, System};
 
 use crate::chain::Chain;
 use crate::chang_roberts::{ChangRoberts, MAX_PROCESSES};
@@ -53,10 +51,10 @@ pub struct Entry {
     build: fn(&[u32], Receiver),
 }
 
-type Receiver<'a> = &'a mut dyn FnMut(&dyn Model);
+type Receiver<'a> = &'a mut dyn FnMut(&AnyModel);
 
 fn lend(system: impl System, receive: Receiver) {
-    receive(&Typed::new(&system));
+    receive(&AnyModel::new(&system));
 }
 
 /// Builds a model whose one parameter is a const generic. Each size listed is compiled separately.
@@ -209,7 +207,7 @@ pub fn find(text: &str) -> Option<&'static Entry> {
 /// Calls `run` with the model that `text` names, such as `two-phase:9`.
 ///
 /// An unknown name, or a missing or bad parameter, is an [`ErrorKind::Input`].
-pub fn with_model<R>(text: &str, run: impl FnOnce(&dyn Model) -> R) -> Result<R, Error> {
+pub fn with_model<R>(text: &str, run: impl FnOnce(&AnyModel) -> R) -> Result<R, Error> {
     let (name, arguments) = split(text);
     let entry = find(text).ok_or_else(|| unknown(name))?;
     let numbers =

@@ -42,8 +42,7 @@ use std::fmt::Debug;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use stateright::{Expectation, Model, Property};
-use tstate::{Explorer, Label, Layout, Sink, Spec, System, Value};
-use tstate_analysis::expression::quote;
+use tstate::{Explorer, Formula, Label, Layout, Sink, Spec, System, Value};
 
 pub use self::table::State;
 use self::table::Table;
@@ -139,8 +138,8 @@ impl<M: Model<State: Hash + Clone + PartialEq + Send + Sync> + Sync> System for 
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, Self::State>) {
         spec.not_portable("a Stateright state has no packed form, so it exists only in this process's memory");
-        tstate_core::spec::charge_for(spec, self.table.size_bytes());
-        tstate_core::spec::constrain(spec, |state| self.model.within_boundary(state));
+        spec.holds_memory(self.table.size_bytes());
+        spec.constraint(|state| self.model.within_boundary(state));
 
         // A formula must not pick up another property's condition, or the field that holds a whole state.
         let mut taken = HashSet::from([String::from("state")]);
@@ -153,7 +152,7 @@ impl<M: Model<State: Hash + Clone + PartialEq + Send + Sync> + Sync> System for 
             match expectation {
                 Expectation::Always => spec.invariant(name, condition),
                 Expectation::Sometimes => spec.reachable(name, condition),
-                Expectation::Eventually => spec.ltl(name, format!("F {}", quote(&proposition))),
+                Expectation::Eventually => spec.ltl(name, format!("F {}", Formula::name(&proposition))),
             };
             spec.proposition(proposition, condition);
         }

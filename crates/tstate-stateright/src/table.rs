@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use tstate::internal::Interner;
+use tstate::Interner;
 use tstate::{Layout, Pack, Reader, Shape, Value, Writer};
 
 /// A state of a Stateright model, to which it dereferences.

@@ -39,14 +39,17 @@
 // The derives name this crate, and are used inside it too.
 extern crate self as tstate;
 
+mod any_model;
 mod explorer;
+mod fields;
 mod formula;
 mod graph;
 mod intern;
 mod job;
+mod json;
+mod pipeline;
 mod plain;
 mod proofs;
-mod reductions;
 mod report;
 mod saved_trace;
 mod temporal;
@@ -54,9 +57,12 @@ mod temporal;
 #[cfg(feature = "serde")]
 mod serde_state;
 
+pub use any_model::{AnyModel, AnyState, Explorable};
 pub use explorer::Explorer;
+pub use fields::FieldValues;
 pub use formula::Formula;
 pub use graph::{Attractor, Attractors, Components, Cycles, Graph, LimitedCycles, Preserve, StateId, Symmetries};
+pub use intern::Interner;
 pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};
 pub use proofs::{AbstractReport, Abstraction, Counterexample, Induction};
 pub use report::{PropertyReport, Report};
@@ -66,29 +72,29 @@ pub use serde_state::Serde;
 pub use tstate_analysis::attractors::{AttractorKind, Basin};
 pub use tstate_analysis::automorphisms::GroupOrder;
 pub use tstate_core::action::{Action, Label};
-pub use tstate_core::budget::{Cancel, Stop};
+pub use tstate_core::budget::{Budget, Cancel, Reservation, Stop};
 pub use tstate_core::composition::Composition;
 pub use tstate_core::error::{Error, ErrorKind};
 pub use tstate_core::options::Store;
-pub use tstate_core::outcome::{Phase, Progress, Verdict};
+pub use tstate_core::outcome::{PropertyKind, Verdict};
 pub use tstate_core::pack::{Change, Layout, Pack, Reader, Shape, Value, Writer};
+pub use tstate_core::progress::{Phase, Progress};
 pub use tstate_core::reductions::footprints::{Footprint, Footprints};
-pub use tstate_core::reductions::symmetric::Symmetric;
+pub use tstate_core::reductions::renamable::Renamable;
+pub use tstate_core::reductions::symmetric::{Renaming, Signer, Symmetric};
+pub use tstate_core::search::Walks;
 pub use tstate_core::spec::Spec;
-pub use tstate_core::system::{Sink, System, initial_states, successors};
+pub use tstate_core::system::{System, initial_states, successors, try_successors};
 pub use tstate_core::trace::{Step, Trace};
+pub use tstate_core::{Sink, has_checkpoint};
 pub use tstate_derive::{Pack, Symmetric};
 
-/// What the derives and the other tstate crates need. It is not public API, and may change in any release.
+/// What the derives and tstate's own benchmarks need. It is not public API, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::explorer::job_of;
-    pub use crate::intern::Interner;
-    pub use crate::job::{Asked, Job};
-    pub use crate::report::outcome_of;
-    pub use crate::saved_trace::replay;
     pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
-    pub use tstate_core::reductions::footprints::{Counter, add_counter};
     pub use tstate_core::reductions::symmetric::{Marks, Place, Renaming, Signer, mix};
     pub use tstate_core::system::successors_into;
+
+    pub use crate::report::outcome_of;
 }

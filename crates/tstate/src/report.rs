@@ -3,11 +3,15 @@
 use std::fmt::{self, Debug, Display, Formatter};
 use std::time::Duration;
 
-use tstate_core::key::OwnedKey;
-use tstate_core::outcome::{Finding, Outcome};
-use tstate_core::trace::map_states;
+use tstate_core::action::Action;
+use tstate_core::outcome::{Finding, Outcome, PropertyKind, Verdict};
+use tstate_core::pack::Value;
+use tstate_core::trace::{Trace, map_states};
+use tstate_core::{Budget, Stop};
 
-use crate::{Action, Stop, Trace, Value, Verdict};
+use crate::any_model::Bound;
+use crate::fields::FieldValues;
+use crate::pipeline::Purpose;
 
 /// The verdicts and figures of a run over states of type `S`. It displays as a summary, with any traces.
 #[derive(Clone)]
@@ -15,20 +19,28 @@ use crate::{Action, Stop, Trace, Value, Verdict};
 pub struct Report<S> {
     /// Without its findings.
     pub(crate) outcome: Outcome,
+    pub(crate) purpose: Purpose,
+    fields: Option<Vec<FieldValues>>,
     properties: Vec<PropertyReport<S>>,
 }
 
 /// The answer for one property.
 #[derive(Clone)]
-pub struct PropertyReport<S>(Finding<S>);
+pub struct PropertyReport<S>(pub(crate) Finding<S>);
 
 impl<S> Report<S> {
-    pub(crate) fn new(mut outcome: Outcome, mut unpack: impl FnMut(OwnedKey) -> S) -> Self {
-        let typed = |Finding { name, verdict, trace, state, value, note }| {
-            let trace = trace.map(|trace| map_states(trace, &mut unpack));
-            PropertyReport(Finding { name, verdict, trace, state, value, note })
+    pub(crate) fn new(
+        mut outcome: Outcome,
+        purpose: Purpose,
+        fields: Option<Vec<FieldValues>>,
+        model: &dyn Bound<S>,
+    ) -> Self {
+        let typed = |Finding { name, kind, verdict, trace, state, value, note }: Finding| {
+            let trace = trace.map(|trace| map_states(trace, |key| model.unpack(key.key())));
+            PropertyReport(Finding { name, kind, verdict, trace, state, value, note })
         };
-        Self { properties: std::mem::take(&mut outcome.findings).into_iter().map(typed).collect(), outcome }
+        let properties = std::mem::take(&mut outcome.findings).into_iter().map(typed).collect();
+        Self { outcome, purpose, fields, properties }
     }
 
     /// The number of states. A run that stopped at a verdict counts the levels up to and including that one.
@@ -76,11 +88,24 @@ impl<S> Report<S> {
         self.outcome.dropped
     }
 
-    /// False if anything is violated or unknown, or if a limit cut the run short.
+    /// Whether the counts are those of a [reduced](crate::Explorer::symmetry) state space.
+    pub fn is_reduced(&self) -> bool {
+        self.outcome.reductions.any()
+    }
+
+    /// After a complete search under [symmetry](crate::Explorer::symmetry), the number of states in all the classes. `None`
+    /// with a hand-written canonical form or partial-order reduction, or if the number does not fit.
+    pub fn unreduced_states(&self) -> Option<u128> {
+        self.outcome.unreduced_states
+    }
+
+    /// False if anything is violated or unknown, if a limit cut the run short, or if a property that was given was not checked.
     pub fn all_hold(&self) -> bool {
         let holds =
             |property: &PropertyReport<S>| matches!(property.verdict(), Verdict::Holds | Verdict::ProbablyHolds);
-        self.properties.iter().all(holds) && !self.outcome.is_open()
+        self.properties.iter().all(holds)
+            && !self.stopped_by().is_some_and(Stop::is_limit)
+            && self.outcome.ignored.is_empty()
     }
 
     /// For tests: passes only if [`all_hold`](Self::all_hold).
@@ -119,7 +144,41 @@ impl<S> Report<S> {
     /// How often each action was taken, if [asked for](crate::Explorer::coverage). An action that the system
     /// [declares](crate::Spec::action) is listed even if it never was.
     pub fn coverage(&self) -> impl Iterator<Item = (&Action, u64)> {
-        self.outcome.coverage.iter().map(|(action, &count)| (action, count))
+        self.outcome.coverage.iter().flatten().map(|(action, &count)| (action, count))
+    }
+
+    /// How many values each field took, if [asked for](crate::Explorer::field_values). They miss the states that a reduction
+    /// left out, or that a peer or an earlier run expanded.
+    pub fn field_values(&self) -> Option<&[FieldValues]> {
+        self.fields.as_deref()
+    }
+
+    /// Whether the counts include those of a checkpoint.
+    pub fn is_resumed(&self) -> bool {
+        self.outcome.resumed
+    }
+
+    /// The size of what was explored, in one line.
+    pub fn size_line(&self) -> String {
+        self.outcome.size_line()
+    }
+
+    /// What the figures and verdicts cover, a sentence for each point.
+    pub fn caveats(&self) -> Vec<String> {
+        self.outcome.caveats()
+    }
+
+    /// Adds to the [warnings](Self::warnings).
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.outcome.warnings.push(warning.into());
+    }
+
+    /// Extends the report over the later phases of a run [within](crate::Explorer::within) `budget`: their time, their
+    /// memory, and the limit that ended them, if one did.
+    pub fn extend_to(&mut self, budget: &Budget, stopped_by: Option<Stop>) {
+        self.outcome.elapsed = budget.progress().elapsed;
+        self.outcome.peak_memory_bytes = budget.peak_bytes();
+        self.outcome.stopped_by = stopped_by.or(self.outcome.stopped_by);
     }
 
     /// What a reader should know about the run, in words.
@@ -142,6 +201,11 @@ impl<S> PropertyReport<S> {
     /// The property's name.
     pub fn name(&self) -> &str {
         &self.0.name
+    }
+
+    /// What the property asks. A failed assertion counts as an invariant.
+    pub fn kind(&self) -> PropertyKind {
+        self.0.kind
     }
 
     /// The verdict. For a maximum, it says whether [`value`](Self::value) is the true one.

@@ -8,9 +8,10 @@ use serde_json::value::RawValue;
 use tstate_core::key::{Key, OwnedKey};
 use tstate_core::model::{Cursor, Model, Successors, describe, expand};
 use tstate_core::trace::{map_states, trace};
-use tstate_core::typed::Typed;
 
-use crate::{Action, Error, ErrorKind, Pack, Step, System, Trace, Value};
+use crate::any_model::Explorable;
+use crate::job::constrained;
+use crate::{Action, Error, ErrorKind, Pack, Step, Trace, Value};
 
 const FORMAT: &str = "tstate-trace";
 const VERSION: i128 = 1;
@@ -145,9 +146,10 @@ impl SavedTrace {
     ///
     /// # Errors
     /// At the first step that the system cannot take with that action to that state, or where it panics.
-    pub fn replay<S: System>(&self, system: &S) -> Result<Trace<S::State>, Divergence> {
-        let model = Typed::new(system);
-        Ok(map_states(self.follow(&model)?, |key| model.unpack(key.key())))
+    pub fn replay<S: Explorable>(&self, system: &S) -> Result<Trace<S::State>, Divergence> {
+        let bound = system.bind(system.declarations());
+        let model = constrained(bound.model(), &[]).map_err(|error| self.fail(0, error))?;
+        Ok(map_states(self.follow(&model)?, |key| bound.unpack(key.key())))
     }
 
     /// Drives a real implementation. `take` is given each step and its index, performs it, and reports the state that
@@ -181,10 +183,7 @@ impl SavedTrace {
                 None => search.among_initial(model),
                 Some((_, from, _)) => search.among_successors(model, from.key(), step.action(), self.stutter),
             };
-            let excuse = excuse.map_err(|error| {
-                let message = error.to_string();
-                Divergence { failure: Some(error), ..self.diverge(index, message) }
-            })?;
+            let excuse = excuse.map_err(|error| self.fail(index, error))?;
             let Search { found, nearest, .. } = search;
             let why = || nearest.map_or(excuse, |(_, nearest)| differences(step.fields(), &nearest));
             let (key, fields) = found.ok_or_else(|| self.diverge(index, why()))?;
@@ -200,18 +199,14 @@ impl SavedTrace {
         }
     }
 
+    fn fail(&self, step: usize, error: Error) -> Divergence {
+        Divergence { failure: Some(error.clone()), ..self.diverge(step, error.to_string()) }
+    }
+
     fn diverge(&self, step: usize, cause: String) -> Divergence {
         let unnamed = if step == 0 { "the start" } else { "no action" };
         let action = self.trace.steps()[step].action().map_or(unnamed.into(), Action::to_string);
         Divergence { step, message: format!("step {step} ({action}) differs: {cause}"), failure: None }
-    }
-}
-
-/// [`SavedTrace::replay`] for a model of any state type, with the model's own failure set apart.
-pub fn replay(saved: &SavedTrace, model: &dyn Model) -> Result<Result<Trace<OwnedKey>, Divergence>, Error> {
-    match saved.follow(model) {
-        Err(Divergence { failure: Some(error), .. }) => Err(error),
-        replayed => Ok(replayed),
     }
 }
 
@@ -358,6 +353,11 @@ impl Divergence {
     /// The index of the step, where 0 is the start.
     pub fn step(&self) -> usize {
         self.step
+    }
+
+    /// The model's own failure, if that is what ended the replay.
+    pub fn error(&self) -> Option<&Error> {
+        self.failure.as_ref()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The properties that need the state graph: their settings on [`Explorer`], and their verdicts.
+//! The properties that need the state graph: their binding, and their verdicts.
 
 use fixedbitset::FixedBitSet;
 use tstate_analysis::digraph::Vertex;
@@ -7,89 +7,19 @@ use tstate_analysis::state_graph::{Annotations, StateGraph};
 use tstate_analysis::temporal::{
     self, Assumption, Atoms, Automaton, Ctl, CtlChecker, Fairness, Labels, Logic, Structure, counterexample,
 };
+use tstate_core::Run;
 use tstate_core::action::ActionId;
+use tstate_core::declared::{self, Claim, Property};
 use tstate_core::model::describe;
-use tstate_core::outcome::{Finding, Outcome};
-use tstate_core::search::Run;
-use tstate_core::spec::{self, Claim, Property};
+use tstate_core::outcome::{Finding, Outcome, Verdict};
+use tstate_core::progress::Phase;
 use tstate_core::{Budget, Error, ErrorKind, Stop};
 
 use crate::job::Job;
-use crate::{Explorer, System, Verdict};
-
-/// Liveness and branching time.
-///
-/// ```
-/// use tstate::{Explorer, Sink, System};
-///
-/// struct Countdown;
-///
-/// impl System for Countdown {
-///     type State = u8;
-///
-///     fn init(&self, out: &mut Sink<u8>) {
-///         out.push(3);
-///     }
-///
-///     fn succ(&self, &n: &u8, out: &mut Sink<u8>) {
-///         out.step("wait", n);
-///         out.step("count", n.saturating_sub(1));
-///     }
-/// }
-///
-/// let explorer = || Explorer::new(&Countdown).proposition("done", |&n| n == 0).ltl("ends", "F done");
-/// assert_eq!(explorer().run()?.assert_violated("ends").loop_start(), Some(0));
-/// explorer().weak_fair("count").ctl("can end", "AG EF done").run()?.assert_holds();
-/// # Ok::<(), tstate::Error>(())
-/// ```
-///
-/// Formulas and actions are read when the run starts, so that is when a mistake in one gives an error. They need the
-/// exact store and the whole state graph in memory, which all the formulas of a run share.
-impl<'a, S: System> Explorer<'a, S> {
-    /// Checks that an LTL formula, as text or a [`Formula`](crate::Formula), is true on every fair run. A dead end
-    /// repeats for ever. A violation comes with a fair lasso.
-    pub fn ltl(self, name: impl Into<String>, formula: impl ToString) -> Self {
-        self.ask(name, Claim::Ltl(formula.to_string()))
-    }
-
-    /// Checks that a CTL formula, as text or a [`Formula`](crate::Formula), is true in every initial state. A path stops
-    /// at a dead end. The verdict comes with a path for the outermost operator, where one can show it.
-    pub fn ctl(self, name: impl Into<String>, formula: impl ToString) -> Self {
-        self.ask(name, Claim::Ctl(formula.to_string()))
-    }
-
-    /// Names a condition, for use in expressions and formulas. It replaces one of the same name.
-    pub fn proposition(mut self, name: impl Into<String>, holds: impl Fn(&S::State) -> bool + Sync + 'a) -> Self {
-        self.model.spec().proposition(name, holds);
-        self
-    }
-
-    /// Excludes runs where `actions` are from some point always enabled and never taken.
-    ///
-    /// `prepare` is every step of that name, `prepare(2)` one process's, and `prepare(*)` each process's separately.
-    /// `*` stands for any name, and `send, receive` is one group.
-    pub fn weak_fair(mut self, actions: impl Into<String>) -> Self {
-        self.job.fairness.push(spec::Fairness { strong: false, actions: actions.into() });
-        self
-    }
-
-    /// Excludes runs where `actions`, written as for [`weak_fair`](Self::weak_fair), are enabled infinitely often and
-    /// taken finitely often.
-    pub fn strong_fair(mut self, actions: impl Into<String>) -> Self {
-        self.job.fairness.push(spec::Fairness { strong: true, actions: actions.into() });
-        self
-    }
-
-    /// Lets every state also repeat, which is no action. It affects only LTL.
-    pub fn stutter(mut self) -> Self {
-        self.job.stutter = true;
-        self
-    }
-}
 
 /// LTL and CTL formulas, bound to a model.
 pub(crate) struct Temporal {
-    questions: Vec<(String, Compiled)>,
+    formulas: Vec<(String, Compiled)>,
     atoms: Atoms,
     assumptions: Vec<Assumption>,
     /// The assumptions in words.
@@ -130,36 +60,36 @@ fn enabled_actions(atom: &Expression) -> Option<&[ActionPattern]> {
 impl Temporal {
     pub(crate) fn new(job: &Job, run: &Run, properties: &[&Property]) -> Result<Self, Error> {
         let model = run.model;
-        let pool = run.threads.pool()?;
+
         let budget = &run.budget;
         let mut atoms = Atoms::default();
-        let mut questions = Vec::new();
+        let mut formulas = Vec::new();
         for Property { name, claim } in properties {
             let (logic, text) = match claim {
                 Claim::Ltl(text) => (Logic::Ltl, text),
                 Claim::Ctl(text) => (Logic::Ctl, text),
                 _ => unreachable!("the job passes on only formulas"),
             };
-            let question = atoms.parse(model, logic, text).and_then(|formula| match logic {
-                Logic::Ltl => pool.install(|| Automaton::refuting(&formula, budget)).map(Compiled::Ltl),
+            let compiled = atoms.parse(model, logic, text).and_then(|formula| match logic {
+                Logic::Ltl => run.in_pool(|| Automaton::refuting(&formula, budget))?.map(Compiled::Ltl),
                 Logic::Ctl => Ok(Compiled::Ctl(Ctl::new(&formula))),
             });
             let named = |error| if name == text { error } else { within(&format!("property `{name}`"), error) };
-            let question = question.or_else(|error| match error.kind() {
+            let compiled = compiled.or_else(|error| match error.kind() {
                 ErrorKind::Incomplete(stop) => Ok(Compiled::Stopped(stop)),
                 _ => Err(named(error)),
             });
-            questions.push((name.clone(), question?));
+            formulas.push((name.clone(), compiled?));
         }
-        let bind = |fairness: &spec::Fairness| Assumption::parse(model, fairness.strong, &fairness.actions);
+        let bind = |fairness: &declared::Fairness| Assumption::parse(model, fairness.strong, &fairness.actions);
         let stated = model.declared().fairness.iter().chain(&job.fairness);
         let assumptions = stated.clone().map(bind).collect::<Result<_, _>>();
         let assumptions = assumptions.map_err(|error| within("fairness", error))?;
         let fairness = stated.map(ToString::to_string).collect();
-        Ok(Self { questions, atoms, assumptions, fairness, stutter: job.stutter })
+        Ok(Self { formulas, atoms, assumptions, fairness, stutter: job.stutter })
     }
 
-    pub(crate) fn request(&self) -> Annotations<'static> {
+    pub(crate) fn annotations(&self) -> Annotations<'static> {
         let probed = self.atoms.list().iter().filter(|atom| enabled_actions(atom).is_none());
         let probes: Vec<_> = probed.map(Expression::probe).collect();
         Annotations { labels: !self.assumptions.is_empty() || probes.len() < self.atoms.list().len(), probes }
@@ -172,22 +102,22 @@ impl Temporal {
         graph: Option<&StateGraph>,
         outcome: &mut Outcome,
     ) -> Result<Vec<Finding>, Error> {
-        let mut findings: Vec<_> =
-            self.questions.iter().map(|(name, _)| Finding::new(name, Verdict::Unknown)).collect();
+        let mut findings: Vec<_> = self.formulas.iter().map(|(name, _)| Finding::new(name, Verdict::Unknown)).collect();
         let Some(graph) = graph else { return Ok(findings) };
         outcome.warnings.extend(self.atoms.list().iter().flat_map(Expression::warnings));
+        run.budget.enter(Phase::Liveness);
         let names = run.model.names();
         let budget = &run.budget;
         let actions: Vec<_> = graph.actions.iter().map(|action| names.id(action)).collect();
-        let answers = run.threads.pool()?.install(|| self.answers(graph, &actions, budget, &mut outcome.warnings));
+        let answers = run.in_pool(|| self.answers(graph, &actions, budget, &mut outcome.warnings))?;
         let answers = answers.unwrap_or_else(|stop| vec![Err(stop)]);
-        for ((finding, (_, question)), answer) in findings.iter_mut().zip(&self.questions).zip(answers) {
+        for ((finding, (_, compiled)), answer) in findings.iter_mut().zip(&self.formulas).zip(answers) {
             match answer {
                 Err(stop) => _ = outcome.stopped_by.get_or_insert(stop),
                 Ok((Verdict::Unknown, _)) => finding.note = Some(CUT_SHORT.into()),
                 Ok((verdict, evidence)) => {
                     finding.verdict = verdict;
-                    finding.note = self.assumed(question);
+                    finding.note = self.assumed(compiled);
                     match evidence {
                         Evidence::None => {}
                         Evidence::Path(path) => {
@@ -204,11 +134,11 @@ impl Temporal {
     }
 
     /// What a verdict rests on, since a model can declare fairness that whoever runs it never sees.
-    fn assumed(&self, question: &Compiled) -> Option<String> {
+    fn assumed(&self, compiled: &Compiled) -> Option<String> {
         const MOST_NAMED: usize = 4;
         let mut terms = self.fairness.iter().take(MOST_NAMED).cloned().collect::<Vec<_>>();
         terms.extend(self.fairness.get(MOST_NAMED).map(|_| format!("{} more", self.fairness.len() - MOST_NAMED)));
-        terms.extend((self.stutter && matches!(question, Compiled::Ltl(_))).then(|| "stuttering".into()));
+        terms.extend((self.stutter && matches!(compiled, Compiled::Ltl(_))).then(|| "stuttering".into()));
         (!terms.is_empty()).then(|| format!("with {}", terms.join(", ")))
     }
 
@@ -238,8 +168,8 @@ impl Temporal {
 
         let checker = CtlChecker::new(structure, budget);
         let is_whole = graph.dropped.is_empty();
-        let answer = |(_, question): &(String, Compiled)| {
-            let (holds, evidence) = match question {
+        let answer = |(_, compiled): &(String, Compiled)| {
+            let (holds, evidence) = match compiled {
                 Compiled::Ltl(automaton) => {
                     let lasso = counterexample(structure, automaton, self.stutter, budget)?;
                     (lasso.is_none(), lasso)
@@ -248,7 +178,7 @@ impl Temporal {
                 Compiled::Ctl(_) => return Ok((Verdict::Unknown, Evidence::None)),
                 Compiled::Stopped(stop) => return Err(*stop),
             };
-            let evidence = match (evidence, question) {
+            let evidence = match (evidence, compiled) {
                 (Some(path), _) => Evidence::Path(path),
                 (None, Compiled::Ctl(formula)) if !holds && graph.initial > 1 => {
                     checker.failing_start(formula)?.map_or(Evidence::None, Evidence::Start)
@@ -261,6 +191,6 @@ impl Temporal {
                 true => (Verdict::Unknown, Evidence::None),
             })
         };
-        Ok(self.questions.iter().map(answer).collect())
+        Ok(self.formulas.iter().map(answer).collect())
     }
 }

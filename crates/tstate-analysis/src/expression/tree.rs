@@ -1,6 +1,6 @@
 //! An expression bound to a model: what it reads, and its value in a state.
 
-use tstate_core::model::{Cursor, Needs, Successors};
+use tstate_core::model::{Needs, StateView, Successors};
 use tstate_core::{Error, ErrorKind};
 
 use super::actions::ActionPattern;
@@ -12,7 +12,7 @@ pub enum Expr {
     Constant(i128),
     /// A number in the state.
     Field(Field),
-    /// The user's function, by its number for [`Cursor::observe`].
+    /// The user's function, by its number for [`StateView::observe`].
     Proposition(usize),
     /// Whether the state has no successor.
     Dead,
@@ -39,7 +39,7 @@ pub enum Expr {
 /// A place in the state.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
-    /// The path for [`Cursor::field`].
+    /// The path for [`StateView::field`].
     pub path: Box<[usize]>,
     /// What the user wrote.
     pub text: Box<str>,
@@ -73,7 +73,7 @@ fn overflow() -> i128 {
 
 impl Field {
     #[inline]
-    fn read(&self, cursor: &dyn Cursor) -> i128 {
+    fn read(&self, cursor: &dyn StateView) -> i128 {
         cursor.field(&self.path).unwrap_or_else(|| self.missing())
     }
 
@@ -128,7 +128,7 @@ impl Expr {
     /// The value in the cursor's state. Call it under [`guard`](tstate_core::model::guard), which turns a missing
     /// value or an overflow into an error.
     #[inline]
-    pub fn eval(&self, cursor: &dyn Cursor, successors: &Successors) -> i128 {
+    pub fn eval(&self, cursor: &dyn StateView, successors: &Successors) -> i128 {
         match self {
             Self::Constant(value) => *value,
             Self::Field(field) => field.read(cursor),
@@ -136,7 +136,7 @@ impl Expr {
         }
     }
 
-    fn eval_compound(&self, cursor: &dyn Cursor, successors: &Successors) -> i128 {
+    fn eval_compound(&self, cursor: &dyn StateView, successors: &Successors) -> i128 {
         let eval = |expr: &Self| expr.eval(cursor, successors);
         let if_present = |expr: &Self| match expr {
             Self::Field(field) if field.may_be_absent => cursor.field(&field.path),

@@ -6,9 +6,9 @@
 use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
+use tstate_core::Run;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Model, Needs, Probe, Successors, blame, describe, guard};
-use tstate_core::search::Run;
 use tstate_core::trace::{Trace, trace};
 use tstate_core::{Budget, Error, ErrorKind, Reservation, Stop};
 

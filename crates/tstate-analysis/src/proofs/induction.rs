@@ -4,10 +4,10 @@
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
+use tstate_core::Run;
 use tstate_core::action::Action;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Cursor, Model, Successors, blame, expand, guard};
-use tstate_core::search::Run;
 use tstate_core::{Budget, Error, ErrorKind, Reservation};
 
 use super::listing::{Collector, Listing, each_initial_batch};

@@ -1,9 +1,9 @@
 //! A list of states that may repeat, in which any state's first position can be looked up from many threads.
 
 use rayon::prelude::*;
+use tstate_core::Run;
 use tstate_core::key::{Key, Keys};
 use tstate_core::model::Model;
-use tstate_core::search::Run;
 use tstate_core::{Budget, Error, Reservation, Stop};
 
 /// A list that is still growing, within the limits of a run.

@@ -3,14 +3,16 @@
 //! "Every step from here maps to a step or to no change" is an invariant of the concrete system. So the ordinary search
 //! decides it, with all its stores and limits, and finds the shortest trace.
 
-use tstate_core::action::Names;
+use tstate_core::Run;
 use tstate_core::key::{Key, Keys, OwnedKey};
-use tstate_core::model::{Cursor, Model, Needs, Probe, Successors, blame, describe, expand, guard};
+use tstate_core::model::{
+    Cursor, Description, Model, Needs, Probe, StateView, Successors, blame, describe, expand, guard,
+};
 use tstate_core::outcome::{Finding, Outcome, Verdict};
-use tstate_core::pack::{Shape, Value};
-use tstate_core::search::{Check, CheckKind, Plan, Run, changed_its_mind};
-use tstate_core::spec::Declared;
-use tstate_core::threads::Threads;
+use tstate_core::pack::Value;
+use tstate_core::reductions::Reducible;
+use tstate_core::search::{Check, CheckKind, Plan, changed_its_mind};
+
 use tstate_core::trace::{Trace, trace};
 use tstate_core::{Error, Stop};
 
@@ -34,8 +36,8 @@ pub fn check(run: &Run, mut plan: Plan, specification: &dyn Model, map: &Mapping
     let probe = Probe::new(Needs::Successors, |cursor, _| cursor.observe(STEPS_REFINE));
     plan.checks.push(Check { name: REFINES.into(), kind: CheckKind::Invariant, probe });
     plan.identity.push(("specification", specification.declared().identity.clone()));
-    let threads = Threads::new(Some(run.threads.count()))?;
-    let mut outcome = Run { model: &model, budget: run.budget.clone(), threads, ..*run }.search(&plan)?.outcome;
+
+    let mut outcome = Run { model: &model, ..run.clone() }.search(&plan)?.outcome;
     let finding = &mut outcome.findings[0];
     if let Some(way) = &finding.trace {
         let (whole, note) = model.with_stray_step(way)?;
@@ -82,7 +84,7 @@ impl Refining<'_> {
     /// `way`, which ends where a step does not refine, with the first such step added, and words about it.
     fn with_stray_step(&self, way: &Trace<OwnedKey>) -> Result<(Trace<OwnedKey>, String), Error> {
         let last = way.steps().last().expect("a trace has a state").state();
-        let mut cursor = self.comparing_cursor(true);
+        let mut cursor = self.comparing_cursor(true, Vec::new());
         let mut successors = Successors::default();
         expand(&mut cursor, last.key(), &mut successors)?;
         let stray = cursor.stray.ok_or_else(changed_its_mind)?;
@@ -96,37 +98,38 @@ impl Refining<'_> {
         Ok((whole, format!("the last step maps to {from} -> {to}, which is no step of the specification")))
     }
 
-    fn comparing_cursor(&self, labels: bool) -> Comparing<'_> {
-        let concrete = self.concrete.cursor(labels);
-        let specification = self.specification.cursor(false);
-        let (current, images, allowed) = Default::default();
-        Comparing { concrete, specification, map: self.map, current, images, allowed, stray: None }
+    fn comparing_cursor<'m>(&'m self, labels: bool, keep: Vec<Probe<'m>>) -> Comparing<'m> {
+        Comparing {
+            concrete: self.concrete.filtered_cursor(labels, keep),
+            specification: self.specification.cursor(false),
+            map: self.map,
+            current: Keys::default(),
+            images: Keys::default(),
+            allowed: Successors::default(),
+            stray: None,
+        }
     }
 }
 
 impl Model for Refining<'_> {
-    fn word_bits(&self) -> u32 {
-        self.concrete.word_bits()
-    }
-
-    fn shape(&self) -> Shape {
-        self.concrete.shape()
-    }
-
-    fn declared(&self) -> &Declared {
-        self.concrete.declared()
-    }
-
-    fn names(&self) -> &Names {
-        self.concrete.names()
+    fn description(&self) -> &Description {
+        self.concrete.description()
     }
 
     fn initial(&self, receive: &mut dyn FnMut(&Keys) -> bool) -> Result<(), Error> {
         self.concrete.initial(receive)
     }
 
-    fn cursor(&self, labels: bool) -> Box<dyn Cursor + '_> {
-        Box::new(self.comparing_cursor(labels))
+    fn filtered_cursor<'m>(&'m self, labels: bool, keep: Vec<Probe<'m>>) -> Box<dyn Cursor + 'm> {
+        Box::new(self.comparing_cursor(labels, keep))
+    }
+
+    fn reducible(&self) -> &dyn Reducible {
+        self.concrete.reducible()
+    }
+
+    fn lift(&self, trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
+        self.concrete.lift(trace)
     }
 }
 
@@ -174,6 +177,12 @@ impl Cursor for Comparing<'_> {
         }
     }
 
+    fn announce(&mut self, upcoming: &mut dyn Iterator<Item = Key>) -> usize {
+        self.concrete.announce(upcoming)
+    }
+}
+
+impl StateView for Comparing<'_> {
     fn observe(&self, observer: usize) -> i128 {
         if observer == STEPS_REFINE { self.stray.is_none().into() } else { self.concrete.observe(observer) }
     }

@@ -173,6 +173,6 @@ fn a_map_that_is_no_bijection_is_no_member() {
 
 #[test]
 fn a_time_limit_gives_no_group() {
-    let budget = Budget::new(Some(Duration::ZERO), Cancel::new(), u64::MAX);
+    let budget = Budget::new(Some(Duration::ZERO), Cancel::new(), Some(u64::MAX));
     assert_eq!(automorphisms(&shuffled(&ring(9), 0), Keep::default(), &budget).err(), Some(Stop::Time));
 }

@@ -61,9 +61,10 @@ fn a_spent_budget_gives_no_answer() {
     let graph = large(1);
     let cancel = Cancel::new();
     cancel.cancel();
-    for (budget, stop) in
-        [(Budget::new(None, cancel, u64::MAX), Stop::Cancelled), (Budget::new(None, Cancel::new(), 1000), Stop::Memory)]
-    {
+    for (budget, stop) in [
+        (Budget::new(None, cancel, Some(u64::MAX)), Stop::Cancelled),
+        (Budget::new(None, Cancel::new(), Some(1000)), Stop::Memory),
+    ] {
         assert_eq!(components(&graph, &budget).err(), Some(stop));
         assert_eq!(graph.reversed(&budget).err(), Some(stop));
     }

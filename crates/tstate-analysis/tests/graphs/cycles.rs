@@ -90,7 +90,7 @@ fn a_list_says_when_it_was_cut_short() {
         assert_eq!((found.by_ref().count() as u64, found.is_truncated()), (most.min(84), truncated));
     }
     let cancel = Cancel::new();
-    let endless = cycles(&complete(30), CycleOptions::default(), &Budget::new(None, cancel.clone(), u64::MAX));
+    let endless = cycles(&complete(30), CycleOptions::default(), &Budget::new(None, cancel.clone(), Some(u64::MAX)));
     cancel.cancel();
     assert_eq!(endless.last(), Some(Err(Stop::Cancelled)));
 }

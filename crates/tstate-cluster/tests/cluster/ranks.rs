@@ -4,10 +4,11 @@ use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use tstate::internal::job_of;
 use tstate::{Error, ErrorKind, Explorer, Report, System};
 use tstate_cluster::{Cluster, OnCluster};
-use tstate_core::search::{self, Peers, Plan, Run, Searched};
+use tstate_core::Run;
+use tstate_core::peers::Peers;
+use tstate_core::search::{self, Plan, Searched};
 
 pub type Reported<S> = Result<Report<<S as System>::State>, Error>;
 
@@ -93,9 +94,5 @@ pub fn run<S: System<State: Send>>(
         ranks[sender].to.push(to);
         ranks[receiver].from.push(from);
     }
-    each(ranks, |channels| {
-        let mut explorer = explorer(channels.rank);
-        job_of(&mut explorer).cluster = Some(&channels);
-        explorer.run()
-    })
+    each(ranks, |channels| explorer(channels.rank).share_with(&channels).run())
 }

@@ -8,7 +8,7 @@ use super::frames::{FrameReader, FrameWriter, Kind, damaged};
 use crate::error::{Error, ErrorKind};
 use crate::levels::Levels;
 use crate::record::{read_number, write_number};
-use crate::search::tally::Tally;
+use crate::search_state::tally::Tally;
 
 const FRAME_BYTES: usize = 1 << 20;
 

@@ -15,8 +15,9 @@ use std::time::{Duration, Instant};
 use self::frames::write_failure;
 use self::manifest::Manifest;
 use crate::error::{Error, ErrorKind};
-use crate::search::engine::Engine;
-use crate::search::{Plan, Run, garbled};
+use crate::peers::garbled;
+use crate::run::Run;
+use crate::search_state::SearchState;
 
 const MANIFEST: &str = "tstate-checkpoint";
 const DRAFT: &str = "tstate-checkpoint.draft";
@@ -42,21 +43,26 @@ pub(crate) struct Checkpoints {
     generation: u64,
     last_saved: Instant,
     last_cost: Duration,
-    remark: Option<String>,
+    pub resumed: bool,
+    pub remark: Option<String>,
     /// Held by rank 0 for as long as the run lasts. The system lets go of it however the process ends.
     _lock: Option<File>,
 }
 
 impl Checkpoints {
-    /// Claims the directory, if the run has one, and reads what it holds.
-    pub fn open(run: &Run, plan: &Plan) -> Result<Option<Self>, Error> {
+    /// Claims `directory` for a search with this `identity` and this many `checks`, and reads what it holds.
+    pub fn open(
+        run: &Run,
+        directory: &Path,
+        identity: Vec<(&'static str, String)>,
+        checks: usize,
+    ) -> Result<Self, Error> {
         let options = &run.options.checkpoint;
-        let Some(directory) = options.directory.clone() else { return Ok(None) };
         let refuse = |why: &str| {
             Error::new(ErrorKind::Input, format!("cannot keep checkpoints in {}: {why}", directory.display()))
         };
         let claim = || {
-            fs::create_dir_all(&directory).map_err(TryLockError::Error)?;
+            fs::create_dir_all(directory).map_err(TryLockError::Error)?;
             let file =
                 File::options().create(true).append(true).open(directory.join(LOCK)).map_err(TryLockError::Error)?;
             file.try_lock().map(|()| file)
@@ -70,13 +76,12 @@ impl Checkpoints {
             return Err(refuse("it is not the directory that rank 0 uses; every process must see the same one"));
         }
 
-        let identity = run.identity(plan);
         let path = directory.join(MANIFEST);
         let exists = path.try_exists().map_err(|cause| refuse(&cause.to_string()))?;
         if exists && !options.resume {
-            return Err(refuse("it already holds one; resume from it (--resume), or remove it to start afresh"));
+            return Err(refuse("it already holds one; resume from it , or remove it to start afresh"));
         }
-        let found = exists.then(|| Manifest::read(&path, &identity, plan.checks.len())).transpose()?;
+        let found = exists.then(|| Manifest::read(&path, &identity, checks)).transpose()?;
         // A lock file may be left over from a run on that host alone. Resuming from different points would lose states.
         let parts = found.iter().flat_map(|found| &found.parts).flat_map(|checksum| checksum.to_le_bytes());
         if !run.peers.gather(parts.collect())?.is_sorted_by(|one, other| one == other) {
@@ -104,15 +109,18 @@ impl Checkpoints {
                 return Err(refuse("the one there was about to stop at a violation, so it cannot keep going"));
             }
         }
-        let generation = found.as_ref().map_or(0, |found| found.generation);
-        let every = options.every;
-        let last_saved = Instant::now();
-        let last_cost = Duration::ZERO;
-        Ok(Some(Self { directory, identity, every, found, generation, last_saved, last_cost, remark, _lock: lock }))
-    }
-
-    pub fn remarks(&self) -> Option<String> {
-        self.remark.clone()
+        Ok(Self {
+            directory: directory.into(),
+            identity,
+            every: options.every,
+            generation: found.as_ref().map_or(0, |found| found.generation),
+            resumed: found.is_some(),
+            found,
+            last_saved: Instant::now(),
+            last_cost: Duration::ZERO,
+            remark,
+            _lock: lock,
+        })
     }
 
     pub fn is_due(&self) -> bool {
@@ -125,44 +133,42 @@ impl Checkpoints {
         self.directory.join(format!("{PART}{generation}-{rank}"))
     }
 
-    /// Loads the checkpoint into `engine`, and says whether there was one. If a limit cuts that short, the engine is
-    /// left stopped.
-    pub fn restore(&mut self, engine: &mut Engine) -> Result<bool, Error> {
-        let Some(found) = self.found.take() else { return Ok(false) };
-        engine.levels = found.levels;
-        if engine.run.peers.rank() == 0 {
-            engine.tally = found.tally.clone();
+    /// Loads the checkpoint into `state`, for as long as `can_go_on` says so.
+    pub fn restore(&mut self, run: &Run, state: &mut SearchState, can_go_on: parts::CanGoOn) -> Result<(), Error> {
+        let Some(found) = self.found.take() else { return Ok(()) };
+        state.levels = found.levels;
+        if run.peers.rank() == 0 {
+            state.tally = found.tally.clone();
         }
-        engine.total = found.tally;
+        state.total = found.tally;
         for (rank, &checksum) in found.parts.iter().enumerate() {
-            if !parts::read(&self.part(found.generation, rank), checksum, engine)? {
-                return Ok(true);
+            if !parts::read(&self.part(found.generation, rank), checksum, run, state, can_go_on)? {
+                return Ok(());
             }
         }
-        for shard in 0..engine.shards.router.shards() {
-            engine.shards.finish_restoring(shard)?;
-            engine.run.peers.check()?;
-            if !engine.can_go_on()? {
+        for shard in 0..state.shards.router.shards() {
+            state.shards.finish_restoring(shard)?;
+            if !can_go_on(state)? {
                 break;
             }
         }
         self.last_saved = Instant::now();
-        Ok(true)
+        Ok(())
     }
 
-    pub fn save(&mut self, engine: &mut Engine) -> Result<(), Error> {
+    pub fn save(&mut self, run: &Run, state: &mut SearchState) -> Result<(), Error> {
         let start = Instant::now();
-        let peers = engine.run.peers;
+        let peers = run.peers;
         let generation = self.generation + 1;
         let path = self.part(generation, peers.rank());
         // The disk may be full, so a part that failed gives its room back.
-        let checksum = parts::write(&path, engine).inspect_err(|_| _ = fs::remove_file(&path))?;
+        let checksum = parts::write(&path, run, state).inspect_err(|_| _ = fs::remove_file(&path))?;
         let checksums = peers.gather(checksum.to_le_bytes().into())?;
         if peers.rank() == 0 {
             let parts =
                 checksums.into_iter().map(|bytes| bytes.try_into().map(u64::from_le_bytes).map_err(|_| garbled()));
-            let levels = engine.levels.clone();
-            let tally = engine.total.clone();
+            let levels = state.levels.clone();
+            let tally = state.total.clone();
             let manifest = Manifest { generation, parts: parts.collect::<Result<_, _>>()?, levels, tally };
             manifest.write(&self.directory.join(DRAFT), &self.identity)?;
             self.commit(generation).map_err(|cause| write_failure(&self.directory.join(MANIFEST), &cause))?;

@@ -6,19 +6,23 @@ use super::frames::{FrameReader, FrameWriter, Kind, damaged};
 use crate::error::Error;
 use crate::key::Key;
 use crate::record::{self, Records};
-use crate::search::engine::Engine;
+use crate::run::Run;
+use crate::search_state::SearchState;
 use crate::store::list::{Chunk, KeyList};
 
 const FRAME_BYTES: usize = 32 << 10;
 
+/// Looks at the run's limits while a checkpoint is read.
+pub type CanGoOn<'a> = &'a mut dyn FnMut(&mut SearchState) -> Result<bool, Error>;
+
 /// Writes this process's states, and gives the file's checksum.
-pub fn write(path: &Path, engine: &mut Engine) -> Result<u64, Error> {
+pub fn write(path: &Path, run: &Run, state: &mut SearchState) -> Result<u64, Error> {
     let mut file = FrameWriter::create(path)?;
-    let peers = engine.run.peers;
-    engine.shards.remove_duplicates(&engine.run.threads)?;
-    write_chunks(&mut file, Kind::Current, engine.current.chunks())?;
-    write_chunks(&mut file, Kind::Next, engine.shards.next.chunks())?;
-    for shard in engine.shards.iter_mut() {
+    let peers = run.peers;
+    state.shards.remove_duplicates(&run.threads)?;
+    write_chunks(&mut file, Kind::Current, state.current.chunks())?;
+    write_chunks(&mut file, Kind::Next, state.shards.next.chunks())?;
+    for shard in state.shards.iter_mut() {
         let wide_kind = if shard.set.is_exact() { Kind::Visited } else { Kind::Fingerprints };
         write_keys(&mut file, Kind::Visited, shard.set.words().into_iter().map(Key::Word).chain(shard.set.wide()))?;
         write_keys(&mut file, Kind::Fingerprints, shard.set.fingerprints().into_iter().map(Key::Word))?;
@@ -46,31 +50,30 @@ fn write_keys<'k>(file: &mut FrameWriter, kind: Kind, keys: impl Iterator<Item =
     if records.is_empty() { Ok(()) } else { file.write(kind, &records) }
 }
 
-/// Gives `engine` its own share of the states in one part, and says whether they fitted.
-pub fn read(path: &Path, checksum: u64, engine: &mut Engine) -> Result<bool, Error> {
+/// Gives `state` its own share of the states in one part, and says whether they fitted.
+pub fn read(path: &Path, checksum: u64, run: &Run, state: &mut SearchState, can_go_on: CanGoOn) -> Result<bool, Error> {
     let mut file = FrameReader::open(path)?;
-    let pool = engine.shards.pool.clone();
+    let pool = state.shards.pool.clone();
     while let Some((kind, payload)) = file.next()? {
         let mut current = KeyList::default();
         for key in Records(payload) {
             let head = key.head();
             let index = match kind {
-                Kind::Fingerprints => engine.shards.router.route_head(head).0,
-                _ => engine.shards.index_of(key, head),
+                Kind::Fingerprints => state.shards.router.route_head(head).0,
+                _ => state.shards.index_of(key, head),
             };
-            if !engine.owns(index) {
+            if state.shards.owner(index) != run.peers.rank() {
                 continue;
             }
             match kind {
-                Kind::Visited | Kind::Fingerprints => engine.shards.restore(index, key, kind == Kind::Fingerprints)?,
+                Kind::Visited | Kind::Fingerprints => state.shards.restore(index, key, kind == Kind::Fingerprints)?,
                 Kind::Current => _ = current.push(key, &pool),
-                Kind::Next => _ = engine.shards.next.push(key, &pool),
+                Kind::Next => _ = state.shards.next.push(key, &pool),
                 _ => return Err(damaged(path, "its contents are not those of a part")),
             }
         }
-        engine.current.add(current.take_chunks());
-        engine.run.peers.check()?;
-        if !engine.can_go_on()? {
+        state.current.add(current.take_chunks());
+        if !can_go_on(state)? {
             return Ok(false);
         }
     }

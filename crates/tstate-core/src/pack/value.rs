@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use serde::{Serialize, Serializer};
+
 /// The contents of a state or field. It displays much as Rust's `Debug` would.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -62,25 +64,7 @@ impl Value {
 
     /// The value as JSON. A variant with contents is an object of one entry; a map is an array of pairs.
     pub fn to_json(&self) -> String {
-        let quote = |text: &str| serde_json::Value::from(text).to_string();
-        let join = |parts: Vec<String>| parts.join(",");
-        match self {
-            Self::Null => "null".into(),
-            Self::Bool(_) | Self::Int(_) => self.to_string(),
-            Self::Text(text) | Self::Name(text) => quote(text),
-            Self::Variant(name, inner) => format!("{{{}:{}}}", quote(name), inner.to_json()),
-            Self::Struct(fields) => {
-                let entry = |(name, value): &(String, Value)| format!("{}:{}", quote(name), value.to_json());
-                format!("{{{}}}", join(fields.iter().map(entry).collect()))
-            }
-            Self::Tuple(items) | Self::List(items) | Self::Set(items) => {
-                format!("[{}]", join(items.iter().map(Self::to_json).collect()))
-            }
-            Self::Map(entries) => {
-                let pair = |(key, value): &(Value, Value)| format!("[{},{}]", key.to_json(), value.to_json());
-                format!("[{}]", join(entries.iter().map(pair).collect()))
-            }
-        }
+        serde_json::to_string(self).expect("every value has a JSON form")
     }
 
     /// The value of an `Option` that holds this. It is shown bare, unless it would then read as `None`.
@@ -93,6 +77,21 @@ impl Value {
         match self {
             Self::Variant(name, inner) => name == "Some" && inner.is_wrapped_null(),
             other => *other == Self::Null,
+        }
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
+        match self {
+            Self::Null => out.serialize_none(),
+            Self::Bool(value) => out.serialize_bool(*value),
+            Self::Int(value) => out.serialize_i128(*value),
+            Self::Text(text) | Self::Name(text) => out.serialize_str(text),
+            Self::Variant(name, inner) => out.collect_map([(name, inner)]),
+            Self::Struct(fields) => out.collect_map(fields.iter().map(|(name, value)| (name, value))),
+            Self::Tuple(items) | Self::List(items) | Self::Set(items) => out.collect_seq(items),
+            Self::Map(entries) => out.collect_seq(entries),
         }
     }
 }

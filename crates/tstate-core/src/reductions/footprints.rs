@@ -1,12 +1,14 @@
 //! What a system's actions touch, as it declares that for partial-order reduction.
 
+use std::ops::RangeInclusive;
+
 use crate::action::{Action, Label};
 
 /// Collects what [`Spec::footprints`](crate::spec::Spec::footprints) says.
 ///
 /// A field is named as in an expression, such as `turn` or `p[0].level`, and stands for everything inside it.
 #[derive(Debug)]
-pub struct Footprints(pub(super) Declarations);
+pub struct Footprints(pub(crate) Declarations);
 
 /// What one action reads, writes and needs.
 #[derive(Debug)]
@@ -20,6 +22,8 @@ pub struct Declarations {
     pub conditions: Vec<(String, Vec<String>)>,
     /// The fields that assertions read, if the system says.
     pub assertions: Option<Vec<String>>,
+    /// Whether they follow from the steps by construction.
+    pub is_derived: bool,
 }
 
 /// The contents of a [`Footprint`].
@@ -33,7 +37,7 @@ pub struct Touches {
     pub writes: Vec<String>,
     /// Conditions.
     pub needs: Vec<String>,
-    /// Fields that it uses only as a Petri net does.
+    /// Fields that it uses only as counters.
     pub counters: Vec<Counter>,
 }
 
@@ -61,8 +65,16 @@ impl Footprints {
     /// Starts the footprint of the steps labelled `label`. Every step needs a label, and every label one footprint. That
     /// of a bare name also serves each of its processes that has none of its own.
     pub fn action(&mut self, label: impl Label) -> &mut Footprint {
-        let (reads, writes, needs, counters) = Default::default();
-        self.0.actions.push_mut(Footprint(Touches { action: Action::new(label), reads, writes, needs, counters }))
+        let action = Action::new(label);
+        let touches = Touches { action, reads: vec![], writes: vec![], needs: vec![], counters: vec![] };
+        self.0.actions.push_mut(Footprint(touches))
+    }
+
+    /// Says that a program derived these footprints from the same description as the steps, so that they are audited
+    /// only in a full audit.
+    pub fn derived(&mut self) -> &mut Self {
+        self.0.is_derived = true;
+        self
     }
 
     /// Says that the system's proposition or property `name` reads only `fields`. A closure is otherwise taken to read
@@ -105,9 +117,11 @@ impl Footprint {
         self.0.writes.push(field.into());
         self
     }
-}
 
-/// Adds an arc of a net. A system's footprints either all come from here, or none do.
-pub fn add_counter(footprint: &mut Footprint, counter: Counter) {
-    footprint.0.counters.push(counter);
+    /// Says that the action is possible only while the state's field at position `field` is `within` a range, and adds
+    /// `change` to it. Additions commute, so if all footprints are made of nothing else, far more can be reduced.
+    pub fn counter(&mut self, field: usize, within: RangeInclusive<u64>, change: i64) -> &mut Self {
+        self.0.counters.push(Counter { field, at_least: *within.start(), at_most: *within.end(), change });
+        self
+    }
 }

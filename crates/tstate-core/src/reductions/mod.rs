@@ -2,13 +2,13 @@
 //!
 //! The search knows nothing of them: `tstate-analysis` makes a reduced model that wraps the whole one.
 
-mod declare;
 pub mod footprints;
+mod reducible;
+pub mod renamable;
 mod standard;
 pub mod symmetric;
 
-pub(crate) use declare::Hooks;
-pub use declare::{Reducible, Renamer};
+pub use reducible::{Reducible, Renamer};
 
 /// The reductions that are asked for, or that an outcome rests on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -103,16 +103,20 @@ fn ids_of(sorts: &[Sort], name: &str) -> Range<usize> {
 /// A permutation of the ids that keeps each in its sort.
 pub struct Renaming<'a> {
     /// The sorts.
+    #[doc(hidden)]
     pub sorts: &'a [Sort],
     /// What each id becomes.
+    #[doc(hidden)]
     pub new_of: &'a [usize],
     /// The inverse.
+    #[doc(hidden)]
     pub old_of: &'a [usize],
 }
 
 impl Renaming<'_> {
     /// What `id` becomes. A number that is not among the sort's ids, such as one that means "nobody", stays.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn id(&self, sort: &str, id: usize) -> usize {
         let ids = ids_of(self.sorts, sort);
         if id < ids.len() { self.new_of[ids.start + id] - ids.start } else { id }
@@ -140,12 +144,16 @@ pub fn mix(a: u64, b: u64) -> u64 {
 /// Collects the places where each id occurs in a state.
 pub struct Signer<'a> {
     /// The sorts.
+    #[doc(hidden)]
     pub sorts: &'a [Sort],
     /// For each id, all that is known to tell it from the others.
+    #[doc(hidden)]
     pub colours: &'a [usize],
     /// An id, and a digest of one place where it occurs.
+    #[doc(hidden)]
     pub occurrences: &'a mut Vec<(usize, u64)>,
     /// Whether ids occur together, so that telling some apart may tell others apart.
+    #[doc(hidden)]
     pub linked: bool,
 }
 

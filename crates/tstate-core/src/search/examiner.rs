@@ -2,13 +2,13 @@
 
 use ahash::AHashMap;
 
-use super::tally::{Hit, Tally};
-use super::{CheckKind, Plan};
+use super::plan::{CheckKind, Plan};
 use crate::action::ActionId;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::model::{Cursor, Model, Needs, Successors, guard};
 use crate::record;
+use crate::search_state::tally::{Hit, Tally};
 
 /// After this many panics in one thread, a level is abandoned. Each prints a message, and one is enough to end the
 /// run; the others only serve to report the same one every time.
@@ -59,6 +59,8 @@ pub struct Examiner<'a> {
     pub notes: Notes,
     /// Whether any state has been a hit.
     pub has_hit: bool,
+    /// How many of the coming states the cursor has been told of.
+    pub announced: usize,
     panics: u32,
     coverage: AHashMap<ActionId, u64>,
 }
@@ -69,8 +71,26 @@ impl<'a> Examiner<'a> {
         let labels = level.coverage || probes.into_iter().any(|probe| probe.needs == Needs::Labels);
         let cursor = level.model.cursor(labels);
         let tally = Tally::new(level.plan.checks.len());
-        let (successors, notes, coverage) = Default::default();
-        Self { level, cursor, successors, tally, notes, has_hit: false, panics: 0, coverage }
+        Self {
+            level,
+            cursor,
+            successors: Successors::default(),
+            tally,
+            notes: Notes::default(),
+            has_hit: false,
+            announced: 0,
+            panics: 0,
+            coverage: AHashMap::new(),
+        }
+    }
+
+    /// To be called before each state is examined, with that state and those that follow.
+    #[inline(always)]
+    pub fn announce<'k>(&mut self, mut upcoming: impl Iterator<Item = Key<'k>>) {
+        if self.announced == 0 {
+            self.announced = self.cursor.announce(&mut upcoming);
+        }
+        self.announced -= 1;
     }
 
     pub fn has_given_up(&self) -> bool {

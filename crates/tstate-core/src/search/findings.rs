@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::examiner::{Examiner, LevelPlan, Notes};
-use super::tally::{Hit, Tally};
+use super::plan::{CheckKind, Plan};
 use super::tracer::{Tracer, check_answers};
-use super::{CheckKind, Plan, Run};
 use crate::budget::Stop;
 use crate::error::{Error, ErrorKind, with_trace};
 use crate::key::OwnedKey;
 use crate::model::{Successors, blame, describe, expand};
 use crate::outcome::{Finding, Outcome, Verdict};
+use crate::run::Run;
+use crate::search_state::tally::{Hit, Tally};
 use crate::trace::Trace;
 
 /// The name under which a failed assertion is reported.

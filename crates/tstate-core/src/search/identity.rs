@@ -5,9 +5,10 @@
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::examiner::digest;
-use super::{Check, CheckKind, Plan, Run};
+use super::plan::{Check, CheckKind, Plan};
 use crate::model::{Model, Successors, expand};
 use crate::options::Store;
+use crate::run::Run;
 
 const SAMPLED_STARTS: usize = 1 << 16;
 const WALKS: u64 = 32;
@@ -27,7 +28,10 @@ impl Run<'_> {
         let checks = plan.checks.iter().map(check).chain(plan.assertions.then(|| "assertions".into()));
         let mut identity = vec![
             ("model", self.model.declared().identity.clone()),
-            ("state layout", format!("{} in {} bits", self.model.shape().signature(), self.model.word_bits())),
+            (
+                "state layout",
+                format!("{} in {} bits", self.model.shape().signature(), self.model.description().word_bits),
+            ),
             ("store", if self.options.store == Store::Exact { "exact" } else { "fingerprint" }.into()),
             ("property set", checks.collect::<Vec<_>>().join(", ")),
             ("coverage setting", self.options.coverage.to_string()),

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::recent::Recent;
 use crate::key::{Key, Keys};
+use crate::recent::Recent;
 use crate::record::{self, Records, read_number, write_number};
 use crate::store::Shards;
 use crate::store::list::KeyList;
@@ -22,7 +22,7 @@ const FILTERED_AT_ONCE: usize = 512;
 /// Where the outboxes of one round deliver. The atomics only say when to pause, so every access is relaxed; the
 /// round's end is what orders the threads' work.
 pub struct Delivery<'a> {
-    shards: &'a Shards,
+    pub shards: &'a Shards,
     rank: usize,
     /// For each process, frames of records: a length, then that many bytes.
     outgoing: Vec<Mutex<Vec<u8>>>,
@@ -35,9 +35,15 @@ pub struct Delivery<'a> {
 
 impl<'a> Delivery<'a> {
     pub fn new(shards: &'a Shards, rank: usize, processes: usize, allowance: Option<u64>) -> Self {
-        let outgoing = (0..processes).map(|_| Mutex::default());
-        let (found, outgoing_bytes, paused) = Default::default();
-        Self { shards, rank, outgoing: outgoing.collect(), allowance, found, outgoing_bytes, paused }
+        Self {
+            shards,
+            rank,
+            outgoing: (0..processes).map(|_| Mutex::default()).collect(),
+            allowance,
+            found: CachePadded::default(),
+            outgoing_bytes: CachePadded::default(),
+            paused: CachePadded::default(),
+        }
     }
 
     #[inline]
@@ -82,7 +88,8 @@ pub fn frames(mut bytes: &[u8]) -> impl Iterator<Item = Records<'_>> {
 pub struct Outbox {
     /// Words that have yet to pass `recent`.
     words: Vec<u64>,
-    recent: Recent,
+    recent: Recent<u64>,
+
     block: Keys,
     /// The keys of the block that stay in it, because their shard was busy or is this process's.
     kept: Keys,

@@ -3,17 +3,31 @@
 
 use std::time::{Duration, Instant};
 
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
-use super::engine::Engine;
 use super::examiner::{Examiner, LevelPlan, Notes};
-use super::frontier::Frontier;
 use super::outbox::{Delivery, Outbox, frames};
 use super::pacer::Pacer;
-use super::tally::Tally;
 use crate::error::Error;
 use crate::key::Keys;
+use crate::outcome::Timing;
+use crate::run::Run;
+use crate::search_state::SearchState;
+use crate::search_state::frontier::Frontier;
+use crate::search_state::tally::Tally;
 use crate::store::list::{Chunk, KeyList};
+
+/// What one round is to do.
+pub struct Round<'a> {
+    pub run: &'a Run<'a>,
+    pub level: LevelPlan<'a>,
+    pub length: Duration,
+    /// How many more states may be found, if there is a limit.
+    pub allowance: Option<u64>,
+    /// Whether all that matters of the next level is that it has a state.
+    pub needs_only_one_more: bool,
+}
 
 /// What a thread brings back from a round.
 struct RoundResult {
@@ -21,111 +35,6 @@ struct RoundResult {
     notes: Notes,
     pacer: Pacer,
     gave_up: bool,
-}
-
-impl Engine<'_> {
-    /// Expands some or all of the current level; on narrow levels, perhaps many.
-    pub(super) fn advance(&mut self, allowance: Option<u64>) -> Result<(), Error> {
-        let pacer = self.pacer.for_round(self.round_length());
-        let narrow = pacer.is_narrow(self.current.len());
-        let results = if narrow && self.run.peers.count() == 1 && self.shards.spills == 0 {
-            vec![self.advance_narrow(pacer, allowance)?]
-        } else {
-            self.advance_wide(&pacer, allowance, narrow)?
-        };
-        for result in results {
-            self.tally.merge(result.tally);
-            self.notes.merge(result.notes);
-            self.pacer = result.pacer;
-            if result.gave_up {
-                self.current = Frontier::default();
-            }
-        }
-        Ok(())
-    }
-
-    fn advance_wide(&mut self, pacer: &Pacer, allowance: Option<u64>, narrow: bool) -> Result<Vec<RoundResult>, Error> {
-        let peers = self.run.peers;
-        let level = self.level_plan();
-        let queue = Mutex::new(std::mem::take(&mut self.current));
-        let only_one = self.needs_only_one_more();
-        let discard = only_one && self.shards.next.len() > 0;
-        let allowance = if only_one && !discard && self.shards.spills == 0 { Some(0) } else { allowance };
-        let to = Delivery::new(&self.shards, peers.rank(), peers.count(), allowance);
-        let mut workers = Workers { engine: self, alone: narrow, busy: Duration::ZERO, idle: Duration::ZERO };
-        let threads = if narrow { 1 } else { self.run.threads.count() };
-        let fewest = pacer.smallest_share();
-        let pool = &self.shards.pool;
-        let take = || queue.lock().take(threads, fewest, pool);
-        let results = workers
-            .each(&to, |outbox| expand_chunks(&take, &queue, level.clone(), pacer.clone(), discard, outbox, &to))?;
-        if peers.count() > 1 {
-            let incoming = peers.exchange(to.take_outgoing())?;
-            let frames = Mutex::new(incoming.iter().flat_map(|bytes| frames(bytes)));
-            workers.alone = incoming.iter().all(|bytes| bytes.len() < 4096);
-            workers.each(&to, |outbox| {
-                while let Some(records) = { frames.lock().next() } {
-                    outbox.post_records(records, &to);
-                }
-            })?;
-        }
-        let Workers { busy, idle, .. } = workers;
-        self.current = std::mem::take(&mut queue.lock());
-        self.outboxes.iter().for_each(|outbox| self.shards.next.append(&mut outbox.lock().found));
-        self.parallel_time += busy;
-        self.idle_time += idle;
-        results.into_iter().collect()
-    }
-
-    /// Goes from level to level on this thread, with no lock, buffer or page, for as long as they are narrow and
-    /// nothing else needs attention.
-    fn advance_narrow(&mut self, mut pacer: Pacer, mut allowance: Option<u64>) -> Result<RoundResult, Error> {
-        const MOST_FOUND: u64 = 256;
-        let mut examiner = Examiner::new(self.level_plan());
-        let mut now = Keys::default();
-        let mut next = Keys::default();
-        let mut buffer = Vec::new();
-        while let Some(chunk) = self.current.take(1, 1, &self.shards.pool) {
-            chunk.read(&mut buffer)?.for_each(|key| now.push(key));
-        }
-        let whole_level = self.shards.found() == 0;
-        let mut done = 0;
-        while done < now.len() {
-            let source = now.get(done);
-            examiner.examine(source);
-            let keys = &examiner.successors.keys;
-            for (key, &head) in keys.iter().zip(keys.heads()) {
-                if key != source && self.shards.get_mut(self.shards.index_of(key, head)).set.insert(key, head) {
-                    next.push(key);
-                }
-            }
-            done += 1;
-            let found = next.len() as u64;
-            let too_many = found > allowance.unwrap_or(u64::MAX).min(MOST_FOUND);
-            if pacer.step() || too_many || self.shards.pool.is_full() || examiner.has_given_up() {
-                break;
-            }
-            if done == now.len()
-                && whole_level
-                && !examiner.has_hit
-                && self.may_pass_to(found)
-                && pacer.is_narrow(found)
-            {
-                self.open_narrow_level(&next);
-                examiner.level.depth += 1;
-                allowance = self.allowance(0);
-                std::mem::swap(&mut now, &mut next);
-                next.clear();
-                done = 0;
-            }
-        }
-        let pool = self.shards.pool.clone();
-        let mut rest = KeyList::default();
-        now.iter().skip(done).for_each(|key| _ = rest.push(key, &pool));
-        self.current.add(rest.take_chunks());
-        next.iter().for_each(|key| _ = self.shards.next.push(key, &pool));
-        Ok(RoundResult::of(examiner, pacer))
-    }
 }
 
 impl RoundResult {
@@ -136,38 +45,179 @@ impl RoundResult {
     }
 }
 
-/// The threads of a round, and where their time went.
-struct Workers<'e, 'a> {
-    engine: &'e Engine<'a>,
-    /// The work is too little to wake the pool for.
-    alone: bool,
-    busy: Duration,
-    idle: Duration,
+/// What the threads keep from round to round, and where their time went.
+pub struct Workers {
+    pub outboxes: Vec<CachePadded<Mutex<Outbox>>>,
+    pacer: Pacer,
+    started: Instant,
+    parallel_time: Duration,
+    idle_time: Duration,
 }
 
-impl Workers<'_, '_> {
-    /// Runs `work` once on each thread, and flushes its outbox.
-    fn each<T: Send>(&mut self, to: &Delivery, work: impl Fn(&mut Outbox) -> T + Sync) -> Result<Vec<T>, Error> {
-        let Engine { outboxes, shards, run, .. } = self.engine;
+impl Workers {
+    pub fn new(threads: usize) -> Self {
+        Self {
+            outboxes: (0..threads).map(|_| CachePadded::default()).collect(),
+            pacer: Pacer::new(),
+            started: Instant::now(),
+            parallel_time: Duration::ZERO,
+            idle_time: Duration::ZERO,
+        }
+    }
+
+    pub fn timing(&self) -> Timing {
+        Timing {
+            serial: self.started.elapsed().saturating_sub(self.parallel_time),
+            lock_wait: self.outboxes.iter().map(|outbox| outbox.lock().lock_wait).sum(),
+            idle: self.idle_time,
+            buffer_bytes: self.outboxes.iter().map(|outbox| outbox.lock().capacity_bytes() as u64).max().unwrap_or(0),
+        }
+    }
+
+    /// Does `round`, and gives what the threads noted.
+    pub fn advance(&mut self, round: &Round, state: &mut SearchState) -> Result<Notes, Error> {
+        let pacer = self.pacer.for_round(round.length);
+        let narrow = pacer.is_narrow(state.current.len());
+        let results = if narrow && round.run.peers.count() == 1 && state.shards.spills == 0 {
+            vec![round.advance_narrow(state, pacer)?]
+        } else {
+            self.advance_wide(round, state, &pacer, narrow)?
+        };
+        let mut notes = Notes::default();
+        for result in results {
+            state.tally.merge(result.tally);
+            notes.merge(result.notes);
+            self.pacer = result.pacer;
+            if result.gave_up {
+                state.current = Frontier::default();
+            }
+        }
+        Ok(notes)
+    }
+
+    fn advance_wide(
+        &mut self,
+        round: &Round,
+        state: &mut SearchState,
+        pacer: &Pacer,
+        narrow: bool,
+    ) -> Result<Vec<RoundResult>, Error> {
+        let Round { run, level, needs_only_one_more, .. } = round;
+        let SearchState { shards, current, .. } = state;
+        let queue = Mutex::new(std::mem::take(current));
+        let discard = *needs_only_one_more && shards.next.len() > 0;
+        let allowance = if *needs_only_one_more && !discard && shards.spills == 0 { Some(0) } else { round.allowance };
+        let to = Delivery::new(shards, run.peers.rank(), run.peers.count(), allowance);
+        let threads = if narrow { 1 } else { run.threads.count() };
+        let take = || queue.lock().take(threads, pacer.smallest_share(), &to.shards.pool);
+        let results = self.each(run, narrow, &to, |outbox| {
+            expand_chunks(&take, &queue, level.clone(), pacer.clone(), discard, outbox, &to)
+        })?;
+        if run.peers.count() > 1 {
+            let incoming = run.peers.exchange(to.take_outgoing())?;
+            let frames = Mutex::new(incoming.iter().flat_map(|bytes| frames(bytes)));
+            self.each(run, incoming.iter().all(|bytes| bytes.len() < 4096), &to, |outbox| {
+                while let Some(records) = { frames.lock().next() } {
+                    outbox.post_records(records, &to);
+                }
+            })?;
+        }
+        *current = queue.into_inner();
+        self.outboxes.iter().for_each(|outbox| shards.next.append(&mut outbox.lock().found));
+        results.into_iter().collect()
+    }
+
+    /// Runs `work` once on each thread, or on this one `alone`, and flushes its outbox.
+    fn each<T: Send>(
+        &mut self,
+        run: &Run,
+        alone: bool,
+        to: &Delivery,
+        work: impl Fn(&mut Outbox) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
         let start = Instant::now();
         let run_one = |thread: usize| {
-            let mut outbox = outboxes[thread].lock();
-            outbox.open(shards);
+            let mut outbox = self.outboxes[thread].lock();
+            outbox.open(to.shards);
             let result = work(&mut outbox);
             outbox.flush(to);
             (result, start.elapsed())
         };
-        let results = if self.alone || run.threads.count() == 1 {
+        let results = if alone || run.threads.count() == 1 {
             vec![run_one(0)]
         } else {
             run.threads.pool()?.broadcast(|thread| run_one(thread.index()))
         };
-        if !self.alone {
+        if !alone {
             let elapsed = start.elapsed();
-            self.busy += elapsed;
-            self.idle += results.iter().map(|(_, worked)| elapsed - *worked).sum();
+            self.parallel_time += elapsed;
+            self.idle_time += results.iter().map(|(_, worked)| elapsed - *worked).sum();
         }
         Ok(results.into_iter().map(|(result, _)| result).collect())
+    }
+}
+
+impl Round<'_> {
+    /// Whether a next level of `states` can be opened with no more ado.
+    #[inline]
+    fn may_pass_on(&self, state: &SearchState, states: u64) -> bool {
+        let depth = state.levels.depth();
+        let depth_left = self.run.options.max_depth.map_or(u64::MAX, |most| most - depth);
+        let earlier_hit = || state.tally.hits.iter().flatten().any(|hit| hit.depth == depth);
+        states > 0 && depth_left > u64::from(self.run.options.skip_last_level) && !earlier_hit()
+    }
+
+    /// Goes from level to level on this thread, with no lock, buffer or page, for as long as they are narrow and
+    /// nothing else needs attention.
+    fn advance_narrow(&self, state: &mut SearchState, mut pacer: Pacer) -> Result<RoundResult, Error> {
+        const MOST_FOUND: u64 = 256;
+        let mut examiner = Examiner::new(self.level.clone());
+        let mut now = Keys::default();
+        let mut next = Keys::default();
+        let mut buffer = Vec::new();
+        while let Some(chunk) = state.current.take(1, 1, &state.shards.pool) {
+            chunk.read(&mut buffer)?.for_each(|key| now.push(key));
+        }
+        let whole_level = state.shards.found() == 0;
+        let mut allowance = self.allowance;
+        let mut done = 0;
+        while done < now.len() {
+            examiner.announce(now.iter().skip(done));
+            let source = now.get(done);
+            examiner.examine(source);
+            let keys = &examiner.successors.keys;
+            for (key, &head) in keys.iter().zip(keys.heads()) {
+                if key != source && state.shards.get_mut(state.shards.index_of(key, head)).set.insert(key, head) {
+                    next.push(key);
+                }
+            }
+            done += 1;
+            let found = next.len() as u64;
+            let too_many = found > allowance.unwrap_or(u64::MAX).min(MOST_FOUND);
+            if pacer.step() || too_many || state.shards.pool.is_full() || examiner.has_given_up() {
+                break;
+            }
+            if done == now.len()
+                && whole_level
+                && !examiner.has_hit
+                && self.may_pass_on(state, found)
+                && pacer.is_narrow(found)
+            {
+                state.open_narrow_level(&next);
+                examiner.level.depth += 1;
+                allowance = self.run.options.states_left(&state.levels);
+                std::mem::swap(&mut now, &mut next);
+                next.clear();
+                examiner.announced = 0;
+                done = 0;
+            }
+        }
+        let pool = state.shards.pool.clone();
+        let mut rest = KeyList::default();
+        now.iter().skip(done).for_each(|key| _ = rest.push(key, &pool));
+        state.current.add(rest.take_chunks());
+        next.iter().for_each(|key| _ = state.shards.next.push(key, &pool));
+        Ok(RoundResult::of(examiner, pacer))
     }
 }
 
@@ -187,7 +237,10 @@ fn expand_chunks(
     {
         let mut records = chunk.read(&mut buffer)?;
         let mut done = 0;
-        for key in records.by_ref() {
+        examiner.announced = 0;
+        loop {
+            examiner.announce(records.clone());
+            let Some(key) = records.next() else { break };
             examiner.examine(key);
             if !discard {
                 outbox.post_all(&examiner.successors.keys, Some(key), to);

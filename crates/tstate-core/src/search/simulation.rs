@@ -9,13 +9,16 @@ use parking_lot::Mutex;
 
 use super::examiner::{Examiner, LevelPlan};
 use super::pacer::Pacer;
-use super::tally::Tally;
-use super::{CheckKind, Plan, Run, changed_its_mind};
+use super::plan::{CheckKind, Plan};
+use super::tracer::changed_its_mind;
 use crate::budget::Stop;
 use crate::error::{Error, with_trace};
 use crate::key::{Keys, OwnedKey};
 use crate::model::{Successors, describe, expand};
 use crate::outcome::{Finding, Outcome, Verdict};
+use crate::progress::Phase;
+use crate::run::Run;
+use crate::search_state::tally::Tally;
 use crate::trace::{Trace, trace};
 
 /// Walks start from a sample of this many initial states, if there are more.
@@ -27,15 +30,36 @@ const SHORTENING_STATES: usize = 1 << 17;
 /// The most memory that they may take, if the budget allows as much.
 const SHORTENING_BYTES: u64 = 128 << 20;
 
-/// How much to simulate.
+/// How much to simulate: by default, 10,000 walks of at most 1,000 steps, with the seed 0.
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct Walks {
-    /// Which walks are taken. One seed gives one result, at any thread count.
-    pub seed: u64,
-    /// The number of walks.
-    pub count: u64,
-    /// The most steps in each.
-    pub length: u64,
+    seed: u64,
+    count: u64,
+    length: u64,
+}
+
+impl Default for Walks {
+    fn default() -> Self {
+        Self { seed: 0, count: 10_000, length: 1000 }
+    }
+}
+
+impl Walks {
+    /// Chooses which walks are taken. One seed gives one result, at any thread count.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the number of walks.
+    pub fn count(self, count: u64) -> Self {
+        Self { count, ..self }
+    }
+
+    /// Sets the most steps in each.
+    pub fn steps(self, length: u64) -> Self {
+        Self { length, ..self }
+    }
 }
 
 struct Simulation<'a> {
@@ -57,15 +81,17 @@ impl Run<'_> {
     /// Takes random walks until one breaks an invariant, or every goal has been met. The outcome has no levels, and its
     /// edges are the steps taken. Whatever no walk decided is unknown.
     pub fn simulate(&self, plan: &Plan, walks: Walks) -> Result<Outcome, Error> {
+        self.budget.enter(Phase::Exploring);
         let open = (0..plan.checks.len()).collect();
         let Run { model, options, .. } = *self;
         let keep_going = options.keep_going;
         let coverage = options.coverage;
         let level = LevelPlan { model, plan, open, depth: 0, keep_going, coverage, visit: false, answer_room: 0 };
+        let walks = walks.steps(walks.length.min(options.max_depth.unwrap_or(u64::MAX)));
         let simulation = Simulation { run: self, level, walks, starts: self.sample_starts(walks.seed)? };
         let Walked { tally, first_walks, stop, taken } = simulation.take_walks()?;
 
-        let mut outcome = Outcome { stopped_by: Some(stop), walks: Some(taken), ..self.outcome_of(&tally) };
+        let mut outcome = Outcome { stopped_by: Some(stop), walks: Some(taken), ..tally.outcome(self) };
         if let Some(walk) = first_walks[plan.fault_index()] {
             let (trace, examiner) = simulation.evidence(walk, plan.fault_index())?;
             return Err(with_trace(examiner.notes.fault.map_or_else(changed_its_mind, |(_, fault)| fault), trace));

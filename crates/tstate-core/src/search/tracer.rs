@@ -8,16 +8,19 @@ use rayon::prelude::*;
 
 use super::engine::Engine;
 use super::examiner::{Examiner, LevelPlan, digest};
-use super::history::History;
-use super::tally::Hit;
-use super::{Plan, Run};
+use super::plan::Plan;
 use crate::budget::{Budget, Reservation, Stop};
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::levels::Levels;
 use crate::model::{Cursor, Model, Successors, blame, describe, expand};
 use crate::options::{Options, Store};
+use crate::progress::Phase;
 use crate::record::{self, Records};
+use crate::run::Run;
+use crate::search_state::SearchState;
+use crate::search_state::history::History;
+use crate::search_state::tally::Hit;
 use crate::store::Shards;
 use crate::store::list::Span;
 use crate::store::router::Router;
@@ -67,22 +70,24 @@ impl<'a> Tracer<'a> {
     pub fn new(run: &'a Run, first_levels: &Levels, hit: &Hit) -> Result<Self, Error> {
         // Having found the violation in time, a user would not thank us for withholding the way to it.
         let budget = run.budget.without_deadline();
+        budget.enter(Phase::Tracing);
         let depth = hit.depth;
         let Options { store, spill, .. } = run.options.clone();
+        let options = Options { store, spill, max_depth: Some(depth), skip_last_level: true, ..Options::default() };
+        let again = Run { options: &options, budget: budget.clone(), ..run.clone() };
         let plan = Plan::default();
-        let options = Options { store, spill, max_depth: Some(depth), ..Options::default() };
-        let mut engine = Engine::new(run, &plan, &options, budget.clone())?;
-        engine.history = Some(History::default());
-        if let Some(stop) = engine.search(None)?.filter(|stop| stop.is_limit()) {
+        let state = SearchState { history: Some(History::default()), ..SearchState::new(&again, 0)? };
+        let mut engine = Engine::new(&again, &plan, state);
+        if let Some(stop) = engine.search(None)?.filter(|&stop| stop.is_limit() && stop != Stop::MaxDepth) {
             return Err(stop.into());
         }
-        let Engine { history, mut shards, levels, .. } = engine;
+        let SearchState { history, mut shards, levels, .. } = engine.state;
         let mut history = history.unwrap_or_default();
         if let Some(disk) = shards.disk.as_ref().filter(|_| shards.spills > 0) {
             history.keys.evict_full_chunks(disk)?;
         }
         shards.iter_mut().for_each(|shard| shard.clear());
-        let marked = KeySet::new(Router::new(run.model.word_bits(), 0), 0, Store::Exact, &shards.pool);
+        let marked = KeySet::new(Router::new(run.model.description().word_bits, 0), 0, Store::Exact, &shards.pool);
         let tracer = Self { run, traces: Vec::new(), budget, levels: history, shards, marked };
         let same_sizes = store != Store::Exact || levels.iter().zip(first_levels.iter()).all(|(now, then)| now == then);
         if levels.states() == 0 || levels.depth() != depth || !same_sizes {
@@ -135,6 +140,7 @@ impl<'a> Tracer<'a> {
             drop(targets);
             self.marked.clear();
             self.share(&flags, &mut marks)?;
+            self.run.report(|_| {});
         }
         self.walk(&marks, hit)
     }
@@ -237,7 +243,7 @@ impl<'a> Tracer<'a> {
             key = successors.keys.get(index).owned();
             let action = successors.actions[index].map(|id| model.names().action(id));
             let fields = describe(cursor, key.key())?;
-            if self.run.options.traces_in_budget {
+            if self.run.options.within.is_some() {
                 memory
                     .grow((2 * size_of::<Step<OwnedKey>>() + record::room(key.key()) + fields.size_bytes()) as u64)?;
             }

@@ -1,8 +1,10 @@
 //! Equal-sized pages for everything that grows with the state space.
 //!
-//! Tables and frontiers free and take memory all the time. From one pool, a freed page is reused at once, nothing
-//! fragments, the account is exact, and even a small table lies in huge pages, which spare most probes a TLB miss.
-//! Carving a mapping into pages that are owned separately is what takes `unsafe`.
+//! Tables and frontiers free and take memory all the time. From one pool, a freed page is reused at once and nothing
+//! fragments. The `unsafe` here is for the memory account, and gains no measured speed. Pages from the allocator would
+//! stay resident in its arenas after a search, where the next phase cannot use them and the account cannot see them, and
+//! a refusal would abort the process. Pages carved from mappings go back to the system with their pool.
+
 #![allow(unsafe_code)]
 
 use std::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};

@@ -1,7 +1,6 @@
 //! What partial-order reduction needs of a net, which is just its arcs.
 
 use tstate::Footprints;
-use tstate::internal::{Counter, add_counter};
 
 use super::structure::{Link, Structure};
 
@@ -9,8 +8,8 @@ pub(super) fn declare(net: &Structure, footprints: &mut Footprints) {
     for (transition, links) in net.transitions.iter().zip(&net.links) {
         let footprint = footprints.action(transition);
         for &Link { place, at_least, at_most, change } in links {
-            add_counter(footprint, Counter { field: place, at_least, at_most, change });
+            footprint.counter(place, at_least..=at_most, change);
         }
     }
-    footprints.no_assertions();
+    footprints.no_assertions().derived();
 }

@@ -2,8 +2,7 @@
 
 use std::hash::Hash;
 
-use tstate::System;
-use tstate::internal::Job;
+use tstate::{Explorer, System};
 use tstate_models::catalogue::with_model;
 use tstate_models::chain::Chain;
 use tstate_models::filter::{self, Filter};
@@ -52,9 +51,9 @@ fn a_reused_buffer_gets_the_same_successors() {
 }
 
 fn engine_counts(name: &str) -> (u64, u64, u64) {
-    let outcome = with_model(name, |model| Job::default().check(model)).unwrap().unwrap();
-    assert!(!outcome.any_violated() && !outcome.is_open(), "{name}: {outcome}");
-    (outcome.levels.states(), outcome.edges, outcome.levels.depth())
+    let report = with_model(name, |model| Explorer::new(model).run()).unwrap().unwrap();
+    report.assert_holds();
+    (report.states(), report.edges(), report.depth())
 }
 
 #[test]

@@ -4,7 +4,7 @@ use tstate::ErrorKind;
 use tstate_models::catalogue::{ENTRIES, with_model};
 
 fn identity(text: &str) -> String {
-    with_model(text, |model| model.declared().identity.clone()).unwrap()
+    with_model(text, |model| model.identity().to_owned()).unwrap()
 }
 
 #[test]

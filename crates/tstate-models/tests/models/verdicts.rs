@@ -1,7 +1,7 @@
 //! What is known to be true and false of each model.
 
 use tstate::Verdict::{Holds, Unknown, Violated};
-use tstate::internal::Job;
+
 use tstate::{Explorer, Pack, Stop, Verdict};
 use tstate_models::catalogue::with_model;
 use tstate_models::chang_roberts::{ChangRoberts, Role};
@@ -14,11 +14,9 @@ use crate::naive::Naive;
 
 /// The verdicts on a model's own properties, as the command line gets them.
 fn declared(name: &str) -> Vec<Verdict> {
-    let mut job = Job::default();
-    (job.options.keep_going, job.options.max_depth) = (true, Some(500));
-    let outcome = with_model(name, |model| job.check(model)).unwrap().unwrap();
-    assert!(outcome.warnings.is_empty(), "{name}: {outcome}");
-    outcome.findings.iter().map(|finding| finding.verdict).collect()
+    let report = with_model(name, |model| Explorer::new(model).keep_going().max_depth(500).run()).unwrap().unwrap();
+    assert!(report.warnings().is_empty(), "{name}: {report}");
+    report.properties().iter().map(|property| property.verdict()).collect()
 }
 
 #[test]

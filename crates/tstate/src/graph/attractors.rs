@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use tstate_analysis::attractors::{Basins, ClosedSets, is_closed, kind, minimal};
 use tstate_analysis::components::Groups;
 use tstate_analysis::digraph::Vertex;
+use tstate_core::progress::Phase;
 
-use super::Shared;
+use super::stored::Shared;
 use crate::{AttractorKind, Basin, Error};
 
 /// Every non-empty set of reachable states that no edge leaves.
@@ -39,7 +40,7 @@ impl<'g, S> Attractors<'g, S> {
     pub(crate) fn new(source: Shared<'g, S>) -> Result<Self, Error> {
         let stored = source.stored();
         let components = source.stored().components()?;
-        let minimal = stored.in_pool(|budget| minimal(stored.digraph(), components, budget))?;
+        let minimal = stored.in_pool(Phase::Attractors, |budget| minimal(stored.digraph(), components, budget))?;
         Ok(Self { source, minimal, basins: OnceLock::new() })
     }
 
@@ -54,11 +55,17 @@ impl<'g, S> Attractors<'g, S> {
         vertices.is_some_and(|vertices| is_closed(self.source.stored().digraph(), vertices))
     }
 
-    /// Every attractor, lazily. There can be exponentially many, and each takes up to a pass over the graph.
+    /// Every attractor, lazily. There can be exponentially many, and each takes up to a pass over the graph. No limit
+    /// ends the listing: [`try_all`](Self::try_all) keeps to them.
     pub fn all(&self) -> Result<impl Iterator<Item = Vec<S>>, Error> {
         let stored = self.source.stored();
         let mut sets = ClosedSets::new(stored.digraph(), stored.components()?, &stored.budget())?;
         Ok(std::iter::from_fn(move || sets.next(stored.digraph())).map(|set| self.source.states(&set)))
+    }
+
+    /// As [`all`](Self::all). If time runs out or the run is cancelled, the last item is an error.
+    pub fn try_all(&self) -> Result<impl Iterator<Item = Result<Vec<S>, Error>>, Error> {
+        Ok(self.source.stored().limited(self.all()?))
     }
 }
 
@@ -94,7 +101,8 @@ impl<'r, S> Attractor<'r, S> {
         let Attractors { source, minimal, basins } = self.all;
         let stored = source.stored();
         let reversed = source.stored().reversed()?;
-        let basins = stored.cached(basins, |budget| Basins::new(stored.digraph(), reversed, minimal, budget))?;
+        let basins =
+            stored.cached(basins, Phase::Basins, |budget| Basins::new(stored.digraph(), reversed, minimal, budget))?;
         Ok(basins.of(self.number, basin, reversed, &stored.budget())?.into_iter().map(|vertex| source.state(vertex)))
     }
 }

@@ -3,8 +3,9 @@
 use std::fmt::{self, Debug, Formatter};
 
 use tstate_analysis::cycles::{self as analysis, CycleOptions};
+use tstate_core::progress::Phase;
 
-use super::Shared;
+use super::stored::Shared;
 use crate::Error;
 
 /// Every simple cycle, once. Each starts at the state that a breadth-first search meets first, and ends there again.
@@ -40,7 +41,8 @@ impl<'g, S> LimitedCycles<'g, S> {
         let stored = source.stored();
         let components = source.stored().components()?;
         let options = CycleOptions::default();
-        let cycles = stored.in_pool(|budget| analysis::Cycles::new(stored.digraph(), components, options, budget))?;
+        let cycles = stored
+            .in_pool(Phase::Cycles, |budget| analysis::Cycles::new(stored.digraph(), components, options, budget))?;
         Ok(Self { source, cycles })
     }
 

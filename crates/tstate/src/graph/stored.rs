@@ -6,19 +6,20 @@ use std::time::Duration;
 use tstate_analysis::components::{Components, components};
 use tstate_analysis::digraph::{Digraph, Vertex};
 use tstate_analysis::shortest::ShortestPaths;
-use tstate_analysis::state_graph::{Annotations, StateGraph};
+use tstate_analysis::state_graph::StateGraph;
 use tstate_core::Budget;
-use tstate_core::search::Run;
+use tstate_core::options::Options;
+use tstate_core::progress::Phase;
 use tstate_core::threads::Threads;
 
-use crate::job::Job;
+use crate::pipeline::Finished;
 use crate::{Error, Stop};
 
 /// A complete graph, the means to analyse it, and the results that several analyses need.
 pub(crate) struct Stored {
     pub(crate) graph: StateGraph,
     pub(super) has_labels: bool,
-    threads: Threads,
+    threads: Arc<Threads>,
     budget: Budget,
     timeout: Option<Duration>,
     components: OnceLock<Components>,
@@ -43,14 +44,18 @@ pub(crate) trait GraphStates<S>: Send + Sync {
 pub(crate) type Shared<'g, S> = Arc<dyn GraphStates<S> + 'g>;
 
 impl Stored {
-    /// Explores to the end, or fails.
-    pub(crate) fn explore(job: &Job, run: Run, labels: bool) -> Result<Self, Error> {
-        let (outcome, graph) = job.graph(&run, &Annotations { labels, ..Annotations::default() })?;
-        let graph = graph.ok_or_else(|| outcome.stopped_by.expect("only a limit leaves no graph"))?;
-        let Run { threads, budget, .. } = run;
-        let timeout = job.options.timeout;
-        let (components, reversed, shortest) = Default::default();
-        Ok(Self { graph, has_labels: labels, threads, budget, timeout, components, reversed, shortest })
+    /// Takes the graph of a run that had `options`. Fails unless there is a whole one.
+    pub(crate) fn new(finished: &mut Finished, options: &Options, has_labels: bool) -> Result<Self, Error> {
+        Ok(Self {
+            graph: finished.whole_graph()?,
+            has_labels,
+            threads: finished.threads.clone(),
+            budget: finished.budget.clone(),
+            timeout: options.timeout,
+            components: OnceLock::new(),
+            reversed: OnceLock::new(),
+            shortest: OnceLock::new(),
+        })
     }
 
     pub(super) fn digraph(&self) -> &Digraph {
@@ -59,14 +64,26 @@ impl Stored {
 
     /// The budget of an analysis that starts now.
     pub(super) fn budget(&self) -> Budget {
-        self.budget.restarted(self.timeout)
+        self.budget.narrowed(self.timeout, None)
+    }
+
+    /// `items`, ended by an error if a limit comes first.
+    pub(super) fn limited<I: Iterator>(&self, items: I) -> impl Iterator<Item = Result<I::Item, Error>> + use<I> {
+        let budget = self.budget();
+        items.scan(false, move |has_failed, item| {
+            let result = (!*has_failed).then(|| Ok(budget.check().map(|()| item)?))?;
+            *has_failed = result.is_err();
+            Some(result)
+        })
     }
 
     /// Runs `analysis` on the run's own threads.
     pub(super) fn in_pool<T: Send>(
         &self,
+        phase: Phase,
         analysis: impl FnOnce(&Budget) -> Result<T, Stop> + Send,
     ) -> Result<T, Error> {
+        self.budget.enter(phase);
         Ok(self.threads.pool()?.install(|| analysis(&self.budget()))?)
     }
 
@@ -74,23 +91,24 @@ impl Stored {
     pub(super) fn cached<'c, T: Send>(
         &self,
         cell: &'c OnceLock<T>,
+        phase: Phase,
         analysis: impl FnOnce(&Budget) -> Result<T, Stop> + Send,
     ) -> Result<&'c T, Error> {
         match cell.get() {
             Some(known) => Ok(known),
-            None => self.in_pool(analysis).map(|value| cell.get_or_init(|| value)),
+            None => self.in_pool(phase, analysis).map(|value| cell.get_or_init(|| value)),
         }
     }
 
     pub(super) fn components(&self) -> Result<&Components, Error> {
-        self.cached(&self.components, |budget| components(self.digraph(), budget))
+        self.cached(&self.components, Phase::Components, |budget| components(self.digraph(), budget))
     }
 
     pub(super) fn reversed(&self) -> Result<&Digraph, Error> {
-        self.cached(&self.reversed, |budget| self.digraph().reversed(budget))
+        self.cached(&self.reversed, Phase::Graph, |budget| self.digraph().reversed(budget))
     }
 
     pub(super) fn shortest(&self) -> Result<&ShortestPaths, Error> {
-        self.cached(&self.shortest, |budget| ShortestPaths::new(&self.graph, budget))
+        self.cached(&self.shortest, Phase::Tracing, |budget| ShortestPaths::new(&self.graph, budget))
     }
 }

@@ -6,8 +6,9 @@ use std::hash::Hash;
 use ahash::AHashMap;
 use tstate_analysis::automorphisms::{Group, Keep, Listing, automorphisms};
 use tstate_analysis::digraph::Vertex;
+use tstate_core::progress::Phase;
 
-use super::Shared;
+use super::stored::Shared;
 use crate::{Error, ErrorKind, GroupOrder};
 
 /// What a symmetry must keep beside the edges.
@@ -88,7 +89,7 @@ impl<'g, S> Symmetries<'g, S> {
             initial_count: if preserve.initial_states { stored.graph.initial } else { 0 },
             colours: colours.as_deref(),
         };
-        let group = stored.in_pool(|budget| automorphisms(stored.digraph(), keep, budget))?;
+        let group = stored.in_pool(Phase::Symmetries, |budget| automorphisms(stored.digraph(), keep, budget))?;
         Ok(Self { source, group })
     }
 
@@ -102,10 +103,15 @@ impl<'g, S> Symmetries<'g, S> {
         self.group.generators().map(|moves| self.pairs(moves.iter().copied()))
     }
 
-    /// Every symmetry, lazily, starting with the identity.
+    /// Every symmetry, lazily, starting with the identity. No limit ends the listing: [`try_all`](Self::try_all) keeps to them.
     pub fn all(&self) -> impl Iterator<Item = Vec<(S, S)>> {
         let mut listing = Listing::default();
         std::iter::from_fn(move || listing.next(&self.group)).map(|images| self.pairs((0..).zip(images)))
+    }
+
+    /// As [`all`](Self::all). If time runs out or the run is cancelled, the last item is an error.
+    pub fn try_all(&self) -> impl Iterator<Item = Result<Vec<(S, S)>, Error>> {
+        self.source.stored().limited(self.all())
     }
 
     /// Whether `map` is one of the symmetries.

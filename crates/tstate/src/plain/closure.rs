@@ -6,16 +6,15 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tstate_analysis::digraph::Vertex;
-use tstate_core::budget::default_memory_limit_bytes;
 use tstate_core::key::Key;
 use tstate_core::options::Options;
-use tstate_core::search::{Plan, Run};
 use tstate_core::typed::Typed;
 use tstate_core::{Budget, Reservation};
 
 use crate::graph::{GraphStates, Shared, Stored};
 use crate::intern::Interner;
 use crate::job::Job;
+use crate::pipeline::{Finished, Purpose};
 use crate::{Error, Sink, Spec, Stop, System};
 
 /// How many states one iterator may give between checks of the limits. It may never end.
@@ -31,8 +30,8 @@ where
     S: Hash + Eq + Clone + Send + Sync,
     I: IntoIterator<Item = S>,
 {
-    let search = |_: &Job, run: Run| run.search(&Plan::default())?.outcome.stopped_by.map_or(Ok(()), |s| Err(s.into()));
-    explore(options, initial, succ, search).map(|(table, ())| table.states)
+    let (table, finished) = explore(options, initial, succ, Purpose::Count)?;
+    finished.outcome.stopped_by.map_or(Ok(table.states), |stop| Err(stop.into()))
 }
 
 /// The complete graph.
@@ -45,31 +44,30 @@ where
     S: Hash + Eq + Clone + Send + Sync + 'g,
     I: IntoIterator<Item = S>,
 {
-    let (table, stored) = explore(options, initial, succ, |job, run| Stored::explore(job, run, false))?;
+    let (table, mut finished) = explore(options, initial, succ, Purpose::Graph { labels: false })?;
+    let stored = Stored::new(&mut finished, options, false)?;
     Ok(Arc::new(InternedGraph { table, stored }))
 }
 
-fn explore<S, I, T>(
+fn explore<S, I>(
     options: &Options,
     initial: impl IntoIterator<Item = S>,
     succ: impl Fn(&S) -> I + Sync,
-    search: impl FnOnce(&Job, Run) -> Result<T, Error>,
-) -> Result<(Table<S>, T), Error>
+    purpose: Purpose,
+) -> Result<(Table<S>, Finished), Error>
 where
     S: Hash + Eq + Clone + Send + Sync,
     I: IntoIterator<Item = S>,
 {
-    let mut job = Job { options: options.clone(), ..Job::default() };
-    job.options.memory_limit_bytes.get_or_insert_with(default_memory_limit_bytes);
-    let table = Table::new(&job.options);
+    let budget = options.budget();
+    let job = Job { options: Options { within: Some(budget.clone()), ..options.clone() }, ..Job::default() };
+    let table = Table::new(budget.narrowed(options.timeout, None), options.max_states);
     let mut ids = Vec::new();
     table.intern_all(initial, |id| ids.push(id))?;
     let _memory = table.budget.reserve(size_of_val(&ids[..]) as u64)?;
 
     let system = Closure { table: &table, initial: ids, succ };
-    let model = Typed::new(&system);
-    let result = search(&job, Run { budget: table.budget.clone(), ..job.start(&model)? });
-    drop(model);
+    let result = job.run(&Typed::new(&system), purpose);
     // Once the table has stopped, states seem to have no successors, so whatever the search made of that is void.
     table.check_stopped()?;
     // The state and trace in an error are ids, which mean nothing to the caller.
@@ -88,12 +86,16 @@ struct Table<S> {
 }
 
 impl<S: Hash + Eq + Clone> Table<S> {
-    fn new(options: &Options) -> Self {
-        let budget = options.budget();
+    fn new(budget: Budget, max_states: Option<u64>) -> Self {
         let memory = Mutex::new(budget.nothing_yet());
-        let max_states = options.max_states;
-        let (states, reserved_bytes, stopped_by) = Default::default();
-        Self { states, budget, max_states, memory, reserved_bytes, stopped_by }
+        Self {
+            states: Interner::default(),
+            budget,
+            max_states,
+            memory,
+            reserved_bytes: 0.into(),
+            stopped_by: OnceLock::new(),
+        }
     }
 
     fn check_stopped(&self) -> Result<(), Stop> {

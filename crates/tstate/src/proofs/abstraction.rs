@@ -5,21 +5,23 @@ use std::marker::PhantomData;
 
 use tstate_analysis::proofs::Mapping;
 use tstate_analysis::proofs::abstraction::{self, AbstractProperty, Answer};
-use tstate_analysis::state_graph::Annotations;
+use tstate_core::rules::Setting;
+
 use tstate_core::model::Model;
 use tstate_core::summary::counted;
 use tstate_core::trace::map_states;
 use tstate_core::typed::Typed;
 
-use super::{on_keys, refuse_unused};
-use crate::job::Job;
-use crate::{Error, Explorer, Pack, Sink, Stop, System, Trace, Verdict};
+use super::mapping::on_keys;
+use crate::job::{Job, constrained};
+use crate::pipeline::Purpose;
+use crate::{Error, Explorer, Pack, Sink, Spec, System, Trace, Verdict};
 
 /// The image of a system under a function to states of type `A`. See [`Explorer::abstraction`].
 #[must_use = "an abstraction does nothing until it is asked for an invariant or a formula"]
 pub struct Abstraction<'a, S: System, A: Pack> {
     explorer: Explorer<'a, S>,
-    abstracted: Typed<'a, States<A>>,
+    abstracted: Spec<'a, A>,
     map: Map<'a, S::State, A>,
 }
 
@@ -71,14 +73,14 @@ impl<'a, S: System> Explorer<'a, S> {
     /// The system's whole state graph is built first. So this tells whether an abstraction is good enough to carry a
     /// proof; it does not make a large system cheaper to check.
     pub fn abstraction<A: Pack + 'a>(self, map: impl Fn(&S::State) -> A + Sync + 'a) -> Abstraction<'a, S, A> {
-        Abstraction { explorer: self, abstracted: Typed::new(&States(PhantomData)), map: Box::new(map) }
+        Abstraction { explorer: self, abstracted: Spec::empty(), map: Box::new(map) }
     }
 }
 
 impl<'a, S: System, A: Pack> Abstraction<'a, S, A> {
     /// Names a condition on abstract states, for [`ltl`](Self::ltl).
     pub fn proposition(mut self, name: impl Into<String>, holds: impl Fn(&A) -> bool + Sync + 'a) -> Self {
-        self.abstracted.spec().proposition(name, holds);
+        self.abstracted.proposition(name, holds);
         self
     }
 
@@ -89,7 +91,7 @@ impl<'a, S: System, A: Pack> Abstraction<'a, S, A> {
     /// Fingerprints, and a constraint, property or fairness given to the explorer, are refused.
     pub fn invariant(mut self, holds: impl Fn(&A) -> bool + Sync + 'a) -> Result<AbstractReport<S::State, A>, Error> {
         let question = AbstractProperty::Invariant(self.abstracted.observer(holds));
-        self.answer(&question, "the invariant".into())
+        self.answer(|_, _| Ok(question), "the invariant".into())
     }
 
     /// Checks an LTL formula over the abstract states' fields and propositions, on every run: fairness that the system
@@ -99,14 +101,20 @@ impl<'a, S: System, A: Pack> Abstraction<'a, S, A> {
     /// As for [`invariant`](Self::invariant), and if the formula is not valid or uses `dead` or `enabled`.
     pub fn ltl(self, formula: impl ToString) -> Result<AbstractReport<S::State, A>, Error> {
         let formula = formula.to_string();
-        let question = AbstractProperty::ltl(&self.abstracted, &formula, self.explorer.job.stutter)?;
-        self.answer(&question, format!("`{formula}`, without fairness"))
+        let subject = format!("`{formula}`, without fairness");
+        self.answer(|abstracted, stutter| AbstractProperty::ltl(abstracted, &formula, stutter), subject)
     }
 
-    fn answer(&self, question: &AbstractProperty, subject: String) -> Result<AbstractReport<S::State, A>, Error> {
-        let Explorer { model, job, .. } = &self.explorer;
-        let abstracted = &self.abstracted;
-        let (states, answer) = check(job, model, abstracted, &on_keys(model, abstracted, &self.map), question)?;
+    fn answer(
+        self,
+        bind: impl FnOnce(&dyn Model, bool) -> Result<AbstractProperty, Error>,
+        subject: String,
+    ) -> Result<AbstractReport<S::State, A>, Error> {
+        let Explorer { system, spec, job } = self.explorer;
+        let model = &Typed::with(system, spec);
+        let abstracted = &Typed::with(&States(PhantomData), self.abstracted);
+        let property = bind(abstracted, job.stutter)?;
+        let (states, answer) = check(&job, model, abstracted, &on_keys(model, abstracted, &self.map), &property)?;
         Ok(AbstractReport {
             subject,
             states,
@@ -124,11 +132,16 @@ fn check(
     map: &Mapping,
     question: &AbstractProperty,
 ) -> Result<(u64, Answer), Error> {
-    refuse_unused(job, "an abstraction", false)?;
-    let run = job.start(model)?;
-    let (outcome, graph) = job.graph(&run, &Annotations::default())?;
-    let graph = graph.ok_or(outcome.stopped_by.unwrap_or(Stop::Memory))?;
-    Ok((outcome.levels.states(), abstraction::check(&run, &graph, abstracted, map, question)?))
+    let whole = constrained(model, &[])?;
+    let run = job.start(&whole, &job.options.budget(), [(Setting::Abstraction, String::new())])?;
+    let mut finished = job.run(model, Purpose::Graph { labels: false })?;
+    let graph = finished.whole_graph()?;
+    let run = tstate_core::Run {
+        threads: finished.threads,
+        budget: finished.budget.narrowed(run.budget.time_left(), None),
+        ..run
+    };
+    Ok((finished.outcome.levels.states(), abstraction::check(&run, &graph, abstracted, map, question)?))
 }
 
 /// What an [`Abstraction`] from states `S` to states `A` shows about the system. It displays with its traces.

@@ -6,10 +6,11 @@ use tstate_analysis::proofs::induction::{self, Answer, Escape, Hypothesis};
 use tstate_core::key::{Keys, OwnedKey};
 use tstate_core::model::{Model, describe, guard};
 use tstate_core::pack::Overflow;
+use tstate_core::rules::Setting;
 use tstate_core::summary::counted;
+use tstate_core::typed::Typed;
 
-use super::refuse_unused;
-use crate::job::Job;
+use crate::job::{Job, constrained};
 use crate::{Action, Error, Explorer, System, Value};
 
 /// The states of a domain that are packed at a time.
@@ -65,8 +66,8 @@ impl<'a, S: System> Explorer<'a, S> {
         candidate: impl Fn(&S::State) -> bool + Sync + 'a,
         goal: impl Fn(&S::State) -> bool + Sync + 'a,
     ) -> Result<Induction<S::State>, Error> {
-        let question = Hypothesis { candidate: self.model.observer(candidate), goal: self.model.observer(goal) };
-        let model = &self.model;
+        let question = Hypothesis { candidate: self.spec.observer(candidate), goal: self.spec.observer(goal) };
+        let model = &Typed::with(self.system, self.spec);
         let mut domain = guard(|| domain.into_iter().fuse())?;
         let mut next_batch = |keys: &mut Keys| {
             keys.clear();
@@ -193,8 +194,9 @@ fn check(
     question: Hypothesis,
     domain: &mut dyn FnMut(&mut Keys) -> Result<(), Error>,
 ) -> Result<(Answer, String), Error> {
-    refuse_unused(job, "a test of induction", false)?;
-    let answer = induction::check(&job.start(model)?, question, domain)?;
+    let whole = constrained(model, &[])?;
+    let run = job.start(&whole, &job.options.budget(), [(Setting::Induction, String::new())])?;
+    let answer = induction::check(&run, question, domain)?;
     let mut cursor = model.cursor(false);
     let story = story(&answer, &mut |key| describe(&mut *cursor, key.key()))?;
     Ok((answer, story))

@@ -3,11 +3,13 @@
 use tstate_analysis::proofs::{Mapping, refinement};
 use tstate_core::model::Model;
 use tstate_core::outcome::Outcome;
+use tstate_core::rules::Setting;
 use tstate_core::search::Plan;
 use tstate_core::typed::Typed;
 
-use super::{on_keys, refuse_unused};
-use crate::job::Job;
+use super::mapping::on_keys;
+use crate::job::{Job, constrained};
+use crate::pipeline::Purpose;
 use crate::{Error, Explorer, Report, System};
 
 impl<S: System> Explorer<'_, S> {
@@ -54,14 +56,16 @@ impl<S: System> Explorer<'_, S> {
         map: impl Fn(&S::State) -> T::State + Sync,
     ) -> Result<Report<S::State>, Error> {
         let specification = Typed::new(specification);
-        let outcome = check(&self.job, &self.model, &specification, &on_keys(&self.model, &specification, map))?;
-        Ok(self.report(outcome))
+        let model = Typed::with(self.system, self.spec);
+        let outcome = check(&self.job, &model, &specification, &on_keys(&model, &specification, map))?;
+        Ok(Report::new(outcome, Purpose::Check, None, &model))
     }
 }
 
 fn check(job: &Job, model: &dyn Model, specification: &dyn Model, map: &Mapping) -> Result<Outcome, Error> {
-    refuse_unused(job, "a refinement check", true)?;
-    let identity = vec![("constraint", job.constrained.to_string())];
-    let plan = Plan { visitor: job.visitor.clone(), identity, ..Plan::default() };
-    refinement::check(&job.start(model)?, plan, specification, map)
+    let whole = constrained(model, &job.constraints)?;
+    let run = job.start(&whole, &job.options.budget(), [(Setting::Refinement, String::new())])?;
+    let identity = vec![("constraint", (!job.constraints.is_empty()).to_string())];
+    let plan = Plan { visitor: job.visitor(None), exhaustive: job.exhaustive, identity, ..Plan::default() };
+    refinement::check(&run, plan, &constrained(specification, &[])?, map)
 }

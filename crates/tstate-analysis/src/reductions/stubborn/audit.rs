@@ -14,7 +14,7 @@ use super::Stubborn;
 use super::chooser::Chooser;
 use super::goals::{Here, Seed};
 use super::relations::{Path, Relations};
-use crate::reductions::wrong;
+use crate::reductions::sample::wrong;
 
 /// A walk through the whole model expands this many states, and stops sooner if it has passed this many by.
 const WALK_LENGTH: u64 = 4096;

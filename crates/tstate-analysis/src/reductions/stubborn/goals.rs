@@ -10,7 +10,7 @@ use tstate_core::search::CheckKind;
 
 use super::relations::{ActionSet, Related, Relations};
 use crate::expression::{ActionPattern, Comparison, Expr, Process};
-use crate::reductions::{Question, Subject};
+use crate::property::{SafetyProperty, Subject};
 
 pub enum Goal {
     /// A state where the condition has this value.
@@ -56,16 +56,18 @@ pub fn reads_everything(subject: &Subject, relations: &Relations) -> bool {
     match subject {
         Subject::Deadlock => false,
         Subject::Observer(observer) => is_opaque(observer),
-        Subject::Text(tree) => tree.leaves().any(|leaf| matches!(leaf, Expr::Proposition(own) if is_opaque(own))),
+        Subject::Text(text) => {
+            text.tree().leaves().any(|leaf| matches!(leaf, Expr::Proposition(own) if is_opaque(own)))
+        }
     }
 }
 
 impl Goal {
-    pub fn new(Question { check, subject }: &Question, relations: &mut Relations) -> Self {
+    pub fn new(SafetyProperty { check, subject }: &SafetyProperty, relations: &mut Relations) -> Self {
         let tree = match subject {
             Subject::Deadlock => return Self::DeadEnd,
             Subject::Observer(observer) => &Expr::Proposition(*observer),
-            Subject::Text(tree) => tree,
+            Subject::Text(text) => text.tree(),
         };
         match check.kind {
             CheckKind::Maximum => Self::Greater(subject.clone(), movers(&[(tree, 1)], relations)[0]),
@@ -96,7 +98,7 @@ impl Goal {
     pub fn progress(&self, here: Here, relations: &Relations) -> i128 {
         match self {
             Self::Truth(condition, wanted) => (condition.seed(here, relations, &mut Vec::new()) == *wanted).into(),
-            Self::Greater(Subject::Text(tree), _) => tree.eval(here.cursor, here.successors),
+            Self::Greater(Subject::Text(text), _) => text.tree().eval(here.cursor, here.successors),
             Self::Greater(Subject::Observer(observer), _) => here.cursor.observe(*observer),
             Self::Assertions(_) => here.successors.failure.is_some().into(),
             Self::Greater(Subject::Deadlock, _) | Self::DeadEnd => here.successors.is_dead_end().into(),
@@ -199,7 +201,7 @@ fn matching<'r, 'p>(
 
 /// The actions that might raise a weighted sum, then those that might lower it.
 fn movers(terms: &[(&Expr, i128)], relations: &mut Relations) -> [ActionSet; 2] {
-    if let Some(changes) = net_changes(terms, relations) {
+    if let Some(changes) = counter_changes(terms, relations) {
         let with_sign = |sign| changes.iter().filter(|(_, change)| change.signum() == sign).map(|(&a, _)| a).collect();
         return [1, -1].map(|sign| relations.group(with_sign(sign)));
     }
@@ -213,9 +215,9 @@ fn movers(terms: &[(&Expr, i128)], relations: &mut Relations) -> [ActionSet; 2] 
     [relations.group(groups.iter().flat_map(|&group| &relations.groups[group]).copied().collect()); 2]
 }
 
-/// What each transition adds to the sum, if this is a net and the sum is linear in its places.
-fn net_changes(terms: &[(&Expr, i128)], relations: &Relations) -> Option<BTreeMap<usize, i128>> {
-    let mut pending = relations.is_net.then(|| terms.to_vec())?;
+/// What each action adds to the sum, if every field is a counter and the sum is linear in them.
+fn counter_changes(terms: &[(&Expr, i128)], relations: &Relations) -> Option<BTreeMap<usize, i128>> {
+    let mut pending = relations.only_counters.then(|| terms.to_vec())?;
     let mut changes = BTreeMap::<usize, i128>::new();
     while let Some((term, weight)) = pending.pop() {
         match (term, term.operands()) {

@@ -16,14 +16,15 @@ use tstate_core::{Budget, Error};
 pub(super) use self::chooser::Chooser;
 use self::goals::Goal;
 use self::relations::Relations;
-use super::{Question, unsupported};
+use crate::property::SafetyProperty;
+use crate::reductions::sample::unsupported;
 
 pub(super) struct Stubborn<'a> {
     model: &'a dyn Model,
     relations: Relations,
     /// Each with the words that name it.
     goals: Vec<(String, Goal)>,
-    /// Footprints that follow from a net's arcs are not the user's to get wrong, so they are audited only on request.
+    /// Derived footprints are not the user's to get wrong, so they are audited only on request.
     is_audited: bool,
     /// A wrong footprint can lead a search away from every state that shows it, so a full audit of the user's skips none.
     keeps_everything: bool,
@@ -33,27 +34,27 @@ pub(super) struct Stubborn<'a> {
 impl<'a> Stubborn<'a> {
     pub fn new(
         model: &'a dyn Model,
-        questions: &[Question],
+        properties: &[&SafetyProperty],
         assertions: bool,
         full_audit: bool,
         budget: &Budget,
     ) -> Result<Self, Error> {
-        let declarations = guard(|| model.reducible()?.footprints())?.ok_or_else(|| {
+        let declarations = guard(|| model.reducible().footprints())?.ok_or_else(|| {
             unsupported("partial-order reduction needs to know what each action touches, and the model does not say")
         })?;
         let mut relations = Relations::new(model, &declarations)?;
         let mut goals = Vec::new();
         let mut warnings = Vec::new();
-        for question in questions {
-            let name = format!("`{}`", question.check.name);
-            if goals::reads_everything(&question.subject, &relations) {
+        for property in properties {
+            let name = format!("`{}`", property.check.name);
+            if goals::reads_everything(&property.subject, &relations) {
                 warnings.push(format!(
                     "partial order can reduce little for {name}: it rests on a closure whose fields are not declared"
                 ));
             }
-            goals.push((name, Goal::new(question, &mut relations)));
+            goals.push((name, Goal::new(property, &mut relations)));
         }
-        if questions.is_empty() {
+        if properties.is_empty() {
             goals.push(("a dead end".into(), Goal::DeadEnd));
         }
         if assertions {
@@ -65,8 +66,8 @@ impl<'a> Stubborn<'a> {
             let support = relations.assertions.clone();
             goals.push(("an assertion".into(), Goal::Assertions(relations.writers(&support))));
         }
-        let is_audited = full_audit || !relations.is_net;
-        let keeps_everything = full_audit && !relations.is_net;
+        let is_audited = full_audit || !declarations.is_derived;
+        let keeps_everything = full_audit && !declarations.is_derived;
         if keeps_everything {
             warnings
                 .push("partial order skipped nothing, so that the footprints could be audited in every state".into());

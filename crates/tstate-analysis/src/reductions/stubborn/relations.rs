@@ -3,16 +3,16 @@
 use ahash::AHashMap;
 use tstate_core::Error;
 use tstate_core::action::{Action, ActionId};
+use tstate_core::declared::{Claim, Term};
 use tstate_core::model::{Cursor, Model, Needs, Successors, guard};
 use tstate_core::pack::Shape;
 use tstate_core::reductions::footprints::{Counter, Declarations, Touches};
-use tstate_core::spec::{Claim, Term};
 
 use crate::expression::Expr;
 use crate::expression::bind::Binder;
 use crate::expression::source::ExpressionText;
 use crate::expression::syntax::parse;
-use crate::reductions::wrong;
+use crate::reductions::sample::wrong;
 
 /// A part of the state, with everything inside it. The empty path is the whole.
 pub type Path = Vec<usize>;
@@ -23,12 +23,13 @@ pub type ActionSet = usize;
 pub struct Relations {
     pub groups: Vec<Vec<usize>>,
     pub actions: Vec<Related>,
-    pub is_net: bool,
+    /// Whether actions use fields only as counters.
+    pub only_counters: bool,
     /// What assertions read.
     pub assertions: Vec<Path>,
     /// What the user's functions read, where that is declared.
     pub observers: AHashMap<usize, Vec<Path>>,
-    /// By field, the arcs of a net, each with its action.
+    /// By field, its uses as a counter, each with its action.
     pub counters: Vec<Vec<(usize, Counter)>>,
     by_label: AHashMap<ActionId, usize>,
     interned: AHashMap<Vec<usize>, ActionSet>,
@@ -143,7 +144,10 @@ impl Relations {
         let mut relations = Self {
             groups: Vec::new(),
             actions: Vec::new(),
-            is_net: declarations.actions().any(|touches| !touches.counters.is_empty()),
+            only_counters: declarations.actions().any(|touches| !touches.counters.is_empty())
+                && declarations
+                    .actions()
+                    .all(|own| own.reads.is_empty() && own.writes.is_empty() && own.needs.is_empty()),
             assertions: assertions.map_err(in_footprint("the assertions"))?,
             observers: AHashMap::new(),
             counters: vec![Vec::new(); fields],
@@ -164,8 +168,8 @@ impl Relations {
         let bound = declarations.actions().map(add).collect::<Result<Vec<_>, _>>()?;
         let mut roles = AHashMap::new();
         for (action, (touches, (used, needs))) in declarations.actions().zip(bound).enumerate() {
-            if relations.is_net {
-                relations.relate_transition(action, &touches.counters, &mut roles);
+            if relations.only_counters {
+                relations.relate_counters(action, &touches.counters, &mut roles);
             } else {
                 relations.relate(action, &used, needs);
             }
@@ -187,7 +191,9 @@ impl Relations {
         let mut writes = reader.paths(&touches.writes)?;
         let mut used = reader.paths(&touches.reads)?;
         for &counter in &touches.counters {
-            self.counters[counter.field].push((action, counter));
+            let counters = self.counters.get_mut(counter.field);
+            counters.ok_or_else(|| wrong(format!("the state has no field {}", counter.field)))?.push((action, counter));
+            used.push(vec![counter.field]);
             writes.extend((counter.change != 0).then(|| vec![counter.field]));
         }
         used.extend(needs.iter().flat_map(|need| self.support(need)).chain(writes.iter().cloned()));
@@ -213,7 +219,7 @@ impl Relations {
     }
 
     /// Additions commute, so transitions conflict only where one can take a count out of the other's bounds.
-    fn relate_transition(&mut self, action: usize, arcs: &[Counter], roles: &mut AHashMap<(usize, Role), ActionSet>) {
+    fn relate_counters(&mut self, action: usize, arcs: &[Counter], roles: &mut AHashMap<(usize, Role), ActionSet>) {
         let mut needs = Vec::new();
         let mut conflicts = Vec::new();
         let mut disablers = Vec::new();

@@ -10,7 +10,8 @@ use tstate_core::{Budget, Error};
 use super::Symmetry;
 use super::canonical::{Canonicaliser, renamed};
 use super::group::{Permutation, generators, shuffle};
-use crate::reductions::{FIRST_STATES, Question, wrong};
+use crate::property::SafetyProperty;
+use crate::reductions::sample::{FIRST_STATES, wrong};
 
 /// How many initial states have their images looked for in one pass over the initial states.
 const INITIAL_BATCH: usize = 1 << 16;
@@ -47,24 +48,24 @@ pub struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     pub(super) fn new(symmetry: &'a Symmetry<'a>) -> Self {
-        let labels = symmetry.questions.iter().any(|question| question.check.probe.needs == Needs::Labels);
+        let labels = symmetry.properties.iter().any(|property| property.check.probe.needs == Needs::Labels);
         let cursor = symmetry.model.cursor(labels);
         let renamer = symmetry.declared.renamer();
         Self { symmetry, cursor, renamer, canonicaliser: symmetry.canonicaliser() }
     }
 
-    fn questions(&self, extent: Extent) -> &'a [&'a Question<'a>] {
+    fn properties(&self, extent: Extent) -> &'a [&'a SafetyProperty] {
         match extent {
             Extent::Text => &self.symmetry.opaque_texts,
             Extent::Glance => &self.symmetry.opaque,
-            Extent::Everything => &self.symmetry.questions,
+            Extent::Everything => &self.symmetry.properties,
         }
     }
 
     /// Audits the state `key`, whose successors in the whole model are `successors`.
     pub fn audit(&mut self, key: Key, successors: &Keys, extent: Extent) -> Result<(), Error> {
         let Symmetry { sorts, trials, .. } = self.symmetry;
-        if extent != Extent::Everything && self.questions(extent).is_empty() {
+        if extent != Extent::Everything && self.properties(extent).is_empty() {
             return Ok(());
         } else if sorts.is_empty() {
             // The only other members of a class that a hand-written form lets us see are those that steps lead to.
@@ -112,17 +113,18 @@ impl<'a> Auditor<'a> {
     }
 
     fn view(&mut self, key: Key, extent: Extent) -> View {
-        let questions = self.questions(extent);
+        let properties = self.properties(extent);
         let cursor = &mut *self.cursor;
         let mut successors = Successors::default();
-        if extent != Extent::Everything && questions.iter().all(|question| question.check.probe.needs == Needs::State) {
+        if extent != Extent::Everything && properties.iter().all(|property| property.check.probe.needs == Needs::State)
+        {
             cursor.load(key);
         } else if expand(cursor, key, &mut successors).is_err() {
             return View { successors: None, is_proper_end: None, answers: Vec::new() };
         }
-        let answer = |question: &&Question| guard(|| (question.check.probe.eval)(cursor, &successors)).ok();
+        let answer = |property: &&SafetyProperty| guard(|| (property.check.probe.eval)(cursor, &successors)).ok();
         let is_proper_end = (extent == Extent::Everything && successors.is_dead_end()).then(|| cursor.is_proper_end());
-        View { answers: questions.iter().map(answer).collect(), is_proper_end, successors: Some(successors) }
+        View { answers: properties.iter().map(answer).collect(), is_proper_end, successors: Some(successors) }
     }
 
     /// The images under `map` of the successors in `view`, as far as they are to be compared.
@@ -146,7 +148,7 @@ impl<'a> Auditor<'a> {
             _ => return Some("the model fails in only one of them".into()),
         };
         if let Some(index) = one.answers.iter().zip(&other.answers).position(|(a, b)| a != b) {
-            return Some(format!("`{}` tells them apart", self.questions(extent)[index].check.name));
+            return Some(format!("`{}` tells them apart", self.properties(extent)[index].check.name));
         }
         let constrained = ones.dropped + others.dropped > 0;
         let differences = [

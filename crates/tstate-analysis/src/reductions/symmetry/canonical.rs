@@ -14,7 +14,7 @@ use tstate_core::reductions::symmetric::{Renaming, Signer, Sort, mix};
 use tstate_core::reductions::{Reducible, Renamer};
 
 use super::group::{Permutation, class_size, id_count, invert};
-use crate::reductions::wrong;
+use crate::reductions::sample::wrong;
 
 /// How many representatives a thread remembers. That saves time, and changes no result.
 const RECENT: usize = 4096;

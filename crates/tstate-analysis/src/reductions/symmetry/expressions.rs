@@ -7,9 +7,9 @@ use tstate_core::Error;
 use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::Renaming;
 
-use super::group::generators;
+use super::group::{generators, id_count};
 use crate::expression::{ActionPattern, Comparison, Expr, Field, Process};
-use crate::reductions::unsupported;
+use crate::reductions::sample::unsupported;
 
 pub fn require_symmetric(declared: &dyn Reducible, name: &str, tree: &Expr) -> Result<(), Error> {
     objection(declared, tree).map_err(|why| {
@@ -109,16 +109,13 @@ impl Writer<'_> {
 
     /// Where the field goes, and its sort if it is an id.
     fn field(&self, field: &Field) -> Result<(String, Option<&'static str>), String> {
-        let place = self.declared.locate(&field.path);
-        let mut path = field.path.to_vec();
-        if place.unpredictable {
-            return Err(format!("there is no telling where renaming takes `{}`, so use a proposition", field.text));
-        }
-        for (following, sort) in place.indices {
-            let step = &mut path[field.path.len() - 1 - following];
-            *step = self.id(sort, *step);
-        }
-        Ok((format!("{path:?}"), place.id))
+        let identity: Vec<_> = (0..id_count(self.declared.sorts())).collect();
+        let unchanged = Renaming { sorts: self.declared.sorts(), new_of: &identity, old_of: &identity };
+        let path = self.declared.moved(&field.path, self.renaming.as_ref().unwrap_or(&unchanged));
+        let path = path.ok_or_else(|| {
+            format!("there is no telling where renaming takes `{}`, so use a proposition", field.text)
+        })?;
+        Ok((format!("{path:?}"), self.declared.sort_of(&field.path)))
     }
 
     fn equality(&self, pair: &[Expr; 2]) -> Result<String, String> {

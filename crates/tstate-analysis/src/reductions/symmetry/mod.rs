@@ -17,8 +17,9 @@ use tstate_core::{Budget, Error};
 pub(super) use self::audit::{Auditor, Extent};
 pub(super) use self::canonical::Canonicaliser;
 use self::group::Permutation;
-use super::{Question, Subject, unsupported, wrong};
-use crate::expression::Expr;
+use crate::expression::{Expr, Expression};
+use crate::property::{SafetyProperty, Subject};
+use crate::reductions::sample::{unsupported, wrong};
 
 /// The most ids of all sorts together. The search for a representative can go one call deeper for each.
 const MAX_IDS: usize = 1024;
@@ -33,21 +34,21 @@ pub(super) struct Symmetry<'a> {
     sorts: &'a [Sort],
     /// The permutations that an audit tries.
     trials: Vec<Permutation>,
-    questions: Vec<&'a Question<'a>>,
+    properties: Vec<&'a SafetyProperty>,
     /// The expressions whose symmetry rests on what cannot be looked into, and so is tested in every state.
-    opaque_texts: Vec<&'a Question<'a>>,
+    opaque_texts: Vec<&'a SafetyProperty>,
     /// Those, and the user's closures.
-    opaque: Vec<&'a Question<'a>>,
+    opaque: Vec<&'a SafetyProperty>,
 }
 
 impl<'a> Symmetry<'a> {
     pub fn new(
         model: &'a dyn Model,
-        questions: &'a [Question<'a>],
+        properties: &[&'a SafetyProperty],
         full_audit: bool,
         budget: &Budget,
     ) -> Result<Self, Error> {
-        let declared = model.reducible().filter(|model| model.has_canonical_form() || !model.sorts().is_empty());
+        let declared = Some(model.reducible()).filter(|model| model.has_canonical_form() || !model.sorts().is_empty());
         let declared = declared.ok_or_else(|| {
             unsupported("symmetry reduction needs interchangeable ids or a canonical form, and the model declares none")
         })?;
@@ -62,17 +63,16 @@ impl<'a> Symmetry<'a> {
             }
         }
         let mut opaque_texts = Vec::new();
-        for question in questions {
-            let Subject::Text(tree) = &question.subject else { continue };
-            guard(|| expressions::require_symmetric(declared, &question.check.name, tree)).flatten()?;
+        for &property in properties {
+            let Some(tree) = property.subject.expression().map(Expression::tree) else { continue };
+            guard(|| expressions::require_symmetric(declared, &property.check.name, tree)).flatten()?;
             let is_opaque = |leaf: &Expr| matches!(leaf, Expr::Proposition(_) | Expr::Enabled(_));
-            opaque_texts.extend(tree.leaves().any(is_opaque).then_some(question));
+            opaque_texts.extend(tree.leaves().any(is_opaque).then_some(property));
         }
-        let closures = questions.iter().filter(|question| matches!(question.subject, Subject::Observer(_)));
+        let closures = properties.iter().copied().filter(|property| matches!(property.subject, Subject::Observer(_)));
         let opaque = closures.chain(opaque_texts.iter().copied()).collect();
         let trials = group::trials(sorts, WHOLE_GROUP[usize::from(full_audit)]);
-        let symmetry =
-            Self { model, declared, sorts, trials, questions: questions.iter().collect(), opaque_texts, opaque };
+        let symmetry = Self { model, declared, sorts, trials, properties: properties.to_vec(), opaque_texts, opaque };
         symmetry.auditor().audit_initial(full_audit, budget)?;
         Ok(symmetry)
     }

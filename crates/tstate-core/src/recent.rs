@@ -1,34 +1,60 @@
-//! The words that one thread posted lately, in a table small enough to stay in its cache.
+//! The keys that one thread met lately, in a table small enough to stay in its cache. The successors of neighbouring
+//! states overlap widely, and finding a repeat here is much cheaper than a look in the visited set.
+
+use crate::key::Keys;
 
 /// A larger table would leave the cache, and catch few more repeats.
-pub const MOST_SLOTS: usize = 1 << 13;
+const MOST_SLOTS: usize = 1 << 13;
 
-/// Each slot holds a whole word, so a match is never wrong. Forgetting one only costs a look in the store.
+/// A slot holds a whole word, or the position of a key, so a match is never wrong. Forgetting one only costs time.
 #[derive(Default)]
-pub(super) struct Recent {
-    slots: Box<[u64]>,
+pub struct Recent<Slot> {
+    slots: Box<[Slot]>,
     shift: u32,
     is_new: Vec<bool>,
 }
 
-impl Recent {
-    /// Allocates up to `slots` slots, a power of two, unless that has been done.
-    pub fn open(&mut self, slots: usize) {
-        if self.slots.is_empty() {
-            self.slots = vec![0; slots.clamp(2, MOST_SLOTS)].into();
-            self.shift = 64 - self.slots.len().ilog2();
+impl<Slot: Copy + From<u8>> Recent<Slot> {
+    /// Allocates up to `slots` slots, a power of two, unless it has as many.
+    pub(crate) fn open(&mut self, slots: usize) {
+        let slots = slots.clamp(2, MOST_SLOTS);
+        if self.slots.len() < slots {
+            self.slots = vec![0.into(); slots].into();
+            self.shift = 64 - slots.ilog2();
             // A slot is empty while it holds a word that belongs elsewhere: 0 belongs in the first, and 1 does not.
-            self.slots[0] = 1;
+            self.slots[0] = 1.into();
         }
     }
+}
 
-    pub fn capacity_bytes(&self) -> usize {
+impl Recent<u32> {
+    /// Fills `kept` with `keys` less most repeats, in order, and `positions` with where each of `keys` is there.
+    pub fn number(&mut self, keys: &Keys, kept: &mut Keys, positions: &mut Vec<usize>) {
+        self.open(keys.len().next_power_of_two());
+        kept.clear();
+        positions.clear();
+        positions.extend(keys.heads().iter().enumerate().map(|(index, &head)| {
+            let slot = &mut self.slots[slot(head, self.shift)];
+            // The position is compared before use, so what an earlier list left does no harm.
+            let known = *slot as usize;
+            if kept.heads().get(known) == Some(&head) && (keys.all_words() || kept.get(known) == keys.get(index)) {
+                return known;
+            }
+            *slot = kept.len() as u32;
+            kept.push(keys.get(index));
+            kept.len() - 1
+        }));
+    }
+}
+
+impl Recent<u64> {
+    pub(crate) fn capacity_bytes(&self) -> usize {
         size_of_val(&*self.slots) + self.is_new.capacity()
     }
 
     /// Remembers a word that is known to be in the store.
     #[inline(always)]
-    pub fn remember(&mut self, word: u64) {
+    pub(crate) fn remember(&mut self, word: u64) {
         self.slots[slot(word, self.shift)] = word;
     }
 
@@ -37,7 +63,7 @@ impl Recent {
     /// Which those are cannot be predicted, so there is no branch on it. It takes two loops, since in one each look at
     /// the table would wait for the write whose place the last look decided.
     #[inline(never)]
-    pub fn remove_repeats(&mut self, words: &mut Vec<u64>) {
+    pub(crate) fn remove_repeats(&mut self, words: &mut Vec<u64>) {
         let slots = &mut self.slots[..];
         let shift = self.shift;
         self.is_new.resize(self.is_new.len().max(words.len()), false);
@@ -56,7 +82,7 @@ impl Recent {
 
 /// Where `word` belongs in a table of 2^(64 - `shift`) slots.
 #[inline(always)]
-pub fn slot(word: u64, shift: u32) -> usize {
+fn slot(word: u64, shift: u32) -> usize {
     (word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize
 }
 

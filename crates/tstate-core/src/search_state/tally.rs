@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::action::Action;
 use crate::key::OwnedKey;
+use crate::outcome::Outcome;
 use crate::record::{self, Records, read_number, write_number};
+use crate::run::Run;
 
 /// A state that decides a check. The least is kept: the shallowest, and of those always the same one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +51,20 @@ impl Tally {
             *self.coverage.entry(action).or_default() += count;
         }
         self.excused_fault = self.excused_fault.take().into_iter().chain(other.excused_fault).min();
+    }
+
+    /// The outcome that has these counts, and nothing else yet.
+    pub fn outcome(&self, run: &Run) -> Outcome {
+        let declared = run.model.declared().actions.iter().map(|action| (action.clone(), 0));
+        let excuse = |fault| format!("a state that breaks an invariant could not be expanded: {fault}");
+        Outcome {
+            edges: self.edges,
+            dead_ends: self.dead_ends,
+            dropped: self.dropped,
+            coverage: run.options.coverage.then(|| declared.chain(self.coverage.clone()).collect()),
+            warnings: self.excused_fault.iter().map(excuse).collect(),
+            ..Outcome::default()
+        }
     }
 
     /// The form that peers and checkpoints get, which `docs/checkpoint-format.md` fixes.

@@ -6,12 +6,25 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{PoisonError, RwLock};
 
-use tstate::{Shape, Value};
-use tstate_core::model::Cursor;
+use parking_lot::RwLock;
+use tstate_core::model::{Needs, Probe, StateView};
+use tstate_core::pack::{Shape, Value};
+use tstate_core::{Budget, Reservation};
 
-use crate::statistics::FieldValues;
+/// The values that one field took in the expanded states.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FieldValues {
+    /// As in `p[0].level`.
+    pub name: String,
+    /// How many there were.
+    pub distinct: u64,
+    /// Whether `distinct` is a count, not an estimate.
+    pub exact: bool,
+    /// How many its type allows, if that is known.
+    pub possible: Option<u64>,
+}
 
 /// The hashes that all fields keep together, and the fewest and most that one keeps.
 const ALL_HASHES: usize = 1 << 16;
@@ -26,6 +39,7 @@ const MOST_ITEMS: usize = 256;
 pub struct FieldCounter {
     fields: Vec<Field>,
     hashes_kept: usize,
+    _memory: Reservation,
 }
 
 // The atomics publish no other data, and are read for good after the threads have joined.
@@ -42,19 +56,23 @@ struct Field {
 }
 
 impl FieldCounter {
-    pub fn new(shape: &Shape) -> Self {
+    pub fn new(shape: &Shape, budget: &Budget) -> Self {
         let mut fields = Vec::new();
         list_fields(shape, String::new(), Vec::new(), &mut fields);
         let hashed = fields.iter().filter(|field| field.may_need_hashes()).count();
-        Self { fields, hashes_kept: (ALL_HASHES / hashed.max(1)).clamp(FIELD_HASHES[0], FIELD_HASHES[1]) }
+        let hashes_kept = (ALL_HASHES / hashed.max(1)).clamp(FIELD_HASHES[0], FIELD_HASHES[1]);
+        let most_bytes = ((hashed * hashes_kept * HASH_BYTES) as u64).min(budget.available_bytes());
+        Self { fields, hashes_kept, _memory: budget.reserve(most_bytes).unwrap_or_else(|_| budget.nothing_yet()) }
     }
 
-    /// How much the counter may grow.
-    pub fn most_bytes(&self) -> u64 {
-        (self.fields.iter().filter(|field| field.may_need_hashes()).count() * self.hashes_kept * HASH_BYTES) as u64
+    pub fn probe(&self) -> Probe<'_> {
+        Probe::new(Needs::State, |state, _| {
+            self.visit(state);
+            0
+        })
     }
 
-    pub fn visit(&self, cursor: &dyn Cursor) {
+    fn visit(&self, cursor: &dyn StateView) {
         // Describing a state allocates for every field, so a state that is all numbers, like a net's, never is.
         let mut described = None;
         for field in &self.fields {
@@ -70,7 +88,7 @@ impl FieldCounter {
     /// The fields in the order of the state.
     pub fn counts(&self) -> Vec<FieldValues> {
         let count = |field: &Field| {
-            let kept = field.least_hashes.read().unwrap_or_else(PoisonError::into_inner).len();
+            let kept = field.least_hashes.read().len();
             let threshold = field.threshold.load(Relaxed);
             let estimate = (threshold < u64::MAX).then(|| kept as f64 * 2f64.powi(64) / threshold as f64);
             let large = estimate.map_or(kept as u64, |estimate| (estimate as u64).max(kept as u64 + 1));
@@ -92,12 +110,10 @@ impl Field {
         let mut hasher = DefaultHasher::new();
         value.hash(&mut hasher);
         let hash = hasher.finish();
-        if hash >= self.threshold.load(Relaxed)
-            || self.least_hashes.read().unwrap_or_else(PoisonError::into_inner).contains(&hash)
-        {
+        if hash >= self.threshold.load(Relaxed) || self.least_hashes.read().contains(&hash) {
             return;
         }
-        let mut hashes = self.least_hashes.write().unwrap_or_else(PoisonError::into_inner);
+        let mut hashes = self.least_hashes.write();
         if hashes.insert(hash) && hashes.len() > most {
             hashes.pop_last().inspect(|&dropped| _ = self.threshold.fetch_min(dropped, Relaxed));
         }
@@ -126,8 +142,15 @@ fn list_fields(shape: &Shape, name: String, path: Vec<usize>, fields: &mut Vec<F
         }
         _ => None,
     };
-    let (small, least_hashes) = Default::default();
-    fields.push(Field { name, path, range, small, least_hashes, threshold: u64::MAX.into() });
+
+    fields.push(Field {
+        name,
+        path,
+        range,
+        small: 0.into(),
+        least_hashes: RwLock::default(),
+        threshold: u64::MAX.into(),
+    });
 }
 
 /// The part of `state` that `field` is.

@@ -1,9 +1,15 @@
 //! Two systems as one, in which each stutters while the other moves.
 
+mod scope;
+
+use self::scope::Scope;
 use crate::action::Action;
+use crate::declared::{Claim, DEADLOCK_FREE, Declared, Fairness, Property, Term};
+use crate::error::Error;
 use crate::pack::{Layout, Pack, Reader, Shape, Value, Writer};
-use crate::spec::{Claim, DEADLOCK_FREE, Declared, Property, Spec, Term};
-use crate::system::{Sink, System};
+use crate::sink::Sink;
+use crate::spec::Spec;
+use crate::system::System;
 
 /// Two named systems side by side. A state is a pair, and a step moves one part while the other stands still.
 ///
@@ -12,8 +18,9 @@ use crate::system::{Sink, System};
 ///
 /// A part named `gear` is the field `gear` of a state, and everything that it names gains the prefix `gear_`: its
 /// actions, propositions, measures, invariants and goals. `deadlock-free` is declared if both parts declare it. A
-/// part's temporal formulas and fairness speak of its runs alone, so they are **not** carried over: state them on the
-/// whole. A report warns of those that it would have used. Symmetries and footprints are not carried over either.
+/// part's temporal formulas and fairness speak of its runs alone, so they are **not** carried over, unless you ask with
+/// [`with_liveness`](Self::with_liveness). A report warns of those that it would have used.
+/// Symmetries and footprints are not carried over either.
 ///
 /// A run ends with an error if one part's prefix starts with the other's, as with `gear` and `gear_box`, since two
 /// things could then get one name.
@@ -21,6 +28,7 @@ use crate::system::{Sink, System};
 pub struct Composition<A, B> {
     first: Part<A>,
     second: Part<B>,
+    with_liveness: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -35,7 +43,16 @@ type Pair<A, B> = (<A as System>::State, <B as System>::State);
 impl<A: System, B: System> Composition<A, B> {
     /// Composes two systems, each given with its name.
     pub fn new(first: (&str, A), second: (&str, B)) -> Self {
-        Self { first: Part::new(first), second: Part::new(second) }
+        Self { first: Part::new(first), second: Part::new(second), with_liveness: false }
+    }
+
+    /// Carries the parts' LTL and CTL properties and their fairness over to the whole, with their names prefixed.
+    ///
+    /// They then speak of the runs of the whole, so what held of a part may not hold: the other part's steps count for
+    /// `X`, and can go on for ever unless this part's actions are fair. `dead` means that both parts have stopped.
+    #[must_use]
+    pub fn with_liveness(self) -> Self {
+        Self { with_liveness: true, ..self }
     }
 }
 
@@ -52,15 +69,15 @@ impl<A: System<State: Clone>, B: System<State: Clone>> System for Composition<A,
                  declares could be called `{other_prefix}…`"
             ));
         }
-        let failure = self.first.each_initial(|a| {
-            let failure = self.second.each_initial(|b| {
+        let first = self.first.each_initial(|a| {
+            let second = self.second.each_initial(|b| {
                 out.push((a.clone(), b.clone()));
                 !out.closed
             });
-            out.failure = out.failure.take().or(failure);
+            pass_on(second, out);
             !out.closed
         });
-        out.failure = out.failure.take().or(failure);
+        pass_on(first, out);
     }
 
     fn succ(&self, (a, b): &Self::State, out: &mut Sink<Self::State>) {
@@ -76,8 +93,8 @@ impl<A: System<State: Clone>, B: System<State: Clone>> System for Composition<A,
         let first = self.first.declare(spec, |(a, _)| a);
         let second = self.second.declare(spec, |(_, b)| b);
         let whole = &mut spec.declared;
-        adopt(whole, &self.first.prefix, &first);
-        adopt(whole, &self.second.prefix, &second);
+        let scopes = [self.first.scope(&first), self.second.scope(&second)];
+        scopes.iter().for_each(|scope| adopt(whole, scope, self.with_liveness));
         // Half a list of actions would make the other part's look misspelt.
         if !first.actions.is_empty() && !second.actions.is_empty() {
             for (prefix, part) in [(&self.first.prefix, &first), (&self.second.prefix, &second)] {
@@ -97,8 +114,18 @@ impl<A: System<State: Clone>, B: System<State: Clone>> System for Composition<A,
     }
 }
 
-/// Adds to `whole` what a part says about single states, and notes what it says about runs.
-fn adopt(whole: &mut Declared, prefix: &str, part: &Declared) {
+/// The assertion that failed in a part's `init`, and the error with which it aborted.
+type Failures = (Option<String>, Option<Error>);
+
+fn pass_on<S>((failure, fault): Failures, out: &mut Sink<S>) {
+    failure.into_iter().for_each(|message| out.fail(message));
+    fault.into_iter().for_each(|error| out.abort(error));
+}
+
+/// Adds to `whole` what a part says about single states, and adds or notes what it says about runs.
+fn adopt(whole: &mut Declared, scope: &Scope, with_liveness: bool) {
+    let Scope { prefix, declared: part, .. } = *scope;
+    whole.constraints.extend_from_slice(&part.constraints);
     let rename = |(name, observer): &(String, usize)| (format!("{prefix}{name}"), *observer);
     whole.propositions.extend(part.propositions.iter().map(rename));
     whole.measures.extend(part.measures.iter().map(rename));
@@ -108,14 +135,25 @@ fn adopt(whole: &mut Declared, prefix: &str, part: &Declared) {
             Claim::Invariant(Term::Observer(_)) | Claim::Reachable(Term::Observer(_)) => {
                 whole.properties.push(Property { name, claim: claim.clone() });
             }
+            Claim::Ltl(text) if with_liveness => {
+                whole.properties.push(Property { name, claim: Claim::Ltl(scope.formula(text)) });
+            }
+            Claim::Ctl(text) if with_liveness => {
+                whole.properties.push(Property { name, claim: Claim::Ctl(scope.formula(text)) });
+            }
             Claim::Ltl(_) | Claim::Ctl(_) => whole.omitted_formulas.push(name),
             _ => {}
         }
     }
     whole.omitted_formulas.extend(part.omitted_formulas.iter().map(|name| format!("{prefix}{name}")));
-    let own = part.fairness.iter().map(|fairness| (prefix.to_owned(), fairness.clone()));
+    for fairness in &part.fairness {
+        match scope.actions(&fairness.actions).filter(|_| with_liveness) {
+            Some(actions) => whole.fairness.push(Fairness { actions, ..*fairness }),
+            None => whole.omitted_fairness.push((prefix.to_owned(), fairness.clone())),
+        }
+    }
     let nested = part.omitted_fairness.iter().map(|(inner, fairness)| (format!("{prefix}{inner}"), fairness.clone()));
-    whole.omitted_fairness.extend(own.chain(nested));
+    whole.omitted_fairness.extend(nested);
 }
 
 fn prefixed(prefix: &str, action: &Action) -> Action {
@@ -128,13 +166,17 @@ impl<S: System> Part<S> {
         Self { name: name.into(), prefix: format!("{name}_"), system }
     }
 
-    /// Visits the initial states while more are wanted, since they may not fit in memory. Gives a failed assertion.
-    fn each_initial(&self, mut wants_more: impl FnMut(&S::State) -> bool) -> Option<String> {
+    /// Visits the initial states while more are wanted, since they may not fit in memory.
+    fn each_initial(&self, mut wants_more: impl FnMut(&S::State) -> bool) -> Failures {
         let mut drain = |states: &mut Vec<S::State>| states.iter().all(&mut wants_more);
         let mut own = Sink::draining(&mut drain);
         self.system.init(&mut own);
         own.drain();
-        own.failure
+        (own.failure, own.fault)
+    }
+
+    fn scope<'a>(&'a self, declared: &'a Declared) -> Scope<'a> {
+        Scope { name: &self.name, prefix: &self.prefix, shape: Layout::shape(self), declared }
     }
 
     fn steps<W>(&self, state: &S::State, out: &mut Sink<W>, embed: impl FnMut(S::State) -> W) {
@@ -143,15 +185,16 @@ impl<S: System> Part<S> {
 
     /// The part's declarations, whose functions have moved to `whole`, where they look at the part that `pick` gives.
     fn declare<'a, W: 'a>(&'a self, whole: &mut Spec<'a, W>, pick: fn(&W) -> &S::State) -> Declared {
-        let mut own = Spec::new();
-        self.system.declare(&mut own);
+        let own = crate::typed::declarations(&self.system);
         let mut declared = own.declared;
         let offset = whole.observers.len();
         for observe in own.observers {
             whole.observer(move |state| observe(pick(state)));
         }
-        for keep in own.constraints {
-            whole.constraints.push(Box::new(move |state| keep(pick(state))));
+        for constraint in &mut declared.constraints {
+            if let Term::Observer(observer) = constraint {
+                *observer += offset;
+            }
         }
         whole.declared.held_bytes.append(&mut declared.held_bytes);
         for (_, observer) in declared.propositions.iter_mut().chain(&mut declared.measures) {
@@ -215,12 +258,12 @@ impl<A: System, B: System> Layout<Pair<A, B>> for Composition<A, B> {
     }
 
     fn shape(&self) -> Shape {
-        let Self { first, second } = self;
+        let Self { first, second, .. } = self;
         Shape::Struct(vec![(first.name.clone(), first.shape()), (second.name.clone(), second.shape())])
     }
 
     fn value(&self, (a, b): &Pair<A, B>) -> Value {
-        let Self { first, second } = self;
+        let Self { first, second, .. } = self;
         Value::Struct(vec![(first.name.clone(), first.value(a)), (second.name.clone(), second.value(b))])
     }
 

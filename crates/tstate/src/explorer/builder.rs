@@ -1,19 +1,23 @@
-//! The builder through which a program runs a search.
+//! The explorer, its limits, and the calls that run it.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tstate_core::model::Probe;
-use tstate_core::outcome::Outcome;
-use tstate_core::search::Walks;
-use tstate_core::spec::{Claim, DEADLOCK_FREE, Property, Term};
-use tstate_core::typed::Typed;
+use tstate_core::Error;
+use tstate_core::budget::{Budget, Cancel};
+use tstate_core::declared::{Claim, DEADLOCK_FREE, Property, Term};
+use tstate_core::options::Store;
+use tstate_core::progress::Progress;
+use tstate_core::search::{Cluster, Walks};
+use tstate_core::spec::Spec;
 
+use crate::any_model::Explorable;
 use crate::job::{Asked, Job};
-use crate::{Cancel, Error, Progress, Report, Store, System};
+use crate::pipeline::Purpose;
+use crate::report::Report;
 
-/// Explores a [`System`] and checks its properties.
+/// Explores a [`System`](crate::System), or an [`AnyModel`](crate::AnyModel), and checks its properties.
 ///
 /// ```
 /// use tstate::{Explorer, Sink, System, Verdict};
@@ -41,38 +45,21 @@ use crate::{Cancel, Error, Progress, Report, Store, System};
 ///
 /// A limit never gives an error. It gives a report that says what stopped the run, whose open verdicts are unknown.
 #[must_use = "an explorer does nothing until it is run"]
-pub struct Explorer<'a, S: System> {
-    pub(crate) model: Typed<'a, S>,
+pub struct Explorer<'a, S: Explorable> {
+    pub(crate) system: &'a S,
+    pub(crate) spec: Spec<'a, S::State>,
     pub(crate) job: Job<'a>,
 }
 
-impl<'a, S: System> Explorer<'a, S> {
+impl<'a, S: Explorable> Explorer<'a, S> {
     /// An explorer with exact storage, every core, and no limit but the machine's memory.
     pub fn new(system: &'a S) -> Self {
-        Self { model: Typed::new(system), job: Job::default() }
+        Self { system, spec: system.declarations(), job: Job::default() }
     }
 
     pub(crate) fn ask(mut self, name: impl Into<String>, claim: Claim) -> Self {
         self.job.asked.push(Asked::Given(Property { name: name.into(), claim }));
         self
-    }
-
-    /// Checks that `holds` is true in every reachable state.
-    pub fn invariant(mut self, name: impl Into<String>, holds: impl Fn(&S::State) -> bool + Sync + 'a) -> Self {
-        let term = Term::Observer(self.model.observer(holds));
-        self.ask(name, Claim::Invariant(term))
-    }
-
-    /// Checks that `goal` is true in some reachable state.
-    pub fn reachable(mut self, name: impl Into<String>, goal: impl Fn(&S::State) -> bool + Sync + 'a) -> Self {
-        let term = Term::Observer(self.model.observer(goal));
-        self.ask(name, Claim::Reachable(term))
-    }
-
-    /// Finds the greatest value of `measure` over the reachable states.
-    pub fn maximum(mut self, name: impl Into<String>, measure: impl Fn(&S::State) -> i64 + Sync + 'a) -> Self {
-        let term = Term::Observer(self.model.observer(measure));
-        self.ask(name, Claim::Maximum(term))
     }
 
     /// As [`invariant`](Self::invariant), for an expression such as `"P1 + P2 <= 1"`.
@@ -90,27 +77,32 @@ impl<'a, S: System> Explorer<'a, S> {
         self.ask(name, Claim::Maximum(Term::Text(expression.into())))
     }
 
-    /// Checks, under the name `deadlock-free`, that every dead end is a [proper end](System::is_proper_end).
+    /// Checks, under the name `deadlock-free`, that every dead end is a [proper end](crate::System::is_proper_end).
     pub fn deadlock_free(self) -> Self {
         self.ask(DEADLOCK_FREE, Claim::DeadlockFree)
     }
 
-    /// Checks the property that the system [declares](System::declare) under `name`.
+    /// Checks the property that the system [declares](crate::System::declare) under `name`.
     pub fn property(mut self, name: impl Into<String>) -> Self {
         self.job.asked.push(Asked::Declared(name.into()));
+        self
+    }
+
+    /// Checks all the properties that the system declares. Without this, those that you give take their place.
+    pub fn declared_properties(mut self) -> Self {
+        self.job.asked.push(Asked::AllDeclared);
+        self
+    }
+
+    /// Goes on when every property is decided, so that the counts are those of the whole space.
+    pub fn exhaustive(mut self) -> Self {
+        self.job.exhaustive = true;
         self
     }
 
     /// Goes on after a violation, until every property is decided.
     pub fn keep_going(mut self) -> Self {
         self.job.options.keep_going = true;
-        self
-    }
-
-    /// Drops every successor for which `keep` is false. Verdicts then cover only the states that are left.
-    pub fn constraint(mut self, keep: impl Fn(&S::State) -> bool + Sync + 'a) -> Self {
-        self.model.constrain(keep);
-        self.job.constrained = true;
         self
     }
 
@@ -156,6 +148,19 @@ impl<'a, S: System> Explorer<'a, S> {
         self
     }
 
+    /// Makes the run a part of the larger one that `budget` stands for. The search, its traces and every later analysis
+    /// then share that deadline, memory, cancel switch and progress. The explorer's own limits can only narrow them.
+    pub fn within(mut self, budget: &Budget) -> Self {
+        self.job.options.within = Some(budget.clone());
+        self.cancel_on(budget.cancel_switch())
+    }
+
+    #[doc(hidden)]
+    pub fn share_with(mut self, cluster: &'a dyn Cluster) -> Self {
+        self.job.cluster = Some(cluster);
+        self
+    }
+
     /// At the memory limit, moves states to a file in `directory` and goes on.
     pub fn spill(mut self, directory: impl Into<PathBuf>) -> Self {
         self.job.options.spill = Some(directory.into());
@@ -193,17 +198,9 @@ impl<'a, S: System> Explorer<'a, S> {
         self
     }
 
-    /// Calls `visit` once for each state that is expanded, from any thread, in no fixed order within a level.
-    pub fn visit(mut self, visit: impl Fn(&S::State) + Sync + 'a) -> Self {
-        let observer = self.model.observer(move |state| {
-            visit(state);
-            0
-        });
-        let earlier = self.job.visitor.take();
-        self.job.visitor = Some(Probe::new(tstate_core::model::Needs::State, move |cursor, successors| {
-            earlier.iter().for_each(|earlier| _ = (earlier.eval)(cursor, successors));
-            cursor.observe(observer)
-        }));
+    /// Counts the distinct values of each field, for [`Report::field_values`].
+    pub fn field_values(mut self) -> Self {
+        self.job.field_values = true;
         self
     }
 
@@ -221,34 +218,37 @@ impl<'a, S: System> Explorer<'a, S> {
     /// If the model panics, leaves a `#[pack]` range or changes its answers; if a formula or setting is not valid; or if
     /// a file cannot be written. [`Error::kind`] says which.
     pub fn run(self) -> Result<Report<S::State>, Error> {
-        self.job.check(&self.model).map(|outcome| self.report(outcome))
+        self.finish(Purpose::Check)
     }
 
     /// Counts the state space, checking nothing. The report's properties are the system's [measures](crate::Spec::measure).
+    /// If properties were given, the report says that they were not checked, and [`Report::all_hold`] is false.
     ///
     /// # Errors
     /// As for [`run`](Self::run).
     pub fn count(self) -> Result<Report<S::State>, Error> {
-        self.job.explore(&self.model).map(|outcome| self.report(outcome))
+        self.finish(Purpose::Count)
     }
 
-    /// Takes up to `walks` random walks of at most `steps` steps, storing nothing, for a space that will never fit.
+    /// Takes random walks, storing nothing, for a space that will never fit.
     ///
-    /// It finds violations and reaches goals, and shortens their traces; anything else is unknown. One `seed` gives one
+    /// It finds violations and reaches goals, and shortens their traces; anything else is unknown. One seed gives one
     /// result at any thread count.
     ///
     /// # Errors
     /// As for [`run`](Self::run). LTL, CTL and checkpoints are refused.
+    pub fn simulate_with(self, walks: Walks) -> Result<Report<S::State>, Error> {
+        self.finish(Purpose::Simulate(walks))
+    }
+
+    /// [`simulate_with`](Self::simulate_with), for up to `walks` walks of at most `steps` steps.
     pub fn simulate(self, seed: u64, walks: u64, steps: u64) -> Result<Report<S::State>, Error> {
-        self.job.simulate(&self.model, Walks { seed, count: walks, length: steps }).map(|outcome| self.report(outcome))
+        self.simulate_with(Walks::default().seed(seed).count(walks).steps(steps))
     }
 
-    pub(crate) fn report(&self, outcome: Outcome) -> Report<S::State> {
-        Report::new(outcome, |key| self.model.unpack(key.key()))
+    fn finish(self, purpose: Purpose) -> Result<Report<S::State>, Error> {
+        let bound = self.system.bind(self.spec);
+        let finished = self.job.run(bound.model(), purpose)?;
+        Ok(Report::new(finished.outcome, purpose, finished.fields, &*bound))
     }
-}
-
-/// The job inside `explorer`, for a tstate crate that adds a setting of its own.
-pub fn job_of<'e, 'a, S: System>(explorer: &'e mut Explorer<'a, S>) -> &'e mut Job<'a> {
-    &mut explorer.job
 }

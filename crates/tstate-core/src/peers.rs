@@ -1,19 +1,6 @@
 //! All that the search needs of a cluster: one collective exchange of bytes.
 
-use super::{Plan, Run, Searched};
 use crate::error::{Error, ErrorKind};
-
-/// A way to reach the other processes.
-pub trait Cluster {
-    /// Connects, makes sure that all agree on [`Run::identity`] and the limits, and then calls `search`. If any process
-    /// fails, every one gets an error.
-    fn share(
-        &self,
-        run: &Run,
-        plan: &Plan,
-        search: &mut dyn FnMut(&dyn Peers) -> Result<Searched, Error>,
-    ) -> Result<Searched, Error>;
-}
 
 /// The processes of one search. Each calls [`Peers::exchange`] the same number of times, from one thread.
 ///

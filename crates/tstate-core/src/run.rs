@@ -1,0 +1,97 @@
+//! What every phase of a run is given.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use crate::budget::{Budget, Reservation};
+use crate::error::Error;
+use crate::model::Model;
+use crate::options::Options;
+use crate::outcome::Outcome;
+use crate::peers::{Alone, Peers};
+use crate::progress::Progress;
+use crate::threads::Threads;
+
+/// Limits and cancellation are noticed, and progress is reported, about this often.
+pub(crate) const ROUND: Duration = Duration::from_millis(100);
+
+/// A model, and the means that one run has for searching and analysing it.
+#[derive(Clone)]
+pub struct Run<'a> {
+    /// The model.
+    pub model: &'a dyn Model,
+    /// The settings.
+    pub options: &'a Options,
+    /// The time and memory that are left, and the progress so far.
+    pub budget: Budget,
+    /// The threads.
+    pub threads: Arc<Threads>,
+    /// The processes that share the search.
+    pub peers: &'a dyn Peers,
+    /// Called about ten times a second, on the thread that started the run.
+    pub progress: Option<&'a dyn Fn(&Progress)>,
+    /// What clones share.
+    pub shared: Rc<Shared>,
+}
+
+/// The part of a [`Run`] that changes.
+pub struct Shared {
+    last_report: Cell<Instant>,
+    /// The memory that the model itself holds.
+    held: RefCell<Reservation>,
+}
+
+impl<'a> Run<'a> {
+    /// A run in this process alone, within `budget`. The limit on time in `options` starts now.
+    pub fn new(model: &'a dyn Model, options: &'a Options, budget: &Budget) -> Result<Self, Error> {
+        let threads = Arc::new(Threads::new(options.threads)?);
+        let budget = budget.narrowed(options.timeout, None);
+        let shared = Rc::new(Shared { last_report: Instant::now().into(), held: budget.nothing_yet().into() });
+        Ok(Self { model, options, budget, threads, peers: &Alone, progress: None, shared })
+    }
+
+    /// Applies `change` to the figures, and passes them on if that is due.
+    pub fn report(&self, change: impl FnOnce(&mut Progress)) {
+        let progress = self.budget.update(change);
+        if let Some(report) = self.progress.filter(|_| self.shared.last_report.get().elapsed() >= ROUND / 2) {
+            report(&progress);
+            self.shared.last_report.set(Instant::now());
+        }
+    }
+
+    /// Runs `work` on the run's threads, while this one reports progress.
+    pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+        let (sender, receiver) = mpsc::channel();
+        let result = self.threads.pool()?.in_place_scope(|scope| {
+            scope.spawn(move |_| _ = sender.send(work()));
+            loop {
+                match receiver.recv_timeout(ROUND) {
+                    Err(RecvTimeoutError::Timeout) => self.report(|_| {}),
+                    result => return result,
+                }
+            }
+        });
+        Ok(result.expect("the scope passes on a panic"))
+    }
+
+    /// Charges the budget for what the model has come to hold since the last call, and gives that.
+    pub(crate) fn charge_for_model(&self) -> u64 {
+        let bytes: u64 = self.model.declared().held_bytes.iter().map(|bytes| bytes.load(Relaxed)).sum();
+        let mut held = self.shared.held.borrow_mut();
+        let more = bytes.saturating_sub(held.bytes());
+        held.charge(more);
+        more
+    }
+
+    /// Brings the time and memory of `outcome` up to now.
+    pub fn stamp(&self, outcome: &mut Outcome) {
+        outcome.elapsed = self.budget.progress().elapsed;
+        outcome.peak_memory_bytes = self.budget.peak_bytes();
+        outcome.threads = self.threads.count();
+        outcome.store = self.options.store;
+    }
+}

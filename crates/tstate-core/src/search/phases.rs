@@ -1,0 +1,73 @@
+//! A search from start to end: exploring, and then tracing what it found.
+
+use super::engine::Engine;
+use super::findings::Evidence;
+use super::plan::Plan;
+use crate::checkpoint::Checkpoints;
+use crate::error::{Error, ErrorKind};
+use crate::options::Store;
+use crate::outcome::Outcome;
+use crate::peers::Peers;
+use crate::progress::Phase;
+use crate::run::Run;
+use crate::search_state::SearchState;
+use crate::store::Visited;
+
+/// A way to reach the other processes.
+pub trait Cluster {
+    /// Connects, makes sure that all agree on [`Run::identity`] and the limits, and then calls `search`. If any process
+    /// fails, every one gets an error.
+    fn share(
+        &self,
+        run: &Run,
+        plan: &Plan,
+        search: &mut dyn FnMut(&dyn Peers) -> Result<Searched, Error>,
+    ) -> Result<Searched, Error>;
+}
+
+/// The result of [`Run::search`].
+pub struct Searched {
+    /// The figures and findings.
+    pub outcome: Outcome,
+    /// Every state, if the plan asked, and the search was complete, exact and all in this process's memory.
+    pub visited: Option<Visited>,
+}
+
+impl Run<'_> {
+    /// Explores the model, and finds the traces.
+    pub fn search(&self, plan: &Plan) -> Result<Searched, Error> {
+        let checkpoint = &self.options.checkpoint;
+        if checkpoint.directory.is_none() && (checkpoint.resume || checkpoint.every.is_some()) {
+            let message = "resuming, or an interval between checkpoints, needs a checkpoint directory";
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+        self.budget.enter(Phase::Exploring);
+        let open = |directory| Checkpoints::open(self, directory, self.identity(plan), plan.checks.len());
+        let mut checkpoints = checkpoint.directory.as_deref().map(open).transpose()?;
+        let mut engine = Engine::new(self, plan, SearchState::new(self, plan.checks.len())?);
+        let stopped_by = engine.search(checkpoints.as_mut())?;
+        let timing = engine.workers.timing();
+        let Engine { state: SearchState { shards, levels, total: tally, current, .. }, notes, workers, .. } = engine;
+
+        let mut outcome = Outcome { levels, stopped_by, timing, spills: shards.spills, ..tally.outcome(self) };
+        let is_total = |states: &u128| stopped_by.is_none() && (1..u128::MAX).contains(states);
+        outcome.unreduced_states = Some(tally.class_sizes).filter(is_total);
+        outcome.resumed = checkpoints.as_ref().is_some_and(|checkpoints| checkpoints.resumed);
+        outcome.warnings.extend(checkpoints.iter().filter_map(|checkpoints| checkpoints.remark.clone()));
+        if stopped_by.is_none() && outcome.levels.states() == 0 {
+            outcome.warnings.push("the model has no initial state, so nothing is reachable".into());
+        }
+        if self.options.store == Store::Fingerprint {
+            // The union bound over all pairs of states.
+            outcome.collision_probability = Some(((outcome.levels.states() as f64).powi(2) / 2f64.powi(65)).min(1.0));
+        }
+        let whole = stopped_by.is_none() && shards.spills == 0 && self.peers.count() == 1;
+        // Otherwise the states are freed here, before a trace needs their memory.
+        drop((current, workers));
+        let visited = Some(shards).filter(|_| plan.keep_states && whole && self.options.store == Store::Exact);
+        let visited = visited.map(|shards| shards.freeze());
+        outcome.findings = Evidence { run: self, plan, tally: &tally, notes: &notes, outcome: &outcome }.findings()?;
+        self.stamp(&mut outcome);
+        Ok(Searched { outcome, visited })
+    }
+}

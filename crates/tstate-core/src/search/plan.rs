@@ -1,0 +1,55 @@
+//! What a search is asked to do with the states that it finds.
+
+use crate::model::Probe;
+
+/// What a check looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// A state where the probe is false.
+    Invariant,
+    /// A state where the probe is true.
+    Reachable,
+    /// The probe's greatest value.
+    Maximum,
+}
+
+/// A property that single states decide.
+#[derive(Clone)]
+pub struct Check<'a> {
+    /// The name in reports.
+    pub name: String,
+    /// What is looked for.
+    pub kind: CheckKind,
+    /// What is computed in each state.
+    pub probe: Probe<'a>,
+}
+
+/// What a search is to do with the states that it finds.
+#[derive(Clone, Default)]
+pub struct Plan<'a> {
+    /// The properties.
+    pub checks: Vec<Check<'a>>,
+    /// Whether a failed assertion is a violation.
+    pub assertions: bool,
+    /// Called once for each state that is expanded.
+    pub visitor: Option<Probe<'a>>,
+    /// Whether to go on when every check has its verdict.
+    pub exhaustive: bool,
+    /// Whether the visited set is wanted afterwards.
+    pub keep_states: bool,
+    /// Whatever else decides which states there are or what is asked of them, as (what it is, its value). A checkpoint
+    /// or a peer must agree on each.
+    pub identity: Vec<(&'static str, String)>,
+}
+
+impl Plan<'_> {
+    /// Where a tally keeps the state whose assertion failed.
+    pub(crate) fn assertion_index(&self) -> usize {
+        self.checks.len()
+    }
+
+    /// Where a tally keeps the state in which the model failed.
+    pub(crate) fn fault_index(&self) -> usize {
+        self.checks.len() + 1
+    }
+}

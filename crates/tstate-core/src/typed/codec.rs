@@ -1,0 +1,126 @@
+//! A system's states to keys and back.
+
+use crate::action::Names;
+use crate::error::{Error, ErrorKind};
+use crate::key::{Key, Keys, OwnedKey};
+use crate::model::Description;
+use crate::pack::{Overflow, Pack, Reader, Shape, Value, Writer};
+use crate::spec::Spec;
+use crate::system::System;
+
+/// The store takes its shard number out of a word's bits, so it needs some.
+const MIN_WORD_BITS: u32 = 16;
+
+/// The field that holds a state whose type names no fields.
+const WHOLE_STATE: &str = "state";
+
+/// A system, with the user's functions of its states.
+pub struct Typed<'a, S: System> {
+    pub(super) system: &'a S,
+    pub(super) spec: Spec<'a, S::State>,
+    pub(super) description: Description,
+    pub(super) has_named_fields: bool,
+    is_opaque: bool,
+}
+
+/// What `system` declares.
+pub fn declarations<S: System>(system: &S) -> Spec<'_, S::State> {
+    let mut spec = Spec::empty();
+    system.declare(&mut spec);
+    spec
+}
+
+impl<'a, S: System> Typed<'a, S> {
+    /// Wraps `system`, with what it declares.
+    pub fn new(system: &'a S) -> Self {
+        Self::with(system, declarations(system))
+    }
+
+    /// Wraps `system`, with its [`declarations`] and whatever was added to them.
+    pub fn with(system: &'a S, mut spec: Spec<'a, S::State>) -> Self {
+        let shape = system.layout().map_or_else(S::State::shape, |layout| layout.shape());
+        let bits = system.layout().map_or_else(|| shape.max_bits(), |layout| layout.usual_bits());
+        let has_named_fields = matches!(shape, Shape::Struct(_));
+        let is_opaque = shape == Shape::Opaque;
+        let description = Description {
+            word_bits: bits.clamp(MIN_WORD_BITS, u64::BITS),
+            shape: if has_named_fields { shape } else { Shape::Struct(vec![(WHOLE_STATE.into(), shape)]) },
+            declared: std::mem::take(&mut spec.declared),
+            names: Names::default(),
+        };
+        Self { system, spec, description, has_named_fields, is_opaque }
+    }
+
+    /// Adds `text` to the system's identity.
+    pub fn identified_by(mut self, text: &str) -> Self {
+        let identity = &mut self.description.declared.identity;
+        *identity = format!("{identity} {text}").trim().into();
+        self
+    }
+
+    /// The state that `key` holds.
+    #[inline(always)]
+    pub fn unpack(&self, key: Key) -> S::State {
+        match key {
+            // Kept apart from the other case so that every position in the word is a constant.
+            Key::Word(word) => self.read(Reader::of_word(word)),
+            Key::Wide(bytes) => self.read_wide(bytes),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn read_wide(&self, bytes: &[u8]) -> S::State {
+        self.read(Reader::of_bytes(bytes))
+    }
+
+    #[inline(always)]
+    pub(super) fn read(&self, mut input: Reader) -> S::State {
+        match self.system.layout() {
+            Some(layout) => layout.unpack(&mut input),
+            None => S::State::unpack(&mut input),
+        }
+    }
+
+    /// The key of `state`.
+    pub fn key(&self, state: &S::State) -> Result<OwnedKey, Error> {
+        let mut keys = Keys::default();
+        self.pack_all(std::slice::from_ref(state), &mut Overflow::default(), &mut keys)?;
+        Ok(keys.get(0).owned())
+    }
+
+    /// `state` for people, as a struct of named fields.
+    pub fn value(&self, state: &S::State) -> Value {
+        match self.system.layout().map_or_else(|| state.value(), |layout| layout.value(state)) {
+            fields @ Value::Struct(_) if self.has_named_fields || self.is_opaque => fields,
+            whole => Value::Struct(vec![(WHOLE_STATE.into(), whole)]),
+        }
+    }
+
+    /// Appends the keys of `states` to `keys`.
+    #[inline(never)]
+    pub fn pack_all(&self, states: &[S::State], overflow: &mut Overflow, keys: &mut Keys) -> Result<(), Error> {
+        overflow.bytes.clear();
+        let word_bits = self.description.word_bits;
+        for state in states {
+            let mut out = Writer::new(overflow);
+            match self.system.layout() {
+                Some(layout) => layout.pack(state, &mut out),
+                None => state.pack(&mut out),
+            }
+            let (word, used) = out.finish();
+            if used <= word_bits && overflow.bytes.is_empty() {
+                keys.push(Key::Word(word));
+            } else {
+                push_wide(word, used, &mut overflow.bytes, keys);
+            }
+        }
+        overflow.rejection.take().map_or(Ok(()), |reason| Err(Error::new(ErrorKind::OutOfRange, reason)))
+    }
+}
+
+fn push_wide(last_word: u64, used: u32, bytes: &mut Vec<u8>, keys: &mut Keys) {
+    let len = bytes.len() + used.div_ceil(8) as usize;
+    bytes.extend_from_slice(&last_word.to_le_bytes());
+    keys.push(Key::Wide(&bytes[..len]));
+    bytes.clear();
+}

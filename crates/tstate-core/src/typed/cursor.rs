@@ -1,0 +1,145 @@
+//! One thread's means to expand a system's states.
+
+use super::codec::Typed;
+use crate::key::{Key, Keys};
+use crate::model::{Cursor, Probe, StateView, Successors, guard};
+use crate::pack::{Overflow, Pack, Reader, Value};
+use crate::sink::Sink;
+use crate::system::System;
+
+struct Unpacked<'m, 'a, S: System>(&'m Typed<'a, S>, &'m S::State);
+
+impl<S: System> StateView for Unpacked<'_, '_, S> {
+    #[inline]
+    fn observe(&self, observer: usize) -> i128 {
+        self.0.spec.observers[observer](self.1)
+    }
+
+    #[inline]
+    fn field(&self, path: &[usize]) -> Option<i128> {
+        let Self(model, state) = self;
+        let path = if model.has_named_fields { path } else { path.get(1..)? };
+        model.system.layout().map_or_else(|| state.field(path), |layout| layout.field(state, path))
+    }
+
+    fn value(&self) -> Value {
+        self.0.value(self.1)
+    }
+
+    fn is_proper_end(&self) -> bool {
+        self.0.system.is_proper_end(self.1)
+    }
+}
+
+pub(super) struct TypedCursor<'m, 'a, S: System> {
+    model: &'m Typed<'a, S>,
+    state: Option<S::State>,
+    /// Successors are packed after `succ` returns, in one loop. That keeps each call of `Sink::step` tiny, and lets
+    /// the writes to a state settle before it is read eight bytes at a time.
+    sink: Sink<'m, S::State>,
+    overflow: Overflow,
+    keep: Vec<Probe<'m>>,
+    /// The states of the last batch, and the sinks of those that have yet to be loaded, the next one last.
+    batch: Keys,
+    answers: Vec<Sink<'m, S::State>>,
+    /// Whether `sink` has the batch's answer for the current state.
+    is_answered: bool,
+}
+
+crate::view_through!([S: System] TypedCursor<'_, '_, S>, |cursor| Unpacked(cursor.model, cursor.state()));
+
+impl<'m, 'a, S: System> TypedCursor<'m, 'a, S> {
+    pub(super) fn new(model: &'m Typed<'a, S>, labels: bool, keep: Vec<Probe<'m>>) -> Self {
+        Self {
+            model,
+            state: None,
+            sink: Sink::new(labels.then_some(&model.description.names)),
+            overflow: Overflow::default(),
+            keep,
+            batch: Keys::default(),
+            answers: Vec::new(),
+            is_answered: false,
+        }
+    }
+
+    #[inline(always)]
+    fn state(&self) -> &S::State {
+        self.state.as_ref().expect("a state was loaded")
+    }
+
+    #[inline(never)]
+    fn load_wide(&mut self, bytes: &[u8]) {
+        self.state = Some(self.model.read_wide(bytes));
+    }
+
+    #[cold]
+    fn take_answer(&mut self, key: Key) -> bool {
+        let is_next = self.batch.get(self.batch.len() - self.answers.len()) == key;
+        self.answers.pop_if(|_| is_next).map(|answer| self.sink = answer).is_some()
+    }
+
+    /// Removes the successors that are not to be kept, and moves their labels to the end.
+    #[inline(never)]
+    fn filter(&mut self, out: &mut Successors) {
+        let mut kept = Vec::with_capacity(self.sink.states.len());
+        self.sink.states.retain(|state| {
+            *kept.push_mut(self.keep.iter().all(|keep| (keep.eval)(&Unpacked(self.model, state), out) != 0))
+        });
+        out.dropped = kept.len() - self.sink.states.len();
+        out.put_labels_first(&kept);
+    }
+}
+
+impl<S: System> Cursor for TypedCursor<'_, '_, S> {
+    fn load(&mut self, key: Key) {
+        self.is_answered = !self.answers.is_empty() && self.take_answer(key);
+        // Dropped first, so that the new state can take over its allocations, and be built in place.
+        self.state = None;
+        match key {
+            Key::Word(word) => self.state = Some(self.model.read(Reader::of_word(word))),
+            Key::Wide(bytes) => self.load_wide(bytes),
+        }
+    }
+
+    fn expand(&mut self, out: &mut Successors) {
+        if !std::mem::take(&mut self.is_answered) {
+            // Cleared first, not last: a panic may have cut the previous call short.
+            self.sink.clear();
+            self.model.system.succ(self.state.as_ref().expect("a state was loaded"), &mut self.sink);
+        }
+        out.keys.clear();
+        out.actions.clear();
+        out.dropped = 0;
+        if out.failure.is_some() || self.sink.failure.is_some() {
+            out.failure = self.sink.failure.take();
+        }
+        if let Some(labels) = &mut self.sink.labels {
+            labels.actions.resize(self.sink.states.len(), None);
+            std::mem::swap(&mut out.actions, &mut labels.actions);
+        }
+        if !self.keep.is_empty() {
+            self.filter(out);
+        }
+        out.fault = match self.sink.fault.take() {
+            None => self.model.pack_all(&self.sink.states, &mut self.overflow, &mut out.keys).err(),
+            aborted => aborted,
+        };
+    }
+
+    fn announce(&mut self, upcoming: &mut dyn Iterator<Item = Key>) -> usize {
+        let Some((most, expand)) = &self.model.spec.batches else { return usize::MAX };
+        self.batch.clear();
+        upcoming.take(*most).for_each(|key| self.batch.push(key));
+        let names = self.sink.labels.as_ref().map(|_| &self.model.description.names);
+        let answers = guard(|| {
+            let states: Vec<_> = self.batch.iter().map(|key| self.model.unpack(key)).collect();
+            let mut sinks: Vec<_> = states.iter().map(|_| Sink::new(names)).collect();
+            expand(&states, &mut sinks);
+            sinks.reverse();
+            sinks
+        });
+        // After a panic, `succ` takes the states one by one, which shows whose fault it is.
+        self.answers = answers.unwrap_or_default();
+        self.batch.len().max(1)
+    }
+}

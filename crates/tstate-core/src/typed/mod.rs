@@ -1,0 +1,8 @@
+//! The only code that is compiled for each model: it turns a [`System`](crate::System) into a [`Model`](crate::model::Model).
+
+mod codec;
+mod cursor;
+mod model;
+mod renamer;
+
+pub use codec::{Typed, declarations};

@@ -1,0 +1,8 @@
+//! The builder through which a program asks for a run.
+
+mod builder;
+mod closures;
+mod reductions;
+mod temporal;
+
+pub use builder::Explorer;

@@ -1,0 +1,70 @@
+//! The settings for LTL and CTL.
+
+use tstate_core::declared::{Claim, Fairness};
+
+use super::builder::Explorer;
+use crate::any_model::Explorable;
+
+/// Liveness and branching time.
+///
+/// ```
+/// use tstate::{Explorer, Sink, System};
+///
+/// struct Countdown;
+///
+/// impl System for Countdown {
+///     type State = u8;
+///
+///     fn init(&self, out: &mut Sink<u8>) {
+///         out.push(3);
+///     }
+///
+///     fn succ(&self, &n: &u8, out: &mut Sink<u8>) {
+///         out.step("wait", n);
+///         out.step("count", n.saturating_sub(1));
+///     }
+/// }
+///
+/// let explorer = || Explorer::new(&Countdown).proposition("done", |&n| n == 0).ltl("ends", "F done");
+/// assert_eq!(explorer().run()?.assert_violated("ends").loop_start(), Some(0));
+/// explorer().weak_fair("count").ctl("can end", "AG EF done").run()?.assert_holds();
+/// # Ok::<(), tstate::Error>(())
+/// ```
+///
+/// Formulas and actions are read when the run starts, so that is when a mistake in one gives an error. They need the
+/// exact store and the whole state graph in memory, which all the formulas of a run share.
+impl<S: Explorable> Explorer<'_, S> {
+    /// Checks that an LTL formula, as text or a [`Formula`](crate::Formula), is true on every fair run. A dead end
+    /// repeats for ever. A violation comes with a fair lasso.
+    pub fn ltl(self, name: impl Into<String>, formula: impl ToString) -> Self {
+        self.ask(name, Claim::Ltl(formula.to_string()))
+    }
+
+    /// Checks that a CTL formula, as text or a [`Formula`](crate::Formula), is true in every initial state. A path stops
+    /// at a dead end. The verdict comes with a path for the outermost operator, where one can show it.
+    pub fn ctl(self, name: impl Into<String>, formula: impl ToString) -> Self {
+        self.ask(name, Claim::Ctl(formula.to_string()))
+    }
+
+    /// Excludes runs where `actions` are from some point always enabled and never taken.
+    ///
+    /// `prepare` is every step of that name, `prepare(2)` one process's, and `prepare(*)` each process's separately.
+    /// `*` stands for any name, and `send, receive` is one group.
+    pub fn weak_fair(mut self, actions: impl Into<String>) -> Self {
+        self.job.fairness.push(Fairness { strong: false, actions: actions.into() });
+        self
+    }
+
+    /// Excludes runs where `actions`, written as for [`weak_fair`](Self::weak_fair), are enabled infinitely often and
+    /// taken finitely often.
+    pub fn strong_fair(mut self, actions: impl Into<String>) -> Self {
+        self.job.fairness.push(Fairness { strong: true, actions: actions.into() });
+        self
+    }
+
+    /// Lets every state also repeat, which is no action. It affects only LTL.
+    pub fn stutter(mut self) -> Self {
+        self.job.stutter = true;
+        self
+    }
+}

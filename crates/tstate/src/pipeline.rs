@@ -1,0 +1,234 @@
+//! The phases of a run, in order: bind, search and trace, build the graph, decide liveness. Every question about a
+//! model of any type comes through here, so no two ways of asking can disagree.
+
+use std::sync::Arc;
+
+use tstate_analysis::expression::Expression;
+use tstate_analysis::property::SafetyProperty;
+use tstate_analysis::reductions::{PartialOrder, Quotient};
+use tstate_analysis::state_graph::{Annotations, StateGraph};
+use tstate_core::declared::{Claim, Property, Term};
+use tstate_core::model::Model;
+use tstate_core::outcome::{Finding, Outcome, Verdict};
+use tstate_core::rules::Setting;
+use tstate_core::search::{Plan, Searched, Walks};
+use tstate_core::store::Visited;
+use tstate_core::threads::Threads;
+use tstate_core::{Budget, Error, ErrorKind, Run, Stop};
+
+use crate::fields::{FieldCounter, FieldValues};
+use crate::job::{Job, constrained};
+use crate::temporal::Temporal;
+
+/// What a run is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    /// The counts and the model's measures.
+    Count,
+    Check,
+    Simulate(Walks),
+    Graph {
+        labels: bool,
+    },
+}
+
+/// What a run leaves.
+pub struct Finished {
+    pub outcome: Outcome,
+    pub fields: Option<Vec<FieldValues>>,
+    /// If it was wanted, and no limit was met.
+    pub graph: Option<StateGraph>,
+    pub threads: Arc<Threads>,
+    /// Without the job's own limit on time.
+    pub budget: Budget,
+}
+
+/// A property, from its binding to its finding.
+struct Task<'p> {
+    property: &'p Property,
+    /// What the search checks. `None` for a formula, which needs the graph.
+    safety: Option<SafetyProperty>,
+}
+
+impl Job<'_> {
+    pub fn run(&self, model: &dyn Model, purpose: Purpose) -> Result<Finished, Error> {
+        let budget = self.options.budget();
+        let properties = self.properties_for(model, purpose)?;
+        let whole = constrained(model, &self.constraints)?;
+        let run = self.start(&whole, &budget, self.purposes(purpose, &properties))?;
+        let bind = |property| Ok(Task { property, safety: SafetyProperty::bind(model, property)? });
+        let tasks = properties.iter().map(bind).collect::<Result<Vec<_>, Error>>()?;
+        let safety: Vec<_> = tasks.iter().filter_map(|task| task.safety.as_ref()).collect();
+        let formulas: Vec<_> = tasks.iter().filter(|task| task.safety.is_none()).map(|task| task.property).collect();
+        let has_liveness = matches!(purpose, Purpose::Check) && !formulas.is_empty();
+        let temporal = has_liveness.then(|| Temporal::new(self, &run, &formulas)).transpose()?;
+        let annotations = match purpose {
+            Purpose::Graph { labels } => Some(Annotations { labels, ..Annotations::default() }),
+            _ => temporal.as_ref().map(Temporal::annotations),
+        };
+
+        let fields = self.field_values.then(|| FieldCounter::new(&model.shape(), &run.budget));
+        let plan = Plan {
+            checks: safety.iter().map(|safety| safety.check.clone()).collect(),
+            assertions: matches!(purpose, Purpose::Check | Purpose::Simulate(_)),
+            visitor: self.visitor(fields.as_ref().map(FieldCounter::probe)),
+            exhaustive: self.exhaustive,
+            keep_states: annotations.is_some(),
+            identity: self.identity(&properties),
+        };
+        let Searched { mut outcome, visited } = match purpose {
+            Purpose::Simulate(walks) => Searched { outcome: run.simulate(&plan, walks)?, visited: None },
+            _ => self.search_reduced(&run, &plan, &safety)?,
+        };
+        let graph = annotations.map_or(Ok(None), |wanted| build_graph(&run, &mut outcome, visited, &wanted))?;
+
+        let decided =
+            temporal.map_or(Ok(Vec::new()), |temporal| temporal.decide(&run, graph.as_ref(), &mut outcome))?;
+        outcome.findings = findings(&tasks, std::mem::take(&mut outcome.findings), decided);
+        // Under partial order, an action may be enabled only in states that were skipped.
+        let expressions = safety.iter().filter_map(|safety| safety.subject.expression());
+        outcome.warnings.extend(expressions.filter(|_| !self.reductions.partial_order).flat_map(Expression::warnings));
+        self.add_remarks(model, purpose, &properties, &mut outcome);
+        run.stamp(&mut outcome);
+        let fields = fields.as_ref().map(FieldCounter::counts);
+        Ok(Finished { outcome, fields, graph, threads: run.threads, budget })
+    }
+
+    fn properties_for(&self, model: &dyn Model, purpose: Purpose) -> Result<Vec<Property>, Error> {
+        let measure = |(name, observer): &(String, usize)| Property {
+            name: name.clone(),
+            claim: Claim::Maximum(Term::Observer(*observer)),
+        };
+        match purpose {
+            Purpose::Check | Purpose::Simulate(_) => self.properties(model),
+            // Under partial order, keeping them would leave nothing to reduce.
+            Purpose::Count if !self.reductions.partial_order => {
+                Ok(model.declared().measures.iter().map(measure).collect())
+            }
+            Purpose::Count | Purpose::Graph { .. } => Ok(Vec::new()),
+        }
+    }
+
+    fn purposes(&self, purpose: Purpose, properties: &[Property]) -> Vec<(Setting, String)> {
+        let own = match purpose {
+            Purpose::Count | Purpose::Check => None,
+            Purpose::Simulate(_) => Some(Setting::Simulation),
+            Purpose::Graph { .. } => Some(Setting::GraphAnalysis),
+        };
+        // A simulation passes over the formulas that merely come with the model.
+        let is_wanted = |property: &&Property| own.is_none() || self.names(&property.name);
+        let formula = properties.iter().filter(|property| property.claim.formula().is_some()).find(is_wanted);
+        let formula = formula.map(|property| (Setting::Temporal, format!("`{}`", property.name)));
+        own.map(|setting| (setting, String::new())).into_iter().chain(formula).collect()
+    }
+
+    /// Checkpoints hold these entries, so their forms never change.
+    fn identity(&self, properties: &[Property]) -> Vec<(&'static str, String)> {
+        let texts = properties.iter().filter_map(|property| match &property.claim {
+            Claim::Invariant(Term::Text(text))
+            | Claim::Reachable(Term::Text(text))
+            | Claim::Maximum(Term::Text(text)) => Some(&**text),
+            claim => claim.formula(),
+        });
+        // It changes which states partial order keeps.
+        let audit = if self.reductions.partial_order && self.reductions.full_audit { " with a full audit" } else { "" };
+        vec![
+            ("set of formulas", texts.collect::<Vec<_>>().join("; ")),
+            ("constraint", if self.constraints.is_empty() { "" } else { "a constraint" }.into()),
+            ("reduction", format!("{}{audit}", self.reductions.name())),
+        ]
+    }
+
+    /// Searches the run's model, inside the wrappers that reduce it.
+    fn search_reduced(&self, run: &Run, plan: &Plan, safety: &[&SafetyProperty]) -> Result<Searched, Error> {
+        let reductions = self.reductions;
+        let mut model = run.model;
+        let reduce = || PartialOrder::new(model, safety, plan.assertions, reductions.full_audit, &run.budget);
+        let partial_order = reductions.partial_order.then(reduce).transpose()?;
+        model = partial_order.as_ref().map_or(model, |wrapper| wrapper);
+        let reduce = || Quotient::new(model, run.model, safety, reductions.full_audit, &run.budget);
+        let quotient = reductions.symmetry.then(reduce).transpose()?;
+        model = quotient.as_ref().map_or(model, |wrapper| wrapper);
+
+        let run = Run { model, ..run.clone() };
+        let mut searched = match self.cluster {
+            Some(cluster) => cluster.share(&run, plan, &mut |peers| Run { peers, ..run.clone() }.search(plan))?,
+            None => run.search(plan)?,
+        };
+        searched.outcome.reductions = reductions;
+        searched.outcome.unreduced_states.take_if(|_| reductions.partial_order);
+        searched.outcome.warnings.extend(partial_order.iter().flat_map(PartialOrder::warnings).cloned());
+        Ok(searched)
+    }
+
+    /// Says what the run left out that a reader might take it to cover.
+    fn add_remarks(&self, model: &dyn Model, purpose: Purpose, properties: &[Property], outcome: &mut Outcome) {
+        let reduction = self.reductions.name();
+        if outcome.coverage.take_if(|_| self.reductions.any()).is_some() {
+            outcome.warnings.push(format!("coverage is left out: {reduction} skips steps that the model can take"));
+        }
+        if self.reductions.any() && (self.field_values || !self.visitors.is_empty()) {
+            outcome.warnings.push(format!("only the states that {reduction} kept were visited"));
+        }
+        if outcome.resumed && !self.visitors.is_empty() {
+            outcome.warnings.push("the states that were expanded before the checkpoint were not visited again".into());
+        }
+        match purpose {
+            Purpose::Check | Purpose::Simulate(_) => {
+                outcome.warnings.extend(self.omissions(model, properties));
+                outcome.replaced = self.replaced(model, properties);
+            }
+            Purpose::Count => {
+                let left_out = model.declared().measures.iter().skip(properties.len());
+                outcome
+                    .warnings
+                    .extend(left_out.map(|(name, _)| format!("`{name}` is left out: partial order does not keep it")));
+                let asked = self.properties(model).into_iter().flatten().filter(|_| !self.asked.is_empty());
+                outcome.ignored = asked.map(|property| property.name).collect();
+            }
+            Purpose::Graph { .. } => {}
+        }
+    }
+}
+
+/// There is none if a limit is met, which `outcome` then names.
+fn build_graph(
+    run: &Run,
+    outcome: &mut Outcome,
+    visited: Option<Visited>,
+    annotations: &Annotations,
+) -> Result<Option<StateGraph>, Error> {
+    // A search that spilled leaves no states, and its graph would not fit either.
+    let built =
+        visited.map_or(Err(Stop::Memory.into()), |visited| StateGraph::build(run, outcome, visited, annotations));
+    built.map(Some).or_else(|error| {
+        let ErrorKind::Incomplete(stop) = error.kind() else { return Err(error) };
+        outcome.stopped_by.get_or_insert(stop);
+        Ok(None)
+    })
+}
+
+/// The finding of each task, from the phase that `searched` or `decided` it, and then that of any failed assertion.
+fn findings(tasks: &[Task], searched: Vec<Finding>, decided: Vec<Finding>) -> Vec<Finding> {
+    let mut searched = searched.into_iter();
+    let mut decided = decided.into_iter();
+    let finding = |Task { property, safety }: &Task| {
+        let found = if safety.is_some() { searched.next() } else { decided.next() };
+        let note = Some("not checked: it needs the whole state graph".into());
+        let found = found.unwrap_or_else(|| Finding { note, ..Finding::new(&property.name, Verdict::Unknown) });
+        Finding { kind: property.claim.kind(), ..found }
+    };
+    let mut findings: Vec<_> = tasks.iter().map(finding).collect();
+    findings.extend(searched);
+    findings
+}
+
+impl Finished {
+    /// Takes the graph. Fails if there is none, or if a constraint dropped steps from it.
+    pub fn whole_graph(&mut self) -> Result<StateGraph, Error> {
+        let message = "the constraint dropped successors, so the graph would show false dead ends and miss cycles; \
+                       to analyse the bounded system, leave those successors out in `succ`";
+        let graph = self.graph.take().ok_or(self.outcome.stopped_by.unwrap_or(Stop::Memory))?;
+        if self.outcome.dropped == 0 { Ok(graph) } else { Err(Error::new(ErrorKind::Unsupported, message)) }
+    }
+}
