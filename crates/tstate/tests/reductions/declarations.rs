@@ -181,6 +181,6 @@ fn a_replaced_proposition_does_not_inherit_the_footprint() {
 
 #[test]
 fn partial_order_refuses_a_constraint_of_the_system_itself() {
-    let system = late_flag(|spec| spec.constraint(|state| state.0 < 9));
+    let system = late_flag(|spec| _ = spec.constraint(|state| state.0 < 9));
     assert_fails(Explorer::new(&system).partial_order().run(), tstate::ErrorKind::Unsupported, "a constraint");
 }
