@@ -31,7 +31,7 @@ impl Setting {
     /// Its name in messages and in the manual.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Fingerprints => "the fingerprint store",
+            Self::Fingerprints => "a store of fingerprints",
             Self::Spilling => "spilling",
             Self::Checkpoints => "a checkpoint",
             Self::Cluster => "a cluster",
