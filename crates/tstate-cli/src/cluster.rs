@@ -1,26 +1,23 @@
-//! The options that make this process one of a cluster, or rank 0 of a cluster that it starts on this machine.
+//! This process as one of a cluster, or as rank 0 of a cluster that it starts on this machine.
 
-use std::cell::Cell;
 use std::env;
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use clap::{ArgGroup, ArgMatches, Args, FromArgMatches, ValueHint, value_parser};
-use tstate_cluster::{Cluster, internal};
-use tstate_core::budget::default_memory_limit_bytes;
-use tstate_core::search::{self, Peers, Plan, Run, Searched};
-use tstate_core::{Error, ErrorKind};
+use clap::{ArgMatches, FromArgMatches};
+use parking_lot::Mutex;
+use tstate::{AnyModel, Error, ErrorKind, Explorer};
+use tstate_cluster::{Cluster, OnCluster, internal};
 
 use crate::failure::{self, bad_input};
 use crate::html::FailurePage;
-use crate::output::{Bookmark, Output};
-use crate::units::parse_time;
+use crate::options::ClusterOptions;
+use crate::output::Output;
 
 /// Tells a process that `--processes` started its rank, the secret and the hosts. Unlike arguments, the environment is
 /// hidden from other users.
@@ -32,114 +29,107 @@ const GRACE: Duration = Duration::from_secs(3);
 /// How much of a child's standard error is kept.
 const COMPLAINT_BYTES: u64 = 4096;
 
-#[derive(Args)]
-#[command(group(ArgGroup::new("cluster")))]
-pub struct ClusterOptions {
-    /// Share the search with the processes in this file, one address:port a line. Traffic is not encrypted
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Cluster")]
-    #[arg(group = "cluster", requires = "secret_file")]
-    hosts: Option<PathBuf>,
-    /// This process's place in the hosts file, from 0. Rank 0 reports [default: $SLURM_PROCID]
-    #[arg(long, value_name = "N", requires = "hosts", conflicts_with = "processes", help_heading = "Cluster")]
-    rank: Option<usize>,
-    /// A file with a secret that every process knows
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Cluster")]
-    #[arg(requires = "hosts", conflicts_with = "processes")]
-    secret_file: Option<PathBuf>,
-    /// Try a cluster of this many processes on this machine
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=64), help_heading = "Cluster")]
-    #[arg(group = "cluster")]
-    processes: Option<u16>,
-    /// How long a process may take to join, or stay silent [default: 20s]
-    #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "cluster", help_heading = "Cluster")]
-    peer_timeout: Option<Duration>,
-}
-
-/// This process's cluster, for all the searches of one command.
-pub struct Team {
+/// This process's place in a cluster, for all the searches of one command.
+pub struct ClusterProcess {
     cluster: Cluster,
-    /// With `--processes`, how many divide this machine.
-    neighbours: Option<usize>,
-    /// One for each process that is still to be started. That waits for the first search, which may yet be refused.
-    invitations: Cell<Vec<String>>,
-    shared: Arc<Shared>,
+    processes_on_this_machine: usize,
+    watchdog: Arc<Watchdog>,
 }
 
-/// What the watchdog needs too.
-struct Shared {
+/// Starts and ends the child processes, and ends this one if the cluster fails.
+struct Watchdog {
+    /// One for each child that is still to be started. That waits for the first search, which may yet be refused.
+    invitations: Mutex<Vec<String>>,
     /// From rank 1 up, each with the thread that collects its standard error.
     children: Mutex<Vec<(Child, JoinHandle<String>)>>,
-    printed: Mutex<Bookmark>,
+    out: Output,
     page: Option<FailurePage>,
-    reports: bool,
     /// It publishes nothing else, so accesses are relaxed.
     is_searching: AtomicBool,
 }
 
-impl Team {
+impl ClusterProcess {
     /// The cluster that a command's arguments ask for, if any. Unless this process reports, `out` is silenced.
-    pub fn new(matches: &ArgMatches, page: Option<FailurePage>, out: &mut Output) -> Result<Option<Self>, Error> {
+    pub fn new(matches: &ArgMatches, page: Option<FailurePage>, out: &Output) -> Result<Option<Self>, Error> {
         if !matches!(matches.try_contains_id("cluster"), Ok(true)) {
             return Ok(None);
         }
         let options = ClusterOptions::from_arg_matches(matches).map_err(|usage| bad_input(usage.to_string()))?;
-        let neighbours = options.processes.map(usize::from);
+        let processes_on_this_machine = options.processes.map_or(1, usize::from);
         let (mut cluster, invitations) = match (options.hosts.zip(options.secret_file), env::var(INVITATION)) {
             (Some((hosts, secret)), _) => {
                 (Cluster::from_files(hosts, options.rank.map_or_else(slurm_rank, Ok)?, secret)?, Vec::new())
             }
             (None, Ok(invitation)) => (accept(&invitation)?, Vec::new()),
-            (None, Err(_)) => found_on_loopback(neighbours.unwrap_or(1))?,
+            (None, Err(_)) => found_on_loopback(processes_on_this_machine)?,
         };
         if let Some(timeout) = options.peer_timeout {
             cluster = cluster.peer_timeout(timeout);
         }
         if cluster.rank() != 0 {
-            out.discard();
+            out.divert(io::sink(), false);
         }
-        let shared = Arc::new(Shared {
+        let watchdog = Arc::new(Watchdog {
+            invitations: invitations.into(),
             children: Mutex::default(),
-            printed: out.bookmark().into(),
+            out: out.clone(),
             page: page.filter(|_| cluster.rank() == 0),
-            reports: cluster.rank() == 0,
             is_searching: false.into(),
         });
-        let watched = shared.clone();
-        let awaited = shared.clone();
-        internal::while_waiting(&mut cluster, move || awaited.check_children());
-        internal::on_failure(&mut cluster, move |error| {
-            let watched = watched.clone();
-            let error = error.clone();
-            _ = thread::Builder::new().spawn(move || watched.exit_if_still_busy(&error));
+        let waiting = watchdog.clone();
+        internal::while_waiting(&mut cluster, move || {
+            waiting.start_children().map_err(cannot_start)?;
+            waiting.check_children()
         });
-        Ok(Some(Self { cluster, neighbours, invitations: invitations.into(), shared }))
+        let failing = watchdog.clone();
+        internal::on_failure(&mut cluster, move |error| {
+            let watchdog = failing.clone();
+            let error = error.clone();
+            _ = thread::Builder::new().spawn(move || watchdog.exit_if_still_busy(&error));
+        });
+        Ok(Some(Self { cluster, processes_on_this_machine, watchdog }))
     }
 
     pub fn reports(&self) -> bool {
-        self.shared.reports
+        self.cluster.rank() == 0
     }
 
-    /// To be called if anything was printed before a search, so that the watchdog can carry on from there.
-    pub fn has_printed(&self, out: &mut Output) {
-        *self.shared.printed.lock().unwrap_or_else(PoisonError::into_inner) = out.bookmark();
-    }
-
-    pub fn default_threads(&self) -> Option<usize> {
-        Some((thread::available_parallelism().ok()?.get() / self.neighbours?).max(1))
-    }
-
-    pub fn default_memory_bytes(&self) -> Option<u64> {
-        self.neighbours.map(|neighbours| default_memory_limit_bytes() / neighbours as u64)
+    /// How many divide its cores and memory, as far as is known.
+    pub fn processes_on_this_machine(&self) -> usize {
+        self.processes_on_this_machine
     }
 
     pub fn buffer_bytes(&self) -> u64 {
         internal::buffer_bytes(&self.cluster)
     }
 
+    pub fn join<'a>(&'a self, explorer: Explorer<'a, AnyModel<'a>>) -> Explorer<'a, AnyModel<'a>> {
+        explorer.on_cluster(&self.cluster)
+    }
+
+    /// Runs `search`. If the cluster fails and `search` does not notice, the process ends with the error.
+    pub fn watch<R>(&self, search: impl FnOnce() -> R) -> R {
+        self.watchdog.is_searching.store(true, Relaxed);
+        let result = search();
+        // If the watchdog was first, it is reporting the failure and ending the process.
+        while !self.watchdog.is_searching.swap(false, Relaxed) {
+            thread::park();
+        }
+        result
+    }
+}
+
+impl Drop for ClusterProcess {
+    fn drop(&mut self) {
+        self.watchdog.end_children(GRACE);
+    }
+}
+
+impl Watchdog {
     /// The children need no signals from us: they hear of a cancellation, or of our death, through the cluster. Once
     /// they have joined, their errors reach us the same way.
     fn start_children(&self) -> io::Result<()> {
-        for invitation in self.invitations.take() {
+        for invitation in self.invitations.lock().drain(..) {
             let mut command = Command::new(env::current_exe()?);
             command.args(env::args_os().skip(1)).env(INVITATION, invitation);
             let (mut stderr, writer) = io::pipe()?;
@@ -150,40 +140,14 @@ impl Team {
                 String::from_utf8_lossy(&start).trim().trim_start_matches("error: ").to_owned()
             })?;
             let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(writer).spawn()?;
-            self.shared.children.lock().unwrap_or_else(PoisonError::into_inner).push((child, complaint));
+            self.children.lock().push((child, complaint));
         }
         Ok(())
     }
-}
 
-impl search::Cluster for Team {
-    fn share(
-        &self,
-        run: &Run,
-        plan: &Plan,
-        search: &mut dyn FnMut(&dyn Peers) -> Result<Searched, Error>,
-    ) -> Result<Searched, Error> {
-        self.start_children().map_err(cannot_start)?;
-        self.shared.is_searching.store(true, Relaxed);
-        let result = internal::for_job(&self.cluster).share(run, plan, search);
-        // If the watchdog was first, it is reporting the failure and ending the process.
-        while !self.shared.is_searching.swap(false, Relaxed) {
-            thread::park();
-        }
-        result
-    }
-}
-
-impl Drop for Team {
-    fn drop(&mut self) {
-        self.shared.end_children(GRACE);
-    }
-}
-
-impl Shared {
     /// A child that ends before it has joined can tell us why only on its standard error.
     fn check_children(&self) -> Result<(), Error> {
-        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut children = self.children.lock();
         let ended = children.iter_mut().enumerate().find_map(|(at, (child, _))| Some((at, child.try_wait().ok()??)));
         let Some((index, status)) = ended else { return Ok(()) };
         let complaint = children.remove(index).1.join().ok().filter(|complaint| !complaint.is_empty());
@@ -196,12 +160,8 @@ impl Shared {
         thread::sleep(GRACE);
         if self.is_searching.swap(false, Relaxed) {
             self.page.iter().for_each(|page| page.write(error));
-            let mut out = Output::after(&self.printed.lock().unwrap_or_else(PoisonError::into_inner));
-            if !self.reports {
-                out.discard();
-            }
-            let status = failure::report(error, &mut out);
-            _ = out.finish();
+            let status = failure::report(error, &self.out);
+            _ = self.out.finish();
             self.end_children(Duration::ZERO);
             std::process::exit(status as i32);
         }
@@ -209,7 +169,7 @@ impl Shared {
 
     fn end_children(&self, patience: Duration) {
         let deadline = Instant::now() + patience;
-        for (mut child, _) in self.children.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        for (mut child, _) in self.children.lock().drain(..) {
             while matches!(child.try_wait(), Ok(None)) && Instant::now() < deadline {
                 thread::sleep(Duration::from_millis(2));
             }

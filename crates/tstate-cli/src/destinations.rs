@@ -3,25 +3,25 @@
 use std::fs::{self, OpenOptions};
 use std::path::{Path, PathBuf};
 
-use tstate_core::Error;
+use tstate::Error;
 
-use crate::app::App;
 use crate::failure::bad_input;
+use crate::invocation::Invocation;
 
 /// The ids of the options that name one.
 const WRITTEN: [&str; 3] = ["html", "output", "save_trace"];
 
-pub fn check(app: &App) -> Result<(), Error> {
-    if !app.reports() {
+pub fn check(invocation: &Invocation) -> Result<(), Error> {
+    if !invocation.reports() {
         return Ok(());
     }
-    let files = |id: &str| app.matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
+    let files = |id: &str| invocation.matches.try_get_many::<PathBuf>(id).ok().flatten().into_iter().flatten();
     for id in WRITTEN {
         for path in files(id) {
             // Not every command has a model, but each that writes a file does.
-            let choice = app.source.choice(app.matches);
-            let others = app.matches.ids().filter(|&other| other != id).flat_map(|other| files(other.as_str()));
-            let others = others.map(|other| other.as_path()).chain(choice.iter().map(Path::new));
+            let model = invocation.model_texts();
+            let others = invocation.matches.ids().filter(|&other| other != id).flat_map(|other| files(other.as_str()));
+            let others = others.map(|other| other.as_path()).chain(model.iter().map(Path::new));
             probe(path, others).map_err(|why| bad_input(format!("cannot write {}: {why}", path.display())))?;
         }
     }

@@ -2,13 +2,14 @@
 
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tstate_core::outcome::Outcome;
-use tstate_core::{Error, ErrorKind};
+use parking_lot::Mutex;
+use serde::Serialize;
+use tstate::{Error, ErrorKind, Report, Stop, Trace, Value, Verdict};
 
-use crate::output::{Output, Tone, quoted, remark};
-use crate::report::json::write_trace;
+use crate::output::Output;
+use crate::terminal::{Tone, remark};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,11 +24,12 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn of(outcome: &Outcome) -> Self {
-        match (outcome.any_violated(), outcome.is_open()) {
-            (true, _) => Self::Violated,
-            (_, true) => Self::Open,
-            _ => Self::Success,
+    pub fn of<S>(report: &Report<S>) -> Self {
+        let has = |verdict| report.properties().iter().any(|property| property.verdict() == verdict);
+        match is_open(report) {
+            _ if has(Verdict::Violated) || has(Verdict::ProbablyViolated) => Self::Violated,
+            true => Self::Open,
+            false => Self::Success,
         }
     }
 
@@ -36,6 +38,12 @@ impl Status {
         let order = [Self::BadInput, Self::Failed, Self::Violated, Self::Open];
         order.into_iter().find(|&status| status == self || status == other).unwrap_or(Self::Success)
     }
+}
+
+/// Whether a limit cut the run short, or a verdict is unknown.
+pub fn is_open<S>(report: &Report<S>) -> bool {
+    let has_unknown = report.properties().iter().any(|property| property.verdict() == Verdict::Unknown);
+    has_unknown || report.stopped_by().is_some_and(Stop::is_limit)
 }
 
 pub fn bad_input(message: impl Into<String>) -> Error {
@@ -62,15 +70,24 @@ pub fn record_panics() {
     std::panic::set_hook(Box::new(|info| {
         let Some(location) = info.location() else { return };
         let message = info.payload_as_str().unwrap_or("(no message)").into();
-        let mut panics = PANICS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut panics = PANICS.lock();
         panics.truncate(REMEMBERED_PANICS);
         panics.push_front(Panic { message, location: location.to_string(), backtrace: Backtrace::capture() });
     }));
 }
 
+/// Runs code of the model's outside a search, which would catch its panics.
+pub fn catch<T>(run: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|payload| {
+        let latest = PANICS.lock().front().map_or("(no message)".into(), |panic| panic.message.clone());
+        let panicked = Error::new(ErrorKind::Panic, format!("the model panicked: {latest}"));
+        payload.downcast().map_or(panicked, |error| *error)
+    })
+}
+
 /// Where the panic behind `error` was, and its backtrace if `RUST_BACKTRACE` asks for one.
 fn origin(error: &Error) -> Option<(String, Option<String>)> {
-    let panics = PANICS.lock().unwrap_or_else(PoisonError::into_inner);
+    let panics = PANICS.lock();
     let is_it = |panic: &&Panic| error.message().ends_with(&format!("panicked: {}", panic.message));
     let Panic { location, backtrace, .. } = panics.iter().find(is_it)?;
     Some((location.clone(), (backtrace.status() == BacktraceStatus::Captured).then(|| backtrace.to_string())))
@@ -90,7 +107,7 @@ fn classify(error: &Error) -> (&'static str, Status) {
 }
 
 /// Shows `error` on standard error, and also in the JSON object if there is one.
-pub fn report(error: &Error, out: &mut Output) -> Status {
+pub fn report(error: &Error, out: &Output) -> Status {
     out.flush();
     let mut text = error.to_string();
     if let Some((location, backtrace)) = origin(error) {
@@ -104,12 +121,17 @@ pub fn report(error: &Error, out: &mut Output) -> Status {
     classify(error).1
 }
 
-pub fn write_json(error: &Error, out: &mut Output) {
-    out.close_to_top();
-    out.key("error").object();
-    out.key("kind").text(classify(error).0).key("message").text(error.message());
-    out.key("location").optional(origin(error).map(|(location, _)| quoted(&location)));
-    out.key("state").optional(error.state().map(|state| state.to_json()));
-    write_trace(out.key("trace"), error.trace());
-    out.close();
+pub fn write_json(error: &Error, out: &Output) {
+    #[derive(Serialize)]
+    struct Json<'a, S> {
+        kind: &'a str,
+        message: &'a str,
+        location: Option<String>,
+        state: Option<&'a Value>,
+        #[serde(bound = "")]
+        trace: Option<&'a Trace<S>>,
+    }
+    let kind = classify(error).0;
+    let location = origin(error).map(|(location, _)| location);
+    out.field("error", Json { kind, message: error.message(), location, state: error.state(), trace: error.trace() });
 }

@@ -33,32 +33,30 @@ mod cluster;
 mod commands;
 mod destinations;
 mod failure;
-mod fields;
 mod html;
+mod invocation;
+mod loader;
+mod options;
 mod output;
 mod parameters;
 mod progress;
-mod questions;
+mod properties;
 mod report;
-mod session;
-mod settings;
+mod run;
 mod signals;
-mod source;
-mod statistics;
+mod terminal;
 mod units;
 
 use std::process::ExitCode;
 
-use tstate::{Error, System};
-use tstate_core::model::Model;
-use tstate_core::typed::Typed;
+use tstate::{AnyModel, Error, System};
 
+use loader::own::{OwnModel, Receiver};
 pub use parameters::{Parameter, Parameters};
-use source::own::OwnModel;
 
 /// Runs the command line on `system`, and gives the exit status.
 pub fn run(system: impl System) -> ExitCode {
-    app::main(&OwnModel { declared: &[], build: &|_, receive| receive(&Typed::new(&system)) })
+    app::main(&OwnModel { declared: &[], build: &|_, receive| receive(&AnyModel::new(&system)) })
 }
 
 /// Runs the command line on the system that `build` makes, and gives the exit status.
@@ -89,12 +87,8 @@ pub fn run_with_parameters<S: System>(
     parameters: &[Parameter],
     build: impl Fn(&Parameters) -> Result<S, Error>,
 ) -> ExitCode {
-    let build = |values: &Parameters, receive: source::own::Receiver| {
-        let system = build(values)?;
-        let mut model = Typed::new(&system);
-        let identity = format!("{} {}", model.declared().identity, values.as_options());
-        model.spec().identity(identity.trim());
-        receive(&model)
+    let build = |values: &Parameters, receive: Receiver| {
+        receive(&AnyModel::with_parameters(&build(values)?, &values.as_options()))
     };
     app::main(&OwnModel { declared: parameters, build: &build })
 }
@@ -111,5 +105,5 @@ pub fn run_with<S: System>(
 /// The `tstate` binary. It is not public API.
 #[doc(hidden)]
 pub fn run_files_and_built_in_models() -> ExitCode {
-    app::main(&source::named::NamedModels)
+    app::main(&loader::named::NamedModels)
 }

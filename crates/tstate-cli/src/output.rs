@@ -2,67 +2,53 @@
 //!
 //! A write never fails here. A closed pipe is no error, and any other failure comes out of [`Output::finish`].
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 
-use clap::builder::styling::{AnsiColor, Style};
-use tstate_core::{Error, ErrorKind};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+use tstate::{Error, ErrorKind};
 
-/// How words stand out on a terminal.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tone {
-    Good,
-    Bad,
-    Doubtful,
-    Heading,
+use crate::terminal::{Tone, aligned, has_colour, printable};
+
+/// Clones share one stream, so that a cluster's watchdog can end the object that the main thread began.
+#[derive(Clone)]
+pub struct Output {
+    stream: Arc<Mutex<Stream>>,
+    json: bool,
 }
 
-pub struct Output {
-    stdout: BufWriter<Box<dyn Write>>,
+struct Stream {
+    to: BufWriter<Box<dyn Write + Send>>,
     failure: Option<io::Error>,
     colour: bool,
-    json: bool,
-    /// The brackets that are still to be closed.
-    open: Vec<char>,
-    /// Whether a comma must come before the next key or item.
-    follows_item: bool,
+    position: Position,
 }
 
-/// How far an [`Output`] has got, so that another thread can end its JSON object.
-pub struct Bookmark {
-    json: bool,
-    open: Vec<char>,
-    follows_item: bool,
+/// Where the JSON object stands between two writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Position {
+    Start,
+    AfterField,
+    StartOfList,
+    AfterItem,
 }
 
 impl Output {
-    pub fn new() -> Self {
-        let stdout = BufWriter::new(Box::new(io::stdout()) as _);
-        let colour = has_colour(io::stdout());
-        Self { stdout, failure: None, colour, json: false, open: Vec::new(), follows_item: false }
+    pub fn new(json: bool) -> Self {
+        let to = BufWriter::new(Box::new(io::stdout()) as _);
+        let stream = Stream { to, failure: None, colour: has_colour(io::stdout()), position: Position::Start };
+        Self { stream: Arc::new(stream.into()), json }
     }
 
-    pub fn bookmark(&mut self) -> Bookmark {
-        self.flush();
-        Bookmark { json: self.json, open: self.open.clone(), follows_item: self.follows_item }
-    }
-
-    pub fn after(bookmark: &Bookmark) -> Self {
-        Self { json: bookmark.json, open: bookmark.open.clone(), follows_item: bookmark.follows_item, ..Self::new() }
-    }
-
-    /// Sends the report to standard error, since the command has another use for standard output.
-    pub fn divert_to_stderr(&mut self) {
-        (self.stdout, self.colour) = (BufWriter::new(Box::new(io::stderr()) as _), has_colour(io::stderr()));
-    }
-
-    /// Prints nothing from now on.
-    pub fn discard(&mut self) {
-        self.stdout = BufWriter::new(Box::new(io::sink()));
-    }
-
-    pub fn set_json(&mut self, json: bool) {
-        self.json = json;
+    /// Sends whatever follows somewhere else.
+    pub fn divert(&self, to: impl Write + Send + 'static, colour: bool) {
+        let mut stream = self.stream.lock();
+        stream.to = BufWriter::new(Box::new(to));
+        stream.colour = colour;
     }
 
     pub fn is_json(&self) -> bool {
@@ -71,168 +57,109 @@ impl Output {
 
     /// Whether there is no point in writing more.
     pub fn is_closed(&self) -> bool {
-        self.failure.is_some()
+        self.stream.lock().failure.is_some()
     }
 
     /// Lends the stream to code that writes bytes.
-    pub fn stream(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-        if self.failure.is_none() {
-            self.failure = write(&mut self.stdout).err();
+    pub fn write(&self, write: impl FnOnce(&mut BufWriter<Box<dyn Write + Send>>) -> io::Result<()>) {
+        let mut stream = self.stream.lock();
+        if stream.failure.is_none() {
+            stream.failure = write(&mut stream.to).err();
         }
     }
 
-    pub fn flush(&mut self) {
-        self.stream(|stdout| stdout.flush());
+    pub fn flush(&self) {
+        self.write(|to| to.flush());
     }
 
-    pub fn finish(mut self) -> Result<(), Error> {
-        if !self.open.is_empty() {
-            self.close_to_top();
-            self.close().put('\n');
+    /// Closes the JSON object, if there is one, and flushes.
+    pub fn finish(&self) -> Result<(), Error> {
+        match self.move_to(Position::Start) {
+            Position::Start => {}
+            Position::AfterField => self.write(|to| to.write_all(b"}\n")),
+            _ => self.write(|to| to.write_all(b"]}\n")),
         }
         self.flush();
-        match self.failure.filter(|failure| failure.kind() != io::ErrorKind::BrokenPipe) {
+        match self.stream.lock().failure.as_ref().filter(|failure| failure.kind() != io::ErrorKind::BrokenPipe) {
             Some(cause) => Err(Error::new(ErrorKind::Machine, format!("cannot write to standard output: {cause}"))),
             None => Ok(()),
         }
     }
 
-    fn put(&mut self, text: impl Display) -> &mut Self {
-        self.stream(|stdout| write!(stdout, "{text}"));
-        self
-    }
-}
-
-/// Text.
-impl Output {
-    pub fn line(&mut self, text: impl Display) {
-        self.put(printable(&text.to_string())).put('\n');
+    pub fn line(&self, text: impl Display) {
+        self.write(|to| writeln!(to, "{}", printable(&text.to_string())));
     }
 
     /// A line whose first words stand out.
-    pub fn marked(&mut self, tone: Tone, head: &str, rest: impl Display) {
-        let style = tone.style(self.colour);
-        self.put(format_args!("{style}{}{style:#}", printable(head))).line(rest);
+    pub fn marked(&self, tone: Tone, head: &str, rest: impl Display) {
+        let style = tone.style(self.stream.lock().colour);
+        self.write(|to| write!(to, "{style}{}{style:#}", printable(head)));
+        self.line(rest);
     }
 
     /// Rows under a header. A column is aligned to the left if `left` says so of its position.
-    pub fn table(&mut self, header: &[&str], rows: &[Vec<String>], left: impl Fn(usize) -> bool) {
+    pub fn table(&self, header: &[&str], rows: &[Vec<String>], left: impl Fn(usize) -> bool) {
         let header: Vec<_> = header.iter().map(|title| title.to_string()).collect();
         let width = |column: usize| rows.iter().chain([&header]).map(|row| row[column].chars().count()).max();
         let widths: Vec<_> = (0..header.len()).filter_map(width).collect();
         self.marked(Tone::Heading, &aligned(&header, &widths, &left), "");
         rows.iter().for_each(|row| self.line(aligned(row, &widths, &left)));
     }
-}
 
-/// JSON. The outer object opens with its first key, and [`Output::finish`] closes it.
-impl Output {
-    pub fn key(&mut self, name: &str) -> &mut Self {
-        if self.open.is_empty() {
-            self.object();
-        }
-        self.text(name).put(':').follows_item = false;
+    /// Adds one field to the JSON object.
+    pub fn field(&self, name: &str, value: impl Serialize) -> &Self {
+        self.fields(BTreeMap::from([(name, value)]))
+    }
+
+    /// Adds every field of `object`, which must have one.
+    pub fn fields(&self, object: impl Serialize) -> &Self {
+        self.begin_field(Position::AfterField);
+        self.write(|to| Ok(object.serialize(&mut Serializer::with_formatter(to, WithoutOuterBraces { depth: 0 }))?));
         self
     }
 
-    pub fn has_keys(&self) -> bool {
-        !self.open.is_empty()
+    /// Adds a field whose value is the [`item`](Self::item)s that follow. The next field ends the list.
+    pub fn list(&self, name: &'static str) {
+        self.begin_field(Position::StartOfList);
+        self.write(|to| write!(to, "\"{name}\":["));
     }
 
-    /// A value that displays as JSON, such as a number.
-    pub fn value(&mut self, json: impl Display) -> &mut Self {
-        if std::mem::replace(&mut self.follows_item, true) {
-            self.put(',');
-        }
-        self.put(json)
+    pub fn item(&self, value: impl Serialize) {
+        let comma = if self.move_to(Position::AfterItem) == Position::AfterItem { "," } else { "" };
+        self.write(|to| to.write_all(comma.as_bytes()).and_then(|()| Ok(serde_json::to_writer(to, &value)?)));
     }
 
-    pub fn text(&mut self, text: impl Display) -> &mut Self {
-        self.value(quoted(text))
+    pub fn has_fields(&self) -> bool {
+        self.stream.lock().position != Position::Start
     }
 
-    pub fn optional(&mut self, json: Option<impl Display>) -> &mut Self {
-        match json {
-            Some(json) => self.value(json),
-            None => self.value("null"),
-        }
+    fn begin_field(&self, after: Position) {
+        let separator = match self.move_to(after) {
+            Position::Start => "{",
+            Position::AfterField => ",",
+            _ => "],",
+        };
+        self.write(|to| to.write_all(separator.as_bytes()));
     }
 
-    pub fn values(&mut self, items: impl IntoIterator<Item: Display>) -> &mut Self {
-        items.into_iter().fold(self.list(), Self::value).close()
-    }
-
-    pub fn object(&mut self) -> &mut Self {
-        self.begin('{', '}')
-    }
-
-    pub fn list(&mut self) -> &mut Self {
-        self.begin('[', ']')
-    }
-
-    fn begin(&mut self, opening: char, closing: char) -> &mut Self {
-        self.value(opening).open.push(closing);
-        self.follows_item = false;
-        self
-    }
-
-    /// Ends the innermost object or list.
-    pub fn close(&mut self) -> &mut Self {
-        let closing = self.open.pop().expect("something is open");
-        self.follows_item = true;
-        self.put(closing)
-    }
-
-    /// Ends whatever an interrupted answer left open, so that the object stays well formed.
-    pub fn close_to_top(&mut self) {
-        while self.open.len() > 1 {
-            self.close();
-        }
+    fn move_to(&self, position: Position) -> Position {
+        std::mem::replace(&mut self.stream.lock().position, position)
     }
 }
 
-/// `text` as a JSON string.
-pub fn quoted(text: impl Display) -> String {
-    serde_json::Value::from(text.to_string()).to_string()
+/// Lets the fields of several objects make up one.
+struct WithoutOuterBraces {
+    depth: usize,
 }
 
-/// One row of a table.
-pub fn aligned(cells: &[String], widths: &[usize], left: &impl Fn(usize) -> bool) -> String {
-    let pad = |(column, (cell, &width)): (usize, (&String, &usize))| {
-        let room = " ".repeat(width.saturating_sub(cell.chars().count()));
-        if left(column) { format!("  {cell}{room}") } else { format!("  {room}{cell}") }
-    };
-    cells.iter().zip(widths).enumerate().map(pad).collect::<String>().trim_end().into()
-}
-
-/// A message on standard error.
-pub fn remark(tone: Tone, head: &str, text: &str) {
-    let style = tone.style(has_colour(io::stderr()));
-    // In one write, so that it cannot mix with another process's.
-    _ = io::stderr().write_all(format!("{style}{head}{style:#} {}\n", printable(text)).as_bytes());
-}
-
-impl Tone {
-    fn style(self, colour: bool) -> Style {
-        match self {
-            _ if !colour => Style::new(),
-            Self::Good => AnsiColor::Green.on_default().bold(),
-            Self::Bad => AnsiColor::Red.on_default().bold(),
-            Self::Doubtful => AnsiColor::Yellow.on_default().bold(),
-            Self::Heading => Style::new().bold(),
-        }
+impl Formatter for WithoutOuterBraces {
+    fn begin_object<W: ?Sized + Write>(&mut self, to: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        if self.depth > 1 { to.write_all(b"{") } else { Ok(()) }
     }
-}
 
-pub fn is_capable_terminal(stream: impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
-}
-
-fn has_colour(stream: impl IsTerminal) -> bool {
-    is_capable_terminal(stream) && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
-/// Names come from files, and must not be able to command the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+    fn end_object<W: ?Sized + Write>(&mut self, to: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        if self.depth > 0 { to.write_all(b"}") } else { Ok(()) }
+    }
 }

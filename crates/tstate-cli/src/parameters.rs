@@ -137,15 +137,6 @@ mod tests {
     }
 
     #[test]
-    fn every_later_option_of_every_command_makes_way() {
-        for command in crate::commands::Commands::program().get_subcommands() {
-            let later = command.get_arguments().filter_map(Arg::get_long).map(|name| Parameter::new(name).default(0));
-            let later: Vec<_> = later.filter(|later| check_names(std::slice::from_ref(later)).is_ok()).collect();
-            add_to(command.clone(), &later).debug_assert();
-        }
-    }
-
-    #[test]
     fn released_repeated_and_odd_names_are_refused_and_a_parameter_with_no_default_is_required() {
         for names in [&["threads"][..], &["walks"], &["help"], &["n", "n"], &["-n"], &["a=b"], &[""]] {
             assert!(check_names(&names.iter().copied().map(Parameter::new).collect::<Vec<_>>()).is_err(), "{names:?}");

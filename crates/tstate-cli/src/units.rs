@@ -1,14 +1,28 @@
-//! Sizes, times and rates, as options give them and as reports show them.
+//! Counts, sizes, times and rates, as options give them and as reports show them.
 
 use std::time::Duration;
 
-use tstate_core::summary::grouped;
+/// `number` with its thousands set apart, as in `10,340,352`.
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+/// `number` and its noun, as in `1 state` or `1,024 states`.
+pub fn counted(number: u64, noun: &str) -> String {
+    if number == 1 { format!("1 {noun}") } else { format!("{} {noun}s", grouped(number)) }
+}
 
 /// A count, whose digits may be set apart as in `1_000_000` or `1,000,000`.
 pub fn parse_count(text: &str) -> Result<u64, String> {
     let in_threes = text.split(',').skip(1).all(|group| group.len() == 3);
     let count = text.replace([',', '_'], "").parse().ok().filter(|_| in_threes);
     count.ok_or_else(|| "write a whole number, such as 1000000".into())
+}
+
+/// A count, or `all`.
+pub fn parse_most(text: &str) -> Result<usize, String> {
+    let count = if text.eq_ignore_ascii_case("all") { Ok(u64::MAX) } else { parse_count(text) };
+    count.map(|count| count.try_into().unwrap_or(usize::MAX)).map_err(|_| "write a whole number, or `all`".into())
 }
 
 pub fn parse_bytes(text: &str) -> Result<u64, String> {

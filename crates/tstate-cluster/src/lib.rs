@@ -145,10 +145,6 @@ pub mod internal {
 
     use crate::Cluster;
 
-    pub fn for_job(cluster: &Cluster) -> &dyn tstate_core::search::Cluster {
-        &cluster.0
-    }
-
     /// Calls `alarm`, from any thread, as soon as a search is known to have failed, however busy this process is.
     pub fn on_failure(cluster: &mut Cluster, alarm: impl Fn(&Error) + Send + Sync + 'static) {
         cluster.0.alarm = Some(std::sync::Arc::new(alarm));

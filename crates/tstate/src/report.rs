@@ -147,6 +147,22 @@ impl<S> Report<S> {
         self.outcome.coverage.iter().flatten().map(|(action, &count)| (action, count))
     }
 
+    /// Whether actions were counted. A reduced search counts none, even if asked.
+    pub fn has_coverage(&self) -> bool {
+        self.outcome.coverage.is_some()
+    }
+
+    /// The report as if [coverage](Self::coverage) had not been asked for.
+    pub fn without_coverage(mut self) -> Self {
+        self.outcome.coverage = None;
+        self
+    }
+
+    /// The report as if [field values](Self::field_values) had not been asked for.
+    pub fn without_field_values(self) -> Self {
+        Self { fields: None, ..self }
+    }
+
     /// How many values each field took, if [asked for](crate::Explorer::field_values). They miss the states that a reduction
     /// left out, or that a peer or an earlier run expanded.
     pub fn field_values(&self) -> Option<&[FieldValues]> {
@@ -184,6 +200,21 @@ impl<S> Report<S> {
     /// What a reader should know about the run, in words.
     pub fn warnings(&self) -> &[String] {
         &self.outcome.warnings
+    }
+
+    /// For a simulation, the number of walks. Its [edges](Self::edges) are their steps.
+    pub fn walks(&self) -> Option<u64> {
+        self.outcome.walks
+    }
+
+    /// The number of threads that searched.
+    pub fn threads(&self) -> usize {
+        self.outcome.threads
+    }
+
+    /// How often the visited states [moved to disk](crate::Explorer::spill).
+    pub fn spills(&self) -> u64 {
+        self.outcome.spills
     }
 
     /// How long the run took.

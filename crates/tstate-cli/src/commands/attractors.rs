@@ -1,18 +1,15 @@
 //! `attractors`: the sets of states that no edge leaves.
 
 use clap::Args;
-use tstate_analysis::attractors::{self, AttractorKind, Basin, Basins, ClosedSets};
-use tstate_analysis::components::{Groups, components};
-use tstate_analysis::digraph::{Digraph, Vertex};
-use tstate_analysis::shortest::ShortestPaths;
-use tstate_core::summary::{counted, grouped};
-use tstate_core::{Budget, Error, Reservation, Stop};
+use serde::Serialize;
+use tstate::{AnyState, Attractor, AttractorKind, Basin, Error, StateId, Trace};
 
-use super::graph::{Analysis, GraphCommand, parse_most};
+use super::graph::{Analysis, GraphCommand};
 use crate::failure::Status;
-use crate::output::{Output, Tone};
-use crate::report::json::write_trace;
-use crate::settings::Settings;
+use crate::options::SearchOptions;
+use crate::output::Output;
+use crate::terminal::Tone;
+use crate::units::{counted, grouped, parse_most};
 
 const SHOWN_MINIMAL: usize = 10;
 const LISTED_CLOSED_SETS: usize = 1000;
@@ -36,166 +33,150 @@ pub struct Attractors {
     #[arg(long)]
     basins: bool,
     #[command(flatten)]
-    pub settings: Settings,
+    pub options: SearchOptions,
 }
 
-/// The minimal attractors, and what was asked about the first `listed` of them.
-struct Minimal {
-    members: Groups,
-    listed: usize,
-    paths: Option<ShortestPaths>,
-    /// Possible, exclusive and inevitable.
-    basins: Option<(Vec<[u64; 3]>, Reservation)>,
+/// How many states lead into an attractor, in each sense.
+#[derive(Clone, Copy, Serialize)]
+struct BasinSizes {
+    possible: u64,
+    exclusive: u64,
+    inevitable: u64,
+}
+
+#[derive(Serialize)]
+struct MinimalJson<M> {
+    kind: String,
+    #[serde(flatten)]
+    members: M,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Trace<AnyState>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    basin: Option<BasinSizes>,
 }
 
 impl GraphCommand for Attractors {
     const FIELDS: &[&str] = &["components", "attractors"];
 
-    fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error> {
-        let components = analysis.compute(components)?;
-        let graph = analysis.graph;
-        let members = analysis.compute(|digraph, budget| attractors::minimal(digraph, &components, budget))?;
+    fn answer(&self, analysis: &Analysis, out: &Output) -> Result<Status, Error> {
+        let attractors = analysis.graph.attractors_by_id()?;
+        let components = analysis.graph.components()?.count() as u64;
+        let count = attractors.minimal().len();
         let limit = self.limit.filter(|_| !self.all);
-        let listed = limit.unwrap_or(if out.is_json() { usize::MAX } else { SHOWN_MINIMAL }).min(members.count());
-        let paths = self.traces.then(|| ShortestPaths::new(graph, &analysis.run.budget)).transpose()?;
-        let basins = || analysis.compute(|digraph, budget| basin_sizes(digraph, &members, listed, budget));
-        let basins = self.basins.then(basins).transpose()?;
-        let closed = || analysis.compute(|digraph, budget| ClosedSets::new(digraph, &components, budget));
-        let closed = self.all.then(closed).transpose()?;
-        let minimal = Minimal { members, listed, paths, basins };
+        let listed = limit.unwrap_or(if out.is_json() { usize::MAX } else { SHOWN_MINIMAL }).min(count);
+        // The first trace finds the shortest paths for all.
+        attractors.minimal().take(1).try_for_each(|first| self.trace_into(&first, analysis).map(drop))?;
+        let with_basin = if self.basins { listed } else { 0 };
+        let _memory = analysis.run.budget.reserve((with_basin * size_of::<BasinSizes>()) as u64)?;
+        let basins: Vec<_> = attractors.minimal().take(with_basin).map(basin_sizes).collect::<Result<_, _>>()?;
+        let closed_sets = self.all.then(|| attractors.try_all()).transpose()?;
 
-        analysis.begin_answer();
-        let mut truncated = out.is_json() && listed < minimal.members.count();
+        analysis.run.begin_writing();
         if out.is_json() {
-            out.key("components").value(components.count()).key("minimal_count").value(minimal.members.count());
-            self.write_minimal(&minimal, analysis, out)?;
-        } else {
-            self.list_minimal(&minimal, analysis, out)?;
+            out.field("components", components).field("minimal_count", count).list("attractors");
         }
-        let listing = closed.map_or(Ok(false), |closed| self.list_closed_sets(closed, analysis, out));
-        truncated |= listing != Ok(false);
+        for (index, attractor) in attractors.minimal().take(listed).enumerate() {
+            self.write_minimal(index, &attractor, basins.get(index).copied(), analysis)?;
+        }
+        if listed < count && !out.is_json() {
+            let advice = if self.all { "" } else { "; --limit N lists more" };
+            out.line(format_args!("and {} more{advice}", grouped((count - listed) as u64)));
+        }
+        let has_more = closed_sets.map_or(Ok(false), |sets| self.write_closed_sets(sets, analysis, out));
+        let truncated = out.is_json() && listed < count || has_more != Ok(false);
+        let head = counted(count as u64, "minimal attractor");
         if out.is_json() {
-            out.close_to_top();
-            out.key("truncated").value(truncated);
+            out.field("truncated", truncated);
         } else {
-            summarise(&minimal.members, components.count(), &graph.digraph, out);
+            let of_kind = |kind| attractors.minimal().filter(|attractor| attractor.kind() == kind).count() as u64;
+            let kinds = [
+                counted(of_kind(AttractorKind::DeadEnd), "dead end"),
+                counted(of_kind(AttractorKind::FixedPoint), "fixed point"),
+                format!("{} cyclic", grouped(of_kind(AttractorKind::Cyclic))),
+            ];
+            let components = counted(components, "strongly connected component");
+            out.line("");
+            out.marked(Tone::Heading, &head, format_args!(" ({}) in {components}", kinds.join(", ")));
         }
-        minimal.members.iter().try_for_each(|members| analysis.add_to_page("attractor", members))?;
-        analysis.head_page(|| counted(minimal.members.count() as u64, "minimal attractor"), false);
-        listing.map(|_| if truncated { Status::Open } else { Status::Success })
+        attractors.minimal().try_for_each(|attractor| analysis.add_to_page("attractor", attractor.members()))?;
+        analysis.head_page(&head, false);
+        has_more.map(|_| if truncated { Status::Open } else { Status::Success })
     }
 }
 
 impl Attractors {
-    fn write_minimal(&self, minimal: &Minimal, analysis: &Analysis, out: &mut Output) -> Result<(), Error> {
-        out.key("attractors").list();
-        for (index, members) in minimal.members.iter().enumerate().take(minimal.listed) {
-            out.object().key("kind").text(attractors::kind(&analysis.graph.digraph, members));
-            self.write_members(members, analysis, out)?;
-            if let Some(paths) = &minimal.paths {
-                let trace = paths.trace(analysis.graph, analysis.run.model, members[0])?;
-                write_trace(out.key("trace"), Some(&trace));
-            }
-            if let Some([possible, exclusive, inevitable]) = minimal.basins.as_ref().map(|basins| basins.0[index]) {
-                out.key("basin").object().key("possible").value(possible).key("exclusive").value(exclusive);
-                out.key("inevitable").value(inevitable).close();
-            }
-            out.close();
-        }
-        out.close();
-        Ok(())
+    fn trace_into(
+        &self,
+        attractor: &Attractor<StateId>,
+        analysis: &Analysis,
+    ) -> Result<Option<Trace<AnyState>>, Error> {
+        attractor.members().next().filter(|_| self.traces).map(|first| analysis.graph.trace_to(first)).transpose()
     }
 
-    fn write_members(&self, members: &[Vertex], analysis: &Analysis, out: &mut Output) -> Result<(), Error> {
-        out.key("size").value(members.len()).key("members");
-        analysis.write_states(&members[..members.len().min(self.members)], out)
-    }
-
-    fn list_minimal(&self, minimal: &Minimal, analysis: &Analysis, out: &mut Output) -> Result<(), Error> {
-        for (index, members) in minimal.members.iter().enumerate().take(minimal.listed) {
-            let what = match attractors::kind(&analysis.graph.digraph, members) {
-                AttractorKind::DeadEnd => "a dead end".into(),
-                AttractorKind::FixedPoint => "a fixed point".into(),
-                _ => format!("cyclic, {}", counted(members.len() as u64, "state")),
-            };
-            out.marked(Tone::Heading, &format!("attractor {}", index + 1), format_args!(": {what}"));
-            analysis.list_states(members, self.members, ", ", out)?;
-            if let Some([possible, exclusive, inevitable]) = minimal.basins.as_ref().map(|basins| basins.0[index]) {
-                let possible = counted(possible, "state");
-                let only = grouped(exclusive);
-                let must = grouped(inevitable);
-                out.line(format_args!(
-                    "  basin: {possible} can reach it, {only} can reach no other, {must} must reach it"
-                ));
-            }
-            if let Some(paths) = &minimal.paths {
-                let trace = paths.trace(analysis.graph, analysis.run.model, members[0])?;
-                out.line(format_args!("  reached in {}:", counted(trace.steps().len() as u64 - 1, "step")));
-                out.line(format_args!("  {}", trace.to_string().replace('\n', "\n  ")));
-            }
+    fn write_minimal(
+        &self,
+        index: usize,
+        attractor: &Attractor<StateId>,
+        basin: Option<BasinSizes>,
+        analysis: &Analysis,
+    ) -> Result<(), Error> {
+        let out = analysis.run.out;
+        let trace = self.trace_into(attractor, analysis)?;
+        if out.is_json() {
+            let members = analysis.set_as_json(attractor.members(), self.members);
+            return analysis.write_item(MinimalJson { kind: attractor.kind().to_string(), members, trace, basin });
         }
-        if let more @ 1.. = minimal.members.count() - minimal.listed {
-            let advice = if self.all { "" } else { "; --limit N lists more" };
-            out.line(format_args!("and {} more{advice}", grouped(more as u64)));
+        let what = match attractor.kind() {
+            AttractorKind::DeadEnd => "a dead end".into(),
+            AttractorKind::FixedPoint => "a fixed point".into(),
+            _ => format!("cyclic, {}", counted(attractor.size() as u64, "state")),
+        };
+        out.marked(Tone::Heading, &format!("attractor {}", index + 1), format_args!(": {what}"));
+        analysis.list_states(attractor.members(), self.members, ", ")?;
+        if let Some(basin) = basin {
+            let possible = counted(basin.possible, "state");
+            let only = grouped(basin.exclusive);
+            let must = grouped(basin.inevitable);
+            out.line(format_args!("  basin: {possible} can reach it, {only} can reach no other, {must} must reach it"));
+        }
+        if let Some(trace) = trace {
+            out.line(format_args!("  reached in {}:", counted(trace.steps().len() as u64 - 1, "step")));
+            out.line(format_args!("  {}", trace.to_string().replace('\n', "\n  ")));
         }
         Ok(())
     }
 
     /// Says whether some were left out.
-    fn list_closed_sets(&self, mut sets: ClosedSets, analysis: &Analysis, out: &mut Output) -> Result<bool, Error> {
+    fn write_closed_sets(
+        &self,
+        sets: impl Iterator<Item = Result<Vec<StateId>, Error>>,
+        analysis: &Analysis,
+        out: &Output,
+    ) -> Result<bool, Error> {
         if out.is_json() {
-            out.key("all_attractors").list();
+            out.list("all_attractors")
         } else {
-            out.line("");
+            out.line("")
         }
-        let mut listed = 0;
-        while let Some(members) = sets.next(&analysis.graph.digraph) {
-            analysis.run.budget.check()?;
+        for (listed, members) in sets.enumerate() {
+            let members = members?;
             if listed == self.limit.unwrap_or(LISTED_CLOSED_SETS) || out.is_closed() {
                 if !out.is_json() {
                     out.marked(Tone::Doubtful, "There are more closed sets;", " --limit N lists more.");
                 }
                 return Ok(true);
             }
-            listed += 1;
-            if out.is_json() {
-                self.write_members(&members, analysis, out.object())?;
-                out.close();
-            } else {
-                let size = counted(members.len() as u64, "state");
-                out.marked(Tone::Heading, &format!("closed set {listed}"), format_args!(": {size}"));
-                analysis.list_states(&members, self.members, ", ", out)?;
-            }
+            analysis.write_set(&format!("closed set {}", listed + 1), &members, self.members)?;
         }
         Ok(false)
     }
 }
 
-fn basin_sizes(
-    digraph: &Digraph,
-    minimal: &Groups,
-    listed: usize,
-    budget: &Budget,
-) -> Result<(Vec<[u64; 3]>, Reservation), Stop> {
-    let memory = budget.reserve((listed * size_of::<[u64; 3]>()) as u64)?;
-    let reversed = digraph.reversed(budget)?;
-    let basins = Basins::new(digraph, &reversed, minimal, budget)?;
-    let sizes = |attractor| {
-        let size = |basin| basins.of(attractor, basin, &reversed, budget).map(|states| states.len() as u64);
-        Ok([size(Basin::Possible)?, size(Basin::Exclusive)?, size(Basin::Inevitable)?])
-    };
-    Ok(((0..listed as u32).map(sizes).collect::<Result<_, Stop>>()?, memory))
-}
-
-fn summarise(minimal: &Groups, components: usize, digraph: &Digraph, out: &mut Output) {
-    let count = |kind| minimal.iter().filter(|members| attractors::kind(digraph, members) == kind).count() as u64;
-    let kinds = [
-        counted(count(AttractorKind::DeadEnd), "dead end"),
-        counted(count(AttractorKind::FixedPoint), "fixed point"),
-        format!("{} cyclic", grouped(count(AttractorKind::Cyclic))),
-    ];
-    let components = counted(components as u64, "strongly connected component");
-    let head = counted(minimal.count() as u64, "minimal attractor");
-    out.line("");
-    out.marked(Tone::Heading, &head, format_args!(" ({}) in {components}", kinds.join(", ")));
+fn basin_sizes(attractor: Attractor<StateId>) -> Result<BasinSizes, Error> {
+    let size = |basin| attractor.basin(basin).map(|states| states.len() as u64);
+    Ok(BasinSizes {
+        possible: size(Basin::Possible)?,
+        exclusive: size(Basin::Exclusive)?,
+        inevitable: size(Basin::Inevitable)?,
+    })
 }

@@ -1,15 +1,15 @@
 //! `cycles`: the simple cycles, printed as they are found.
 
 use clap::Args;
-use tstate_analysis::components::components;
-use tstate_analysis::cycles::{self, CycleOptions};
-use tstate_core::Error;
-use tstate_core::summary::counted;
+use tstate::{Error, LimitedCycles};
 
-use super::graph::{Analysis, GraphCommand, parse_most};
+use super::graph::{Analysis, GraphCommand};
 use crate::failure::Status;
-use crate::output::{Output, Tone};
-use crate::settings::Settings;
+use crate::options::SearchOptions;
+use crate::output::Output;
+use crate::run::Builder;
+use crate::terminal::Tone;
+use crate::units::{counted, parse_most};
 
 const SHOWN_CYCLES: usize = 100;
 
@@ -26,49 +26,49 @@ pub struct Cycles {
     #[arg(long)]
     self_loops: bool,
     #[command(flatten)]
-    pub settings: Settings,
+    pub options: SearchOptions,
 }
 
 impl GraphCommand for Cycles {
     const FIELDS: &[&str] = &["cycles", "truncated"];
 
-    fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error> {
-        let max_count = self.limit.or((!out.is_json()).then_some(SHOWN_CYCLES)).map(|most| most as u64);
-        let options = CycleOptions { self_loops: self.self_loops, max_length: self.max_length, max_count };
-        let mut cycles = analysis
-            .compute(|digraph, budget| cycles::Cycles::new(digraph, &components(digraph, budget)?, options, budget))?;
+    fn answer(&self, analysis: &Analysis, out: &Output) -> Result<Status, Error> {
+        let limit = self.limit.unwrap_or(if out.is_json() { usize::MAX } else { SHOWN_CYCLES }) as u64;
+        let cycles = analysis.graph.cycles_by_id()?.with_if(self.self_loops, LimitedCycles::self_loops);
+        let cycles = cycles.with_each(self.max_length, LimitedCycles::max_length);
 
-        analysis.begin_answer();
+        analysis.run.begin_writing();
         if out.is_json() {
-            out.key("cycles").list();
+            out.list("cycles");
         }
         let mut listed = 0;
-        let mut stop = None;
-        while let Some(cycle) = cycles.next().filter(|_| !out.is_closed()) {
+        // Whether there are more than the limit, unless the budget ends the search for them.
+        let mut has_more = Ok(false);
+        for cycle in cycles.take_while(|_| !out.is_closed()) {
             // Printing takes far longer than finding, so the search's own looks at the clock are too far apart.
-            let Ok(cycle) = analysis.run.budget.check().and(cycle).inspect_err(|&limit| stop = Some(limit)) else {
-                break;
-            };
+            let cycle = analysis.run.budget.check().map_err(Error::from).and(cycle);
+            has_more = cycle.as_ref().map(|_| listed == limit).map_err(Error::clone);
+            let (Ok(cycle), Ok(false)) = (cycle, &has_more) else { break };
             listed += 1;
-            analysis.add_to_page("cycle", &cycle[..cycle.len() - 1])?;
+            analysis.add_to_page("cycle", cycle[..cycle.len() - 1].iter().copied())?;
             if out.is_json() {
-                analysis.write_states(&cycle, out)?;
+                analysis.write_item(analysis.states_as_json(cycle))?;
             } else {
                 let steps = counted(cycle.len() as u64 - 1, "step");
                 out.marked(Tone::Heading, &format!("cycle {listed}"), format_args!(": {steps}"));
-                analysis.list_states(&cycle, usize::MAX, " -> ", out)?;
+                analysis.list_states(cycle.into_iter(), usize::MAX, " -> ")?;
             }
         }
-        let truncated = cycles.is_truncated() || stop.is_some() || out.is_closed();
+        let truncated = has_more != Ok(false) || out.is_closed();
         let length = self.max_length.map(|most| format!(" of at most {}", counted(most as u64, "step")));
         let head = counted(listed, "simple cycle") + &length.unwrap_or_default();
-        analysis.head_page(|| head.clone(), truncated);
+        analysis.head_page(&head, truncated);
         if out.is_json() {
-            out.close().key("truncated").value(truncated);
+            out.field("truncated", truncated);
         } else {
-            let rest = match (cycles.is_truncated(), truncated) {
-                (true, _) => " listed, and there are more; --limit N lists more",
-                (_, true) => " listed, and there may be more",
+            let rest = match has_more {
+                Ok(true) => " listed, and there are more; --limit N lists more",
+                _ if truncated => " listed, and there may be more",
                 _ if self.self_loops => ", counting self-loops",
                 _ => ", not counting self-loops",
             };
@@ -77,6 +77,6 @@ impl GraphCommand for Cycles {
             }
             out.marked(Tone::Heading, &head, rest);
         }
-        stop.map_or(Ok(if truncated { Status::Open } else { Status::Success }), |stop| Err(stop.into()))
+        has_more.map(|_| if truncated { Status::Open } else { Status::Success })
     }
 }

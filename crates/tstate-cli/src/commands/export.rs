@@ -5,16 +5,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tstate::ErrorKind;
-use tstate_core::summary::counted;
-use tstate_core::{Budget, Error};
+use tstate::{Budget, Error, ErrorKind, Phase, StateId};
 use tstate_formats::export;
 
 use super::graph::{self, Analysis, GraphCommand};
 use crate::failure::{Status, bad_input};
-use crate::output::{Output, Tone, remark};
-use crate::session::Session;
-use crate::settings::Settings;
+use crate::options::SearchOptions;
+use crate::output::Output;
+use crate::run::Run;
+use crate::terminal::{Tone, has_colour, remark};
+use crate::units::counted;
 
 #[derive(Args)]
 #[command(next_help_heading = "Export")]
@@ -26,7 +26,7 @@ pub struct Export {
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     #[command(flatten)]
-    pub settings: Settings,
+    pub options: SearchOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -39,16 +39,16 @@ enum Format {
 }
 
 impl Export {
-    pub fn run(&self, session: &Session, out: &mut Output) -> Result<Status, Error> {
+    pub fn run(&self, run: &Run) -> Result<Status, Error> {
         self.format()?;
         match &self.output {
             Some(_) => {}
-            None if out.is_json() => {
+            None if run.out.is_json() => {
                 return Err(bad_input("--json and the graph cannot share standard output; add --output FILE"));
             }
-            None => out.divert_to_stderr(),
+            None => run.out.divert(io::stderr(), has_colour(io::stderr())),
         }
-        graph::run(self, session, out)
+        graph::run(self, run)
     }
 
     fn format(&self) -> Result<Format, Error> {
@@ -66,48 +66,49 @@ impl GraphCommand for Export {
         true
     }
 
-    fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error> {
+    fn answer(&self, analysis: &Analysis, out: &Output) -> Result<Status, Error> {
         let graph = analysis.graph;
-        let digraph = &analysis.graph.digraph;
         let format = self.format()?;
         let name = self.output.as_ref().map_or("standard output".into(), |path| path.display().to_string());
         let failed = |cause: io::Error| {
             let kind = if cause.kind() == io::ErrorKind::InvalidInput { ErrorKind::Input } else { ErrorKind::Machine };
             cause.downcast().unwrap_or_else(|cause| Error::new(kind, format!("cannot write {name}: {cause}")))
         };
-        analysis.begin_answer();
+        analysis.run.budget.enter(Phase::Writing);
         let to: Box<dyn Write> = match &self.output {
             Some(path) => Box::new(File::create(path).map_err(failed)?),
-            None => Box::new(io::stdout()),
+            None => {
+                analysis.run.begin_writing();
+                Box::new(io::stdout())
+            }
         };
-        let to = Watched { to, budget: &analysis.run.budget };
-        let initial = graph.initial as u64;
-        let mut fault = Ok(());
-        let states = digraph.vertices().map_while(|vertex| analysis.state(vertex).map_err(|e| fault = Err(e)).ok());
-        let edges = digraph.vertices().flat_map(|from| {
-            digraph.edges(from).map(move |edge| (from.into(), graph.action(edge), digraph.target(edge).into()))
-        });
+        let to = WithinBudget { to, budget: analysis.run.budget };
+        let initial = graph.initial().len() as u64;
+        let states = analysis.states(graph.ids());
+        let number = |id: StateId| id.index() as u64;
+        let edges =
+            graph.ids().flat_map(|from| graph.steps(from).map(move |(action, to)| (number(from), action, number(to))));
         let written = match format {
             Format::Dot => export::dot(to, initial, states, edges),
-            Format::Aut => export::aut(to, initial, digraph.vertex_count() as u64, digraph.edge_count() as u64, edges),
+            Format::Aut => export::aut(to, initial, graph.states(), graph.edges(), edges),
             Format::Jsonl => export::json_lines(to, initial, states, edges),
         };
         let written =
             written.or_else(|cause| if cause.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) });
-        fault.and(written.map_err(failed)).inspect_err(|_| {
+        analysis.run.begin_writing();
+        analysis.check().and(written.map_err(failed)).inspect_err(|_| {
             remark(Tone::Doubtful, "note:", &format!("the graph in {name} is not whole"));
         })?;
 
         if format == Format::Aut && initial != 1 {
-            let states = counted(initial, "initial state");
-            remark(
-                Tone::Doubtful,
-                "note:",
-                &format!("a .aut file has one start, so a state was added before the {states}"),
+            let added = format!(
+                "a .aut file has one start, so a state was added before the {}",
+                counted(initial, "initial state")
             );
+            remark(Tone::Doubtful, "note:", &added);
         }
         match &self.output {
-            Some(_) if out.is_json() => _ = out.key("output").text(&name),
+            Some(_) if out.is_json() => _ = out.field("output", &name),
             Some(_) => out.marked(Tone::Heading, "wrote", format_args!(" {name}")),
             None => {}
         }
@@ -116,12 +117,12 @@ impl GraphCommand for Export {
 }
 
 /// Lets a time limit or a signal end a long export.
-struct Watched<'a> {
+struct WithinBudget<'a> {
     to: Box<dyn Write>,
     budget: &'a Budget,
 }
 
-impl Write for Watched<'_> {
+impl Write for WithinBudget<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.budget.check().map_err(|stop| io::Error::other(Error::from(stop)))?;
         self.to.write(bytes)

@@ -1,20 +1,17 @@
 //! What the commands that need the whole state graph have in common.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use tstate::{ErrorKind, Value};
-use tstate_analysis::digraph::{Digraph, Vertex};
-use tstate_analysis::state_graph::{Annotations, StateGraph};
-use tstate_core::model::{Cursor, describe};
-use tstate_core::search::Run;
-use tstate_core::summary::grouped;
-use tstate_core::{Budget, Error, Stop};
+use serde::{Serialize, Serializer};
+use tstate::{AnyModel, Error, ErrorKind, Graph, StateId, Value};
 
-use crate::failure::Status;
-use crate::html::Answer;
+use crate::failure::{self, Status};
+use crate::html::GraphAnswer;
 use crate::output::Output;
 use crate::report::text::brief;
-use crate::session::Session;
+use crate::run::Run;
+use crate::terminal::Tone;
+use crate::units::{counted, grouped};
 
 /// A command that answers a question about the graph.
 pub trait GraphCommand {
@@ -27,114 +24,126 @@ pub trait GraphCommand {
     }
 
     /// Prints the answer. Whatever a limit can cut short is worked out first, or is a list that says it was cut.
-    fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error>;
+    fn answer(&self, analysis: &Analysis, out: &Output) -> Result<Status, Error>;
 }
 
-pub struct Analysis<'a> {
-    pub graph: &'a StateGraph,
+pub struct Analysis<'a, 'm> {
+    pub graph: &'a Graph<'m, AnyModel<'m>>,
     pub run: &'a Run<'a>,
-    session: &'a Session<'a>,
-    cursor: RefCell<Box<dyn Cursor + 'a>>,
+    /// The start of the answer, if there is a page to show it on.
+    page: Option<&'a RefCell<GraphAnswer>>,
+    /// What ended a list of [`states`](Self::states) early.
+    failure: Cell<Option<Error>>,
 }
 
-pub fn run<C: GraphCommand>(command: &C, session: &Session, out: &mut Output) -> Result<Status, Error> {
-    let job = session.job()?;
-    let run = job.start(session.model)?;
-    let (mut outcome, graph) =
-        job.graph(&run, &Annotations { labels: command.needs_labels(), ..Annotations::default() })?;
-    let answer = graph.as_ref().map(|graph| {
-        session.progress.announce("analysing the graph");
-        command.answer(&Analysis { graph, run: &run, session, cursor: session.model.cursor(false).into() }, out)
-    });
-    let status = match answer {
+pub fn run<C: GraphCommand>(command: &C, run: &Run) -> Result<Status, Error> {
+    let (mut report, graph) = run.explorer().report_and_graph(command.needs_labels())?;
+    let page = run.options.html.as_ref().map(|_| RefCell::default());
+    let analysis = graph.as_ref().map(|graph| Analysis { graph, run, page: page.as_ref(), failure: None.into() });
+    let mut stop = None;
+    let status = match analysis.map(|analysis| command.answer(&analysis, run.out)) {
         Some(Ok(status)) => status,
         Some(Err(error)) => {
-            let ErrorKind::Incomplete(stop) = error.kind() else { return Err(error) };
-            outcome.stopped_by = Some(stop);
-            outcome.warnings.push("every state was found, but the analysis did not finish".into());
+            let ErrorKind::Incomplete(limit) = error.kind() else { return Err(error) };
+            stop = Some(limit);
+            report.warn("every state was found, but the analysis did not finish");
             Status::Open
         }
         None => {
-            outcome.warnings.push(format!("`{}` gives no answer without the whole state graph", session.app.command));
+            report.warn(format!("`{}` gives no answer without the whole state graph", run.invocation.command));
             Status::Open
         }
     };
-    if out.is_json() && !out.has_keys() {
-        C::FIELDS.iter().for_each(|field| _ = out.key(field).value("null"));
+    run.begin_writing();
+    if run.out.is_json() && !run.out.has_fields() {
+        C::FIELDS.iter().for_each(|field| _ = run.out.field(field, ()));
     }
-    run.stamp(&mut outcome);
-    Ok(session.conclude(&job, &outcome, out)?.or(status))
+    report.extend_to(run.budget, stop);
+    Ok(run.conclude(&report, page.map(RefCell::into_inner).as_ref())?.or(status))
 }
 
-impl Analysis<'_> {
-    /// Runs `pass` on the run's threads and budget.
-    pub fn compute<T: Send>(&self, pass: impl FnOnce(&Digraph, &Budget) -> Result<T, Stop> + Send) -> Result<T, Error> {
-        let digraph = &self.graph.digraph;
-        let budget = &self.run.budget;
-        Ok(self.run.threads.pool()?.install(|| pass(digraph, budget))?)
+/// Serialises as a list, once, without holding its items.
+pub struct Streamed<I>(pub Cell<Option<I>>);
+
+impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(self.0.take().into_iter().flatten())
+    }
+}
+
+/// An attractor, closed set or orbit in JSON.
+#[derive(Serialize)]
+struct StateSet<M> {
+    size: usize,
+    members: M,
+}
+
+impl Analysis<'_, '_> {
+    pub fn state(&self, id: StateId) -> Result<Value, Error> {
+        failure::catch(|| self.graph.fields(id))
     }
 
-    /// Makes way for the answer.
-    pub fn begin_answer(&self) {
-        self.session.progress.clear();
+    /// Ends at a state that the model fails to describe, so that the output stays well formed. [`check`](Self::check)
+    /// then gives the error.
+    pub fn states(&self, ids: impl IntoIterator<Item = StateId>) -> impl Iterator<Item = Value> {
+        ids.into_iter().map_while(|id| self.state(id).map_err(|error| self.failure.set(Some(error))).ok())
     }
 
-    pub fn state(&self, vertex: Vertex) -> Result<Value, Error> {
-        describe(&mut **self.cursor.borrow_mut(), self.graph.key(vertex))
+    pub fn check(&self) -> Result<(), Error> {
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
+    pub fn states_as_json(&self, ids: impl IntoIterator<Item = StateId>) -> impl Serialize {
+        Streamed(Some(self.states(ids)).into())
+    }
+
+    /// The size of a set, and its first `most` states.
+    pub fn set_as_json(&self, ids: impl ExactSizeIterator<Item = StateId>, most: usize) -> impl Serialize {
+        StateSet { size: ids.len(), members: self.states_as_json(ids.take(most)) }
+    }
+
+    pub fn write_item(&self, item: impl Serialize) -> Result<(), Error> {
+        self.run.out.item(item);
+        self.check()
+    }
+
+    /// A set under its heading: as an item of the JSON list, or as text.
+    pub fn write_set(&self, heading: &str, ids: &[StateId], most: usize) -> Result<(), Error> {
+        if self.run.out.is_json() {
+            return self.write_item(self.set_as_json(ids.iter().copied(), most));
+        }
+        self.run.out.marked(Tone::Heading, heading, format_args!(": {}", counted(ids.len() as u64, "state")));
+        self.list_states(ids.iter().copied(), most, ", ")
+    }
+
+    /// The first `most` states as text: on one line if they are short, else on one each.
+    pub fn list_states(
+        &self,
+        ids: impl ExactSizeIterator<Item = StateId>,
+        most: usize,
+        separator: &str,
+    ) -> Result<(), Error> {
+        const SHORT: usize = 100;
+        let more = (1..ids.len()).contains(&most).then(|| format!("and {} more", grouped((ids.len() - most) as u64)));
+        let mut texts = self.states(ids.take(most)).map(|state| brief(&state)).chain(more);
+        let first: Vec<_> = texts.by_ref().take(SHORT).collect();
+        match first.join(separator) {
+            line if (1..SHORT).contains(&first.len()) && line.len() <= SHORT => {
+                self.run.out.line(format_args!("  {line}"))
+            }
+            _ => first.into_iter().chain(texts).for_each(|text| self.run.out.line(format_args!("  {text}"))),
+        }
+        self.check()
     }
 
     /// Adds an attractor, cycle or orbit to the page, if there is one.
-    pub fn add_to_page(&self, noun: &'static str, members: &[Vertex]) -> Result<(), Error> {
-        let add = |answer: &mut Answer| answer.add(noun, members, |vertex| self.state(vertex));
-        self.session.answer.borrow_mut().as_mut().map_or(Ok(()), add)
+    pub fn add_to_page(&self, noun: &'static str, ids: impl ExactSizeIterator<Item = StateId>) -> Result<(), Error> {
+        self.page.inspect(|page| page.borrow_mut().add(noun, ids.len(), self.states(ids)));
+        self.check()
     }
 
     /// Gives the page, if there is one, the answer in a line.
-    pub fn head_page(&self, headline: impl FnOnce() -> String, truncated: bool) {
-        if let Some(answer) = self.session.answer.borrow_mut().as_mut() {
-            answer.conclude(headline(), truncated);
-        }
+    pub fn head_page(&self, headline: &str, truncated: bool) {
+        self.page.inspect(|page| page.borrow_mut().conclude(headline, truncated));
     }
-
-    /// The states as a JSON list.
-    pub fn write_states(&self, vertices: &[Vertex], out: &mut Output) -> Result<(), Error> {
-        out.list();
-        for &vertex in vertices {
-            out.value(self.state(vertex)?.to_json());
-        }
-        out.close();
-        Ok(())
-    }
-
-    /// The first `most` states as text under a heading: on one line if they are short, else on one each.
-    pub fn list_states(
-        &self,
-        vertices: &[Vertex],
-        most: usize,
-        separator: &str,
-        out: &mut Output,
-    ) -> Result<(), Error> {
-        const SHORT: usize = 100;
-        let shown = &vertices[..vertices.len().min(most)];
-        let more = (1..vertices.len()).contains(&shown.len()).then(|| vertices.len() - shown.len());
-        let more = more.map(|more| Ok(format!("and {} more", grouped(more as u64))));
-        let texts = shown.iter().map(|&vertex| self.state(vertex).map(|state| brief(&state))).chain(more);
-        if (1..SHORT).contains(&shown.len()) {
-            let line = texts.clone().collect::<Result<Vec<_>, _>>()?.join(separator);
-            if line.len() <= SHORT {
-                out.line(format_args!("  {line}"));
-                return Ok(());
-            }
-        }
-        for text in texts {
-            out.line(format_args!("  {}", text?));
-        }
-        Ok(())
-    }
-}
-
-/// A count, or `all`.
-pub fn parse_most(text: &str) -> Result<usize, String> {
-    let count = if text.eq_ignore_ascii_case("all") { Ok(u64::MAX) } else { crate::units::parse_count(text) };
-    count.map(|count| count.try_into().unwrap_or(usize::MAX)).map_err(|_| "write a whole number, or `all`".into())
 }

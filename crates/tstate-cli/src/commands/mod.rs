@@ -10,21 +10,23 @@ mod search;
 mod sweep;
 mod symmetries;
 
+use std::io::Write;
+
 use clap::{Command, Subcommand};
 use clap_complete::Shell;
-use tstate_core::Error;
+use tstate::Error;
 
-use crate::app::App;
 use crate::destinations;
 use crate::failure::{Status, bad_input};
-use crate::output::Output;
-use crate::settings::Settings;
+use crate::invocation::Invocation;
+use crate::options::SearchOptions;
+use crate::run::Run;
 
 /// Explores every state of a model, and checks its properties
 #[derive(Subcommand)]
 pub enum Commands {
     /// Count the states, checking nothing
-    Explore(Settings),
+    Explore(SearchOptions),
     /// Check the properties given, or else the model's own
     Check(search::Check),
     /// Find the sets of states that no step leaves
@@ -50,29 +52,18 @@ pub enum Commands {
     },
 }
 
-/// The shared options that mean nothing to `command`. Its help leaves them out, and it refuses them by name.
-fn refused_by(command: &str) -> &'static [&'static str] {
+/// The ids of the shared options that mean nothing to `command`. Its help leaves them out, and it refuses them by name.
+fn refused_by(command: &str) -> Vec<&'static str> {
     match command {
-        "simulate" => &[
-            "store",
-            "symmetry",
-            "por",
-            "audit",
-            "max_states",
-            "spill",
-            "checkpoint",
-            "checkpoint_every",
-            "resume",
-            "stats",
-            "ltl",
-            "ctl",
-            "weak_fair",
-            "strong_fair",
-            "stutter",
-        ],
-        "sweep" => &["checkpoint", "checkpoint_every", "resume", "stats", "coverage"],
-        _ => &[],
+        "simulate" => {
+            "store symmetry por audit max_states spill checkpoint checkpoint_every resume stats ltl ctl weak_fair \
+             strong_fair stutter"
+        }
+        "sweep" => "checkpoint checkpoint_every resume stats coverage",
+        _ => "",
     }
+    .split_whitespace()
+    .collect()
 }
 
 impl Commands {
@@ -84,30 +75,50 @@ impl Commands {
         })
     }
 
-    pub fn run(&self, app: &App, out: &mut Output) -> Result<Status, Error> {
-        let is_given = |id: &&&str| app.matches.value_source(id) == Some(clap::parser::ValueSource::CommandLine);
-        if let Some(id) = refused_by(app.command).iter().find(is_given) {
-            return Err(bad_input(format!("--{} does not apply to `{}`", id.replace('_', "-"), app.command)));
+    pub fn run(&self, invocation: &Invocation) -> Result<Status, Error> {
+        let Invocation { command, matches, program, out, .. } = *invocation;
+        let is_given = |id: &&str| matches.value_source(id) == Some(clap::parser::ValueSource::CommandLine);
+        if let Some(id) = refused_by(command).into_iter().find(is_given) {
+            return Err(bad_input(format!("--{} does not apply to `{command}`", id.replace('_', "-"))));
         }
-        destinations::check(app)?;
+        destinations::check(invocation)?;
+        let start =
+            |options, work: &dyn Fn(&Run) -> _| Run::start(invocation, options, &invocation.model_texts(), work);
         match self {
-            Self::Explore(settings) => app.session(settings, |session| search::explore(session, out)),
-            Self::Check(check) => app.session(&check.settings, |session| check.run(session, out)),
-            Self::Attractors(command) => app.session(&command.settings, |session| graph::run(command, session, out)),
-            Self::Cycles(command) => app.session(&command.settings, |session| graph::run(command, session, out)),
-            Self::Symmetries(command) => app.session(&command.settings, |session| graph::run(command, session, out)),
-            Self::Export(export) => app.session(&export.settings, |session| export.run(session, out)),
-            Self::Simulate(simulate) => app.session(&simulate.check.settings, |session| simulate.run(session, out)),
-            Self::Sweep(sweep) => sweep.run(app, out),
-            Self::Replay(replay) => replay.run(app, out),
+            Self::Explore(options) => start(options, &search::explore),
+            Self::Check(check) => start(&check.options, &|run| check.run(run)),
+            Self::Attractors(attractors) => start(&attractors.options, &|run| graph::run(attractors, run)),
+            Self::Cycles(cycles) => start(&cycles.options, &|run| graph::run(cycles, run)),
+            Self::Symmetries(symmetries) => start(&symmetries.options, &|run| graph::run(symmetries, run)),
+            Self::Export(export) => start(&export.options, &|run| export.run(run)),
+            Self::Simulate(simulate) => start(&simulate.check.options, &|run| simulate.run(run)),
+            Self::Sweep(sweep) => sweep.run(invocation),
+            Self::Replay(replay) => replay.run(invocation),
             Self::Models(models) => models.run(out),
             Self::Completions { shell } => {
                 // The generator panics if a write fails, so it gets a buffer.
                 let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut app.program.clone(), app.program.get_name(), &mut script);
-                out.stream(|stdout| stdout.write_all(&script));
+                clap_complete::generate(*shell, &mut program.clone(), program.get_name(), &mut script);
+                out.write(|to| to.write_all(&script));
                 Ok(Status::Success)
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Arg;
+
+    use super::Commands;
+    use crate::parameters::{Parameter, add_to, check_names};
+
+    #[test]
+    fn every_later_option_of_every_command_makes_way() {
+        for command in Commands::program().get_subcommands() {
+            let later = command.get_arguments().filter_map(Arg::get_long).map(|name| Parameter::new(name).default(0));
+            let later: Vec<_> = later.filter(|later| check_names(std::slice::from_ref(later)).is_ok()).collect();
+            add_to(command.clone(), &later).debug_assert();
         }
     }
 }

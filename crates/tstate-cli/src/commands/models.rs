@@ -1,12 +1,12 @@
 //! `models`: the list of built-in models.
 
 use clap::Args;
-use tstate_core::Error;
-use tstate_core::model::Model;
+use serde_json::{Value, json};
+use tstate::{AnyModel, Error};
 use tstate_models::catalogue::{ENTRIES, Entry, Kind, Parameter, with_model};
 
 use crate::failure::Status;
-use crate::output::{Output, quoted};
+use crate::output::Output;
 
 #[derive(Args)]
 pub struct Models {
@@ -16,13 +16,12 @@ pub struct Models {
 }
 
 impl Models {
-    pub fn run(&self, out: &mut Output) -> Result<Status, Error> {
+    pub fn run(&self, out: &Output) -> Result<Status, Error> {
         if self.json {
-            out.key("models").list();
+            out.list("models");
             for entry in ENTRIES {
-                with_model(&entry.sample(), |model| write_json(entry, model, out))?;
+                out.item(with_model(&entry.sample(), |model| describe(entry, model))?);
             }
-            out.close();
         } else {
             let rows: Vec<_> = ENTRIES.iter().map(|entry| vec![entry.pattern(), entry.description.into()]).collect();
             out.table(&["model", "what it is"], &rows, |_| true);
@@ -33,14 +32,16 @@ impl Models {
     }
 }
 
-fn write_json(entry: &Entry, model: &dyn Model, out: &mut Output) {
-    out.object().key("name").text(entry.name).key("pattern").text(entry.pattern()).key("sample").text(entry.sample());
-    out.key("kind").text(if entry.kind == Kind::Benchmark { "benchmark" } else { "textbook" });
-    out.key("description").text(entry.description).key("parameters").list();
-    for Parameter { name, range, .. } in entry.parameters {
-        out.object().key("name").text(name).key("min").value(range.start()).key("max").value(range.end()).close();
-    }
-    let declared = model.declared();
-    out.close().key("properties").values(declared.properties.iter().map(|property| quoted(&property.name)));
-    out.key("propositions").values(declared.propositions.iter().map(|(name, _)| quoted(name))).close();
+fn describe(entry: &Entry, model: &AnyModel) -> Value {
+    let parameter = |Parameter { name, range, .. }: &_| json!({"name": name, "min": range.start(), "max": range.end()});
+    json!({
+        "name": entry.name,
+        "pattern": entry.pattern(),
+        "sample": entry.sample(),
+        "kind": if entry.kind == Kind::Benchmark { "benchmark" } else { "textbook" },
+        "description": entry.description,
+        "parameters": Vec::from_iter(entry.parameters.iter().map(parameter)),
+        "properties": Vec::from_iter(model.properties().map(|(name, _)| name)),
+        "propositions": Vec::from_iter(model.propositions()),
+    })
 }

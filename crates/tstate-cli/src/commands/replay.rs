@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tstate::SavedTrace;
-use tstate::internal::replay;
-use tstate_core::Error;
-use tstate_core::summary::counted;
+use tstate::{Divergence, Error, SavedTrace};
 
-use crate::app::App;
 use crate::failure::Status;
 use crate::html;
-use crate::output::{Output, Tone, quoted};
-use crate::report::json::write_trace;
+use crate::invocation::Invocation;
+use crate::terminal::Tone;
+use crate::units::counted;
 
 #[derive(Args)]
 pub struct Replay {
@@ -28,27 +25,28 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn run(&self, app: &App, out: &mut Output) -> Result<Status, Error> {
+    pub fn run(&self, invocation: &Invocation) -> Result<Status, Error> {
+        let out = invocation.out;
         let saved = SavedTrace::from_path(&self.trace)?;
-        app.open(&app.source.choice(app.matches), |subject| {
-            let replayed = replay(&saved, subject.model)?;
+        invocation.load(&invocation.model_texts(), |loaded| {
+            let replayed = saved.replay(loaded.model);
+            let divergence = replayed.as_ref().err();
+            divergence.and_then(Divergence::error).cloned().map_or(Ok(()), Err)?;
             match &replayed {
                 _ if self.json => {
-                    let divergence = replayed.as_ref().err();
-                    out.key("model").text(subject.name).key("replays").value(replayed.is_ok());
-                    out.key("differs_at").optional(divergence.map(|divergence| divergence.step()));
-                    out.key("message").optional(divergence.map(quoted));
-                    write_trace(out.key("trace"), replayed.as_ref().ok());
+                    out.field("model", loaded.name).field("replays", replayed.is_ok());
+                    out.field("differs_at", divergence.map(Divergence::step));
+                    out.field("message", divergence.map(Divergence::to_string)).field("trace", replayed.as_ref().ok());
                 }
                 Ok(trace) => {
                     let steps = counted(trace.steps().len() as u64 - 1, "step");
                     out.line(format_args!("{trace:#}\n"));
-                    out.marked(Tone::Good, "replays", format_args!(": {} takes this trace of {steps}", subject.name));
+                    out.marked(Tone::Good, "replays", format_args!(": {} takes this trace of {steps}", loaded.name));
                 }
                 Err(divergence) => out.marked(Tone::Bad, "does not replay", format_args!(": {divergence}")),
             }
             if let Some(path) = &self.html {
-                html::write_replay(path, subject.name, replayed.as_ref().map_err(ToString::to_string))?;
+                html::write_replay(path, loaded.name, replayed.as_ref().map_err(ToString::to_string))?;
             }
             Ok(if replayed.is_ok() { Status::Success } else { Status::Violated })
         })

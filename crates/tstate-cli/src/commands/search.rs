@@ -1,73 +1,64 @@
-//! `explore`, `check` and `simulate`: the commands whose whole answer is an outcome.
+//! `explore`, `check` and `simulate`: the commands whose whole answer is a report.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use tstate::internal::Job;
-use tstate::{SavedTrace, Stop, Verdict};
-use tstate_core::Error;
-use tstate_core::outcome::Outcome;
-use tstate_core::search::Walks;
+use tstate::{AnyState, Error, Report, SavedTrace, Stop, Verdict, Walks};
 
 use crate::failure::Status;
-use crate::output::Output;
-use crate::questions::Questions;
-use crate::session::Session;
-use crate::settings::Settings;
+use crate::options::SearchOptions;
+use crate::properties::PropertyOptions;
+use crate::run::{AnyExplorer, Builder, Run};
 use crate::units::parse_count;
 
 const WALKS: u64 = 10_000;
 const WALK_STEPS: u64 = 1000;
 
-pub fn explore(session: &Session, out: &mut Output) -> Result<Status, Error> {
-    let job = session.job()?;
-    session.conclude(&job, &job.explore(session.model)?, out)
+pub fn explore(run: &Run) -> Result<Status, Error> {
+    run.conclude(&run.watch(|| run.explorer().count())?, None)
 }
 
 #[derive(Args)]
 pub struct Check {
     #[command(flatten)]
-    questions: Questions,
+    properties: PropertyOptions,
     /// Save the first counterexample, or else the first witness, for `replay`
     #[arg(long, value_name = "FILE", help_heading = "Checking")]
     save_trace: Option<PathBuf>,
     #[command(flatten)]
-    pub settings: Settings,
+    pub options: SearchOptions,
 }
 
 impl Check {
-    pub fn run(&self, session: &Session, out: &mut Output) -> Result<Status, Error> {
-        self.decide(session, out, |job| job.check(session.model))
+    pub fn run(&self, run: &Run) -> Result<Status, Error> {
+        self.decide(run, |explorer| explorer.run())
     }
 
     fn decide(
         &self,
-        session: &Session,
-        out: &mut Output,
-        search: impl FnOnce(&Job) -> Result<Outcome, Error>,
+        run: &Run,
+        search: impl FnOnce(AnyExplorer) -> Result<Report<AnyState>, Error>,
     ) -> Result<Status, Error> {
-        let mut job = session.job()?;
-        let warnings = self.questions.ask(&mut job, session.subject, session.app.matches)?;
-        let mut outcome = search(&job)?;
-        outcome.warnings.extend(warnings);
+        let explorer = self.properties.explorer(run)?;
+        let mut report = run.watch(|| search(explorer))?;
+        self.properties.warn(&mut report);
         // A trace that cannot be saved is still printed.
-        let saved = if session.app.reports() { self.save(&mut outcome) } else { Ok(()) };
-        let status = session.conclude(&job, &outcome, out)?;
+        let saved = if run.invocation.reports() { self.save(&mut report) } else { Ok(()) };
+        let status = run.conclude(&report, None)?;
         saved.map(|()| status)
     }
 
-    fn save(&self, outcome: &mut Outcome) -> Result<(), Error> {
+    fn save(&self, report: &mut Report<AnyState>) -> Result<(), Error> {
         let Some(path) = &self.save_trace else { return Ok(()) };
-        let traced = outcome.findings.iter().filter_map(|finding| Some((finding, finding.trace.as_ref()?)));
-        let news = match traced.min_by_key(|(finding, _)| finding.verdict != Verdict::Violated) {
-            Some((finding, trace)) => {
-                let saved = SavedTrace::new(trace);
-                if self.questions.stutter { saved.stutter() } else { saved }.save(path)?;
-                format!("the trace of `{}` is saved in {}", finding.name, path.display())
+        let traced = report.properties().iter().filter_map(|property| Some((property, property.trace()?)));
+        let news = match traced.min_by_key(|(property, _)| property.verdict() != Verdict::Violated) {
+            Some((property, trace)) => {
+                SavedTrace::new(trace).with_if(self.properties.stutter, SavedTrace::stutter).save(path)?;
+                format!("the trace of `{}` is saved in {}", property.name(), path.display())
             }
             None => format!("there is no trace, so {} was not written", path.display()),
         };
-        outcome.warnings.push(news);
+        report.warn(news);
         Ok(())
     }
 }
@@ -89,16 +80,15 @@ pub struct Simulate {
 }
 
 impl Simulate {
-    pub fn run(&self, session: &Session, out: &mut Output) -> Result<Status, Error> {
-        let settings = &self.check.settings;
-        let count = self.walks.unwrap_or(if settings.timeout.is_some() { u64::MAX } else { WALKS });
-        let walks = Walks { seed: self.seed, count, length: self.steps.or(settings.max_depth).unwrap_or(WALK_STEPS) };
-        self.check.decide(session, out, |job| match job.options.memory_limit_bytes {
-            Some(0) => {
-                let nothing = job.simulate(session.model, Walks { count: 0, ..walks })?;
-                Ok(Outcome { stopped_by: Some(Stop::Memory), ..nothing })
-            }
-            _ => job.simulate(session.model, walks),
+    pub fn run(&self, run: &Run) -> Result<Status, Error> {
+        let count = self.walks.unwrap_or(if run.options.timeout.is_some() { u64::MAX } else { WALKS });
+        let steps = self.steps.or(run.options.max_depth).unwrap_or(WALK_STEPS);
+        let lacks_memory = run.engine_bytes == 0;
+        let walks = Walks::default().seed(self.seed).count(if lacks_memory { 0 } else { count }).steps(steps);
+        self.check.decide(run, |explorer| {
+            let mut report = explorer.simulate_with(walks)?;
+            report.extend_to(run.budget, lacks_memory.then_some(Stop::Memory));
+            Ok(report)
         })
     }
 }

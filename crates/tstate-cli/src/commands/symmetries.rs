@@ -1,15 +1,16 @@
 //! `symmetries`: the automorphism group of the state graph.
 
 use clap::Args;
-use tstate_analysis::automorphisms::{Group, Keep, automorphisms};
-use tstate_core::Error;
-use tstate_core::summary::{counted, grouped};
+use tstate::{Error, Preserve};
 
-use super::graph::{Analysis, GraphCommand, parse_most};
+use super::graph::{Analysis, GraphCommand, Streamed};
 use crate::failure::Status;
-use crate::output::{Output, Tone};
+use crate::options::SearchOptions;
+use crate::output::Output;
 use crate::report::text::brief;
-use crate::settings::Settings;
+use crate::run::Builder;
+use crate::terminal::Tone;
+use crate::units::{counted, grouped, parse_most};
 
 const SHOWN_ORBITS: usize = 5;
 
@@ -32,7 +33,7 @@ pub struct Symmetries {
     #[arg(long, value_name = "N", value_parser = parse_most, default_value = "8")]
     members: usize,
     #[command(flatten)]
-    pub settings: Settings,
+    pub options: SearchOptions,
 }
 
 impl GraphCommand for Symmetries {
@@ -42,75 +43,53 @@ impl GraphCommand for Symmetries {
         self.keep_labels
     }
 
-    fn answer(&self, analysis: &Analysis, out: &mut Output) -> Result<Status, Error> {
-        let labels = &analysis.graph.labels;
-        let label = |edge: usize| u64::from(labels[edge]);
-        let initial_count = if self.keep_initial { analysis.graph.initial } else { 0 };
-        let keep = Keep { labels: self.keep_labels.then_some(&label), initial_count, colours: None };
-        let group = analysis.compute(|digraph, budget| automorphisms(digraph, keep, budget))?;
-        analysis.begin_answer();
-        if out.is_json() { self.write(&group, analysis, out) } else { self.list(&group, analysis, out) }?;
-        let mut shared = group.orbits().iter().filter(|orbit| orbit.len() > 1);
-        shared.try_for_each(|orbit| analysis.add_to_page("orbit", orbit))?;
-        analysis.head_page(|| format!("symmetry group of order {}", group.order()), false);
-        Ok(Status::Success)
-    }
-}
+    fn answer(&self, analysis: &Analysis, out: &Output) -> Result<Status, Error> {
+        let preserve = Preserve::new().with_if(self.keep_labels, Preserve::labels);
+        let group = analysis.graph.symmetries_by_id(preserve.with_if(self.keep_initial, Preserve::initial_states))?;
+        let orbits = group.orbits().len() as u64;
+        let order = group.order().to_string();
 
-impl Symmetries {
-    fn write(&self, group: &Group, analysis: &Analysis, out: &mut Output) -> Result<(), Error> {
-        out.key("order").text(group.order()).key("orbits").value(group.orbits().count());
-        if let Some(most) = self.orbits {
-            out.key("orbit_list").list();
-            for orbit in group.orbits().iter().filter(|orbit| orbit.len() > 1).take(most) {
-                out.object().key("size").value(orbit.len()).key("members");
-                analysis.write_states(&orbit[..orbit.len().min(self.members)], out)?;
-                out.close();
-            }
-            out.close();
+        analysis.run.begin_writing();
+        if out.is_json() {
+            out.field("order", &order).field("orbits", orbits);
+            self.orbits.inspect(|_| out.list("orbit_list"));
         }
-        if self.generators {
-            out.key("generators").list();
-            for moves in group.generators() {
-                out.list();
-                moves.iter().try_for_each(|&(from, to)| analysis.write_states(&[from, to], out))?;
-                out.close();
+        let most = self.orbits.unwrap_or(if out.is_json() { 0 } else { SHOWN_ORBITS });
+        let mut shared = 0;
+        for orbit in group.orbits().filter(|orbit| orbit.len() > 1) {
+            shared += 1;
+            if shared <= most {
+                analysis.write_set(&format!("orbit {shared}"), &orbit, self.members)?;
             }
-            out.close();
+            analysis.add_to_page("orbit", orbit.into_iter())?;
         }
-        Ok(())
-    }
+        analysis.head_page(&format!("symmetry group of order {order}"), false);
+        let generators = group.generators().take(if self.generators { usize::MAX } else { 0 });
+        if out.is_json() {
+            self.generators.then(|| out.list("generators"));
+            for moves in generators {
+                let pairs = moves.into_iter().map(|(from, to)| analysis.states_as_json([from, to]));
+                analysis.write_item(Streamed(Some(pairs).into()))?;
+            }
+            return Ok(Status::Success);
+        }
 
-    fn list(&self, group: &Group, analysis: &Analysis, out: &mut Output) -> Result<(), Error> {
-        let shared = group.orbits().iter().filter(|orbit| orbit.len() > 1);
-        let most = self.orbits.unwrap_or(SHOWN_ORBITS);
-        for (number, orbit) in (1..).zip(shared.clone().take(most)) {
-            let size = counted(orbit.len() as u64, "state");
-            out.marked(Tone::Heading, &format!("orbit {number}"), format_args!(": {size}"));
-            analysis.list_states(orbit, self.members, ", ", out)?;
-        }
-        if let more @ 1.. = shared.clone().count().saturating_sub(most) {
+        if let more @ 1.. = shared.saturating_sub(most) {
             out.line(format_args!("and {} more of several states; --orbits N lists more", grouped(more as u64)));
         }
-        for (number, moves) in (1..).zip(group.generators().filter(|_| self.generators)) {
+        for (number, moves) in (1..).zip(generators) {
             let size = counted(moves.len() as u64, "state");
             out.marked(Tone::Heading, &format!("generator {number}"), format_args!(": moves {size}"));
-            for &(from, to) in moves {
+            for (from, to) in moves {
                 out.line(format_args!("  {} => {}", brief(&analysis.state(from)?), brief(&analysis.state(to)?)));
             }
         }
-        if shared.count() > 0 {
+        if shared > 0 {
             out.line("");
         }
-        let order = group.order().to_u128().and_then(|order| order.try_into().ok());
-        let head = format!("symmetry group of order {}", order.map_or_else(|| group.order().to_string(), grouped));
-        let orbits = group.orbits().count() as u64;
-        let generators = group.generators().len() as u64;
-        out.marked(
-            Tone::Heading,
-            &head,
-            format_args!(": {}, {}", counted(orbits, "orbit"), counted(generators, "generator")),
-        );
-        Ok(())
+        let head = format!("symmetry group of order {}", order.parse().map_or(order, grouped));
+        let generators = counted(group.generators().len() as u64, "generator");
+        out.marked(Tone::Heading, &head, format_args!(": {}, {generators}", counted(orbits, "orbit")));
+        Ok(Status::Success)
     }
 }

@@ -1,6 +1,11 @@
 //! The one way to add to a page, so that a model's text can never become markup.
 
 use std::fmt::{self, Display, Formatter};
+use std::path::Path;
+
+use tstate::{Error, ErrorKind};
+
+use crate::units::counted;
 
 /// A page in the making. Only [`put`] writes to it.
 #[derive(Default)]
@@ -74,8 +79,16 @@ impl Markup {
         put!(self, "<p class='aside'>{}</p>\n", text);
     }
 
-    pub fn finish(mut self) -> String {
+    /// Says that `count` of something did not fit, if any did not.
+    pub fn left_out(&mut self, count: usize, noun: &str, remedy: &str) {
+        if count > 0 {
+            self.aside(format_args!("Left out: {}. {remedy}", counted(count as u64, noun)));
+        }
+    }
+
+    pub fn save(mut self, path: &Path) -> Result<(), Error> {
         put!(self, "<footer>tstate {}</footer></main></body></html>\n", env!("CARGO_PKG_VERSION"));
-        self.0
+        let failed = |cause| Error::new(ErrorKind::Machine, format!("cannot write {}: {cause}", path.display()));
+        std::fs::write(path, self.0).map_err(failed)
     }
 }

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use tstate_core::Error;
-use tstate_core::summary::counted;
+use tstate::Error;
 
 use super::markup::{Markup, clipped, put};
-use super::{left_out, save};
 use crate::failure::Status;
+use crate::units::counted;
 
 const MOST_ROWS: usize = 2000;
 const CELL_CHARACTERS: usize = 500;
@@ -53,8 +52,8 @@ impl SweepPage {
                 row.iter().for_each(|cell| put!(page, "<td>{}", cell));
             }
             put!(page, "</table></div>\n");
-            left_out(page, self.runs - self.rows.len(), "row", "The printed table has them all.");
+            page.left_out(self.runs - self.rows.len(), "row", "The printed table has them all.");
         });
-        save(path, page)
+        page.save(path)
     }
 }

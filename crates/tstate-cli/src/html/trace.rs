@@ -2,9 +2,9 @@
 //! sheet shows the state beside the one that is checked.
 
 use tstate::{Trace, Value};
-use tstate_core::summary::{counted, grouped};
 
 use super::markup::{Markup, clipped, put, when};
+use crate::units::{counted, grouped};
 
 /// A trace of more than three times this many steps shows so many at its start, around its loop's start and at its end.
 const STRETCH: usize = 100;

@@ -1,40 +1,59 @@
-//! What every command says about its run.
+//! What every command says about its run, in words.
 
 pub mod advice;
-pub mod json;
 pub mod tables;
 pub mod text;
 
-use tstate::internal::Job;
-use tstate_core::outcome::Outcome;
-use tstate_core::spec::Property;
+use tstate::{Action, AnyState, PropertyReport, Report};
 
-use crate::output::Output;
-use crate::settings::Settings;
-use crate::statistics::Statistics;
+use crate::loader::LoadedModel;
+use crate::options::SearchOptions;
 
-pub struct Report<'a> {
+pub type Property = PropertyReport<AnyState>;
+
+/// The library's report, and the run that made it.
+#[derive(Clone, Copy)]
+pub struct RunReport<'a> {
     /// The name of the command.
     pub command: &'a str,
-    /// The name of the model.
-    pub model: &'a str,
-    pub settings: &'a Settings,
-    pub job: &'a Job<'a>,
-    /// What `check` asks.
-    pub properties: &'a [Property],
-    pub outcome: &'a Outcome,
-    pub statistics: &'a Statistics,
-    /// Whether the counts include those of a checkpoint, which the time does not.
-    pub resumed: bool,
+    pub loaded: &'a LoadedModel<'a>,
+    pub options: &'a SearchOptions,
+    pub report: &'a Report<AnyState>,
+    pub engine_bytes: u64,
+    /// Whether the search ran on a cluster.
+    pub is_shared: bool,
 }
 
-impl Report<'_> {
-    /// Whether the findings are the model's measures, not verdicts.
-    pub fn has_measures(&self) -> bool {
-        self.command == "explore"
+impl RunReport<'_> {
+    pub fn verdicts(&self) -> &[Property] {
+        if self.command == "explore" { &[] } else { self.report.properties() }
     }
-}
 
-pub fn print(report: &Report, out: &mut Output) {
-    if out.is_json() { json::write(report, out) } else { text::write(report, out) }
+    pub fn measures(&self) -> &[Property] {
+        if self.command == "explore" { self.report.properties() } else { &[] }
+    }
+
+    /// Whether the fields' values miss the states that a reduction left out, or that a peer or an earlier run expanded.
+    pub fn fields_are_partial(&self) -> bool {
+        self.report.is_resumed() || self.report.is_reduced() || self.is_shared
+    }
+
+    /// The actions that were taken, the most frequent first, and those that the model declares and never took.
+    pub fn coverage(&self) -> (Vec<(&Action, u64)>, Vec<&Action>) {
+        let mut taken: Vec<_> = self.report.coverage().filter(|(_, count)| *count > 0).collect();
+        taken.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        let never = self.report.coverage().filter(|(_, count)| *count == 0).map(|(action, _)| action);
+        (taken, never.collect())
+    }
+
+    /// What to say when no action is known to have been missed.
+    pub fn coverage_remark(&self) -> &'static str {
+        if self.report.coverage().next().is_none() {
+            "No step with a label was taken."
+        } else if self.loaded.model.actions().is_empty() {
+            "The model does not list its actions (`Spec::action`), so one that is never taken cannot show here."
+        } else {
+            "Every action was taken."
+        }
+    }
 }

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use tstate_core::levels::Levels;
-use tstate_core::summary::{counted, grouped};
+use tstate::{Action, AnyState, FieldValues, Report};
 
-use super::Report;
-use crate::output::{Output, Tone};
-use crate::statistics::FieldValues;
+use super::RunReport;
+use crate::output::Output;
+use crate::terminal::Tone;
+use crate::units::{counted, grouped};
 
 const ROWS: usize = 30;
 const BAR_WIDTH: f64 = 30.0;
@@ -15,24 +15,24 @@ const BAR_WIDTH: f64 = 30.0;
 /// A field that may have more values than this has no bound worth showing.
 pub const MOST_POSSIBLE: u64 = 1 << 16;
 
-pub fn write(report: &Report, out: &mut Output) {
-    if let Some(fields) = &report.statistics.fields {
-        write_levels(&report.outcome.levels, out);
-        write_fields(fields, report, out);
+pub fn write(run: &RunReport, out: &Output) {
+    if let Some(fields) = run.report.field_values() {
+        write_levels(run.report, out);
+        write_fields(fields, run, out);
     }
-    if let Some(coverage) = &report.statistics.coverage {
-        write_coverage(coverage, report, out);
+    if run.report.has_coverage() {
+        write_coverage(run, out);
     }
 }
 
-fn write_levels(levels: &Levels, out: &mut Output) {
-    let span = (levels.depth() + 1).div_ceil(ROWS as u64);
-    let mut sums = vec![0; (levels.depth() / span) as usize + 1];
-    (0..).zip(levels.iter()).for_each(|(depth, states)| sums[(depth / span) as usize] += states);
+fn write_levels(report: &Report<AnyState>, out: &Output) {
+    let span = (report.depth() + 1).div_ceil(ROWS as u64);
+    let mut sums = vec![0; (report.depth() / span) as usize + 1];
+    (0..).zip(report.levels()).for_each(|(depth, states)| sums[(depth / span) as usize] += states);
     let widest = sums.iter().copied().max().unwrap_or(0).max(1);
     let row = |(index, &states): (usize, &u64)| {
         let first = index as u64 * span;
-        let last = (first + span - 1).min(levels.depth());
+        let last = (first + span - 1).min(report.depth());
         let depths = if first == last { grouped(first) } else { format!("{}-{}", grouped(first), grouped(last)) };
         // A last row of fewer levels cannot be compared with the one before.
         let before = index.checked_sub(1).filter(|_| last - first + 1 == span).map(|before| sums[before]);
@@ -45,7 +45,7 @@ fn write_levels(levels: &Levels, out: &mut Output) {
     out.line("");
 }
 
-fn write_fields(fields: &[FieldValues], report: &Report, out: &mut Output) {
+fn write_fields(fields: &[FieldValues], run: &RunReport, out: &Output) {
     let mut sorted: Vec<_> = fields.iter().collect();
     sorted.sort_by_key(|field| Reverse(field.distinct));
     let row = |field: &&FieldValues| {
@@ -60,17 +60,16 @@ fn write_fields(fields: &[FieldValues], report: &Report, out: &mut Output) {
         let most = counted(next.distinct, "value");
         out.line(format_args!("  and {more}, with at most {most} each"));
     }
-    if report.statistics.fields_are_partial {
+    if run.fields_are_partial() {
         out.line("  These are lower bounds: they cover only the states that this process expanded.");
     }
     out.line("");
 }
 
-fn write_coverage(coverage: &[(String, u64)], report: &Report, out: &mut Output) {
-    let mut taken: Vec<_> = coverage.iter().filter(|(_, count)| *count > 0).collect();
-    taken.sort_by_key(|(_, count)| Reverse(*count));
-    let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / report.outcome.edges as f64);
-    let row = |(action, count): &&(String, u64)| vec![action.clone(), grouped(*count), share(*count)];
+fn write_coverage(run: &RunReport, out: &Output) {
+    let (taken, never) = run.coverage();
+    let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / run.report.edges() as f64);
+    let row = |(action, count): &(&Action, u64)| vec![action.to_string(), grouped(*count), share(*count)];
     if !taken.is_empty() {
         let rows: Vec<_> = taken.iter().take(ROWS).map(row).collect();
         out.table(&["action", "taken", "of edges"], &rows, |column| column == 0);
@@ -80,20 +79,13 @@ fn write_coverage(coverage: &[(String, u64)], report: &Report, out: &mut Output)
         let most = counted(*most, "time");
         out.line(format_args!("  and {more}, taken at most {most} each"));
     }
-    let never: Vec<_> = report.statistics.never_taken().collect();
     if !never.is_empty() {
-        let head = if report.outcome.stopped_by.is_none() { "  never taken:" } else { "  not taken so far:" };
+        let head = if run.report.stopped_by().is_none() { "  never taken:" } else { "  not taken so far:" };
         let more = never.len().checked_sub(ROWS).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-        let shown = never[..never.len().min(ROWS)].join(", ");
+        let shown = Vec::from_iter(never.iter().take(ROWS).map(ToString::to_string)).join(", ");
         out.marked(Tone::Doubtful, head, format_args!(" {shown}{}", more.unwrap_or_default()));
-    } else if taken.is_empty() {
-        out.line("  No step with a label was taken.");
-    } else if report.statistics.actions_are_declared {
-        out.line("  Every action was taken.");
     } else {
-        out.line(
-            "  The model does not list its actions (`Spec::action`), so one that is never taken cannot show here.",
-        );
+        out.line(format_args!("  {}", run.coverage_remark()));
     }
     out.line("");
 }

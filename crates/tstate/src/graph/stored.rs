@@ -44,10 +44,10 @@ pub(crate) trait GraphStates<S>: Send + Sync {
 pub(crate) type Shared<'g, S> = Arc<dyn GraphStates<S> + 'g>;
 
 impl Stored {
-    /// Takes the graph of a run that had `options`. Fails unless there is a whole one.
-    pub(crate) fn new(finished: &mut Finished, options: &Options, has_labels: bool) -> Result<Self, Error> {
-        Ok(Self {
-            graph: finished.whole_graph()?,
+    /// The `graph` of a run that had `options`.
+    pub(crate) fn new(graph: StateGraph, finished: &Finished, options: &Options, has_labels: bool) -> Self {
+        Self {
+            graph,
             has_labels,
             threads: finished.threads.clone(),
             budget: finished.budget.clone(),
@@ -55,7 +55,7 @@ impl Stored {
             components: OnceLock::new(),
             reversed: OnceLock::new(),
             shortest: OnceLock::new(),
-        })
+        }
     }
 
     pub(super) fn digraph(&self) -> &Digraph {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tstate_analysis::cycles::{longest_path, shortest_through};
 use tstate_analysis::digraph::Vertex;
+use tstate_analysis::state_graph::StateGraph;
 use tstate_core::trace::map_states;
 
 use super::attractors::Attractors;
@@ -13,7 +14,7 @@ use super::stored::{GraphStates, Stored};
 use super::symmetries::{Preserve, Symmetries};
 use crate::any_model::{Bound, Explorable};
 use crate::explorer::Explorer;
-use crate::pipeline::Purpose;
+use crate::pipeline::{Finished, Purpose};
 use crate::report::Report;
 use crate::{Action, Error, Trace, Value};
 
@@ -39,10 +40,25 @@ impl<'a, S: Explorable> Explorer<'a, S> {
     /// As [`graph`](Self::graph) or, with `labels`, [`labelled_graph`](Self::labelled_graph), and with the search's report.
     /// A limit is no error here: it leaves no graph, and the report names it.
     pub fn report_and_graph(self, labels: bool) -> Result<Explored<'a, S>, Error> {
+        self.explore_with(labels, Finished::whole_graph)
+    }
+
+    /// As [`report_and_graph`](Self::report_and_graph) with labels, but a constraint is not refused. If it
+    /// [dropped](Report::dropped_by_constraint) any step, the graph has false dead ends and misses cycles, so use it to
+    /// draw the states within the constraint and not to judge the system.
+    pub fn graph_within_constraint(self) -> Result<Explored<'a, S>, Error> {
+        self.explore_with(true, |finished| Ok(finished.graph.take().expect("the run left a graph")))
+    }
+
+    fn explore_with(
+        self,
+        labels: bool,
+        take: fn(&mut Finished) -> Result<StateGraph, Error>,
+    ) -> Result<Explored<'a, S>, Error> {
         let model = self.system.bind(self.spec);
         let mut finished = self.job.run(model.model(), Purpose::Graph { labels })?;
-        let stored =
-            finished.graph.is_some().then(|| Stored::new(&mut finished, &self.job.options, labels)).transpose()?;
+        let graph = finished.graph.is_some().then(|| take(&mut finished)).transpose()?;
+        let stored = graph.map(|graph| Stored::new(graph, &finished, &self.job.options, labels));
         let report = Report::new(finished.outcome, Purpose::Graph { labels }, finished.fields, &*model);
         Ok((report, stored.map(|stored| Graph { model, stored })))
     }
@@ -116,6 +132,20 @@ impl<S: Explorable> GraphStates<S::State> for &Graph<'_, S> {
 
     fn vertex(&self, state: &S::State) -> Option<Vertex> {
         self.id(state).map(|id| id.0)
+    }
+}
+
+impl GraphStates<StateId> for &Stored {
+    fn stored(&self) -> &Stored {
+        self
+    }
+
+    fn state(&self, vertex: Vertex) -> StateId {
+        StateId(vertex)
+    }
+
+    fn vertex(&self, id: &StateId) -> Option<Vertex> {
+        Some(id.0)
     }
 }
 
@@ -215,6 +245,21 @@ impl<S: Explorable> Graph<'_, S> {
     /// The symmetries that also keep what `preserve` names. Labels need a [`labelled_graph`](Explorer::labelled_graph).
     pub fn symmetries_preserving(&self, preserve: Preserve<S::State>) -> Result<Symmetries<'_, S::State>, Error> {
         Symmetries::new(Arc::new(self), preserve)
+    }
+
+    /// As [`attractors`](Self::attractors), with ids for states. They take four bytes each, however large a state is.
+    pub fn attractors_by_id(&self) -> Result<Attractors<'_, StateId>, Error> {
+        Attractors::new(Arc::new(&self.stored))
+    }
+
+    /// As [`cycles`](Self::cycles), with ids for states.
+    pub fn cycles_by_id(&self) -> Result<LimitedCycles<'_, StateId>, Error> {
+        LimitedCycles::new(Arc::new(&self.stored))
+    }
+
+    /// As [`symmetries_preserving`](Self::symmetries_preserving), with ids for states.
+    pub fn symmetries_by_id(&self, preserve: Preserve<StateId>) -> Result<Symmetries<'_, StateId>, Error> {
+        Symmetries::new(Arc::new(&self.stored), preserve)
     }
 }
 

@@ -45,7 +45,7 @@ where
     I: IntoIterator<Item = S>,
 {
     let (table, mut finished) = explore(options, initial, succ, Purpose::Graph { labels: false })?;
-    let stored = Stored::new(&mut finished, options, false)?;
+    let stored = Stored::new(finished.whole_graph()?, &finished, options, false);
     Ok(Arc::new(InternedGraph { table, stored }))
 }
 

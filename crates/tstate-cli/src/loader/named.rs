@@ -4,13 +4,11 @@ use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgMatches, Command, ValueHint};
-use tstate_core::Error;
-use tstate_core::model::Model;
-use tstate_core::typed::Typed;
+use tstate::{AnyModel, Error};
 use tstate_formats::{BooleanNetwork, Lts, Net, Update};
 use tstate_models::catalogue;
 
-use super::{Source, Subject, Work, for_model_commands};
+use super::{LoadedModel, Loader, Work, for_model_commands};
 use crate::failure::bad_input;
 
 const EXAMPLES: &str = "Examples:
@@ -21,7 +19,7 @@ const EXAMPLES: &str = "Examples:
 
 pub struct NamedModels;
 
-impl Source for NamedModels {
+impl Loader for NamedModels {
     fn complete(&self, program: Command) -> Result<Command, Error> {
         let model = Arg::new("model").value_name("MODEL").required(true).index(1).value_hint(ValueHint::FilePath);
         let model =
@@ -40,25 +38,25 @@ impl Source for NamedModels {
         Ok(program.version(env!("CARGO_PKG_VERSION")).after_help(EXAMPLES))
     }
 
-    fn choice(&self, matches: &ArgMatches) -> Vec<String> {
+    fn model_texts(&self, matches: &ArgMatches) -> Vec<String> {
         matches.get_one::<String>("model").into_iter().cloned().collect()
     }
 
-    fn open(&self, choice: &[String], matches: &ArgMatches, work: Work) -> Result<(), Error> {
-        let name = &*choice[0];
-        let path = Path::new(&choice[0]);
+    fn load(&self, texts: &[String], matches: &ArgMatches, work: Work) -> Result<(), Error> {
+        let name = &*texts[0];
+        let path = Path::new(&texts[0]);
         let extension = path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
         let update = matches.get_one::<Update>("update").copied();
         if update.is_some() && extension.as_deref() != Some("bnet") {
             return Err(bad_input(format!("--update is for Boolean networks (.bnet), and `{name}` is not one")));
         }
-        let mut lend = |model: &dyn Model, net: Option<&Net>| work(&Subject { name, model, net });
+        let mut lend = |model: &AnyModel, net: Option<&Net>| work(&LoadedModel { name, model, net });
         match extension.as_deref() {
-            Some("pnml") => Net::from_path(path).and_then(|net| lend(&Typed::new(&net), Some(&net))),
+            Some("pnml") => Net::from_path(path).and_then(|net| lend(&AnyModel::new(&net), Some(&net))),
             Some("bnet") => {
-                lend(&Typed::new(&BooleanNetwork::from_path(path)?.update(update.unwrap_or_default())), None)
+                lend(&AnyModel::new(&BooleanNetwork::from_path(path)?.update(update.unwrap_or_default())), None)
             }
-            Some("aut") => lend(&Typed::new(&Lts::from_path(path)?), None),
+            Some("aut") => lend(&AnyModel::new(&Lts::from_path(path)?), None),
             _ if catalogue::find(name).is_none() && (extension.is_some() || path.exists()) => {
                 Err(bad_input(format!("{name}: a model file's name must end in .pnml, .bnet or .aut")))
             }

@@ -3,20 +3,19 @@
 use std::path::Path;
 
 use clap::{ArgMatches, Command};
-use tstate_core::Error;
-use tstate_core::model::Model;
+use tstate::{AnyModel, Error};
 
-use super::{Source, Subject, Work, for_model_commands};
+use super::{LoadedModel, Loader, Work, for_model_commands};
 use crate::parameters::{self, Parameter, Parameters};
 
-pub(crate) type Receiver<'a> = &'a mut dyn FnMut(&dyn Model) -> Result<(), Error>;
+pub(crate) type Receiver<'a> = &'a mut dyn FnMut(&AnyModel) -> Result<(), Error>;
 
 pub(crate) struct OwnModel<'a> {
     pub declared: &'a [Parameter],
     pub build: &'a dyn Fn(&Parameters, Receiver) -> Result<(), Error>,
 }
 
-impl Source for OwnModel<'_> {
+impl Loader for OwnModel<'_> {
     fn complete(&self, program: Command) -> Result<Command, Error> {
         let shared = program.get_subcommands().filter(|command| command.get_name() != "models").cloned();
         let program = Command::new(program_name()).about("Explores and checks this model").subcommands(shared);
@@ -24,14 +23,14 @@ impl Source for OwnModel<'_> {
         Ok(for_model_commands(program, |command| parameters::add_to(command, self.declared)))
     }
 
-    fn choice(&self, matches: &ArgMatches) -> Vec<String> {
+    fn model_texts(&self, matches: &ArgMatches) -> Vec<String> {
         self.declared.iter().filter_map(|parameter| parameter.text_in(matches)).collect()
     }
 
-    fn open(&self, choice: &[String], _: &ArgMatches, work: Work) -> Result<(), Error> {
-        let values = Parameters::new(self.declared, choice);
+    fn load(&self, texts: &[String], _: &ArgMatches, work: Work) -> Result<(), Error> {
+        let values = Parameters::new(self.declared, texts);
         let name = format!("{} {}", program_name(), values.as_options());
-        (self.build)(&values, &mut |model| work(&Subject { name: name.trim(), model, net: None }))
+        (self.build)(&values, &mut |model| work(&LoadedModel { name: name.trim(), model, net: None }))
     }
 }
 

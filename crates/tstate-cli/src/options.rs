@@ -4,15 +4,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Args, ValueHint};
+use clap::{ArgGroup, Args, ValueHint, value_parser};
 use tstate::Store;
 
-use crate::cluster::ClusterOptions;
 use crate::units::{parse_bytes, parse_count, parse_time};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("reductions").multiple(true)))]
-pub struct Settings {
+pub struct SearchOptions {
     /// How many threads search [default: one for each core]
     #[arg(long, value_name = "N", help_heading = "Search")]
     pub threads: Option<usize>,
@@ -75,12 +74,27 @@ pub struct Settings {
     pub quiet: bool,
 }
 
-impl Settings {
-    /// Whether to gather statistics for the page, unasked. A checkpoint must resume with or without a page, and a
-    /// reduction would add its warnings about them to the printed report.
-    pub fn page_wants_statistics(&self, command: &str) -> bool {
-        self.html.is_some() && command != "sweep" && self.checkpoint.is_none() && !self.symmetry && !self.por
-    }
+#[derive(Args)]
+#[command(group(ArgGroup::new("cluster")))]
+pub struct ClusterOptions {
+    /// Share the search with the processes in this file, one address:port a line. Traffic is not encrypted
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Cluster")]
+    #[arg(group = "cluster", requires = "secret_file")]
+    pub hosts: Option<PathBuf>,
+    /// This process's place in the hosts file, from 0. Rank 0 reports [default: $SLURM_PROCID]
+    #[arg(long, value_name = "N", requires = "hosts", conflicts_with = "processes", help_heading = "Cluster")]
+    pub rank: Option<usize>,
+    /// A file with a secret that every process knows
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Cluster")]
+    #[arg(requires = "hosts", conflicts_with = "processes")]
+    pub secret_file: Option<PathBuf>,
+    /// Try a cluster of this many processes on this machine
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=64), help_heading = "Cluster")]
+    #[arg(group = "cluster")]
+    pub processes: Option<u16>,
+    /// How long a process may take to join, or stay silent [default: 20s]
+    #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "cluster", help_heading = "Cluster")]
+    pub peer_timeout: Option<Duration>,
 }
 
 fn stores() -> impl TypedValueParser<Value = Store> {

@@ -4,30 +4,29 @@ pub mod named;
 pub mod own;
 
 use clap::{ArgMatches, Command};
-use tstate_core::Error;
-use tstate_core::model::Model;
+use tstate::{AnyModel, Error};
 use tstate_formats::Net;
 
 /// The model that a command works on.
-pub struct Subject<'a> {
+pub struct LoadedModel<'a> {
     /// What reports call it.
     pub name: &'a str,
-    pub model: &'a dyn Model,
+    pub model: &'a AnyModel<'a>,
     /// The net behind the model, if it is one.
     pub net: Option<&'a Net>,
 }
 
-pub type Work<'a> = &'a mut dyn FnMut(&Subject) -> Result<(), Error>;
+pub type Work<'a> = &'a mut dyn FnMut(&LoadedModel) -> Result<(), Error>;
 
-pub trait Source {
+pub trait Loader {
     /// The command line, from the one that has every command but no way to choose a model.
     fn complete(&self, program: Command) -> Result<Command, Error>;
 
     /// The texts that choose the model. A sweep looks for its range in them, and replaces it.
-    fn choice(&self, matches: &ArgMatches) -> Vec<String>;
+    fn model_texts(&self, matches: &ArgMatches) -> Vec<String>;
 
-    /// Calls `work` once, with the model of `choice`.
-    fn open(&self, choice: &[String], matches: &ArgMatches, work: Work) -> Result<(), Error>;
+    /// Calls `work` once, with the model that `texts` stand for.
+    fn load(&self, texts: &[String], matches: &ArgMatches, work: Work) -> Result<(), Error>;
 }
 
 /// Applies `change` to each command that works on a model.
