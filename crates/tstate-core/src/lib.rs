@@ -6,6 +6,7 @@
 pub mod action;
 pub mod budget;
 mod checkpoint;
+pub mod collections;
 pub mod composition;
 pub mod constraint;
 pub mod declared;

@@ -50,6 +50,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         }
     });
 
+    let ranks = ranks(&variants);
+
     let name = &input.ident;
     let types = variants.iter().flat_map(|variant| &variant.fields).map(|field| field.ty);
     let generics = bounded(&input.generics, types, &parse_quote!(::tstate::Pack));
@@ -64,6 +66,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         impl #impl_generics ::tstate::Pack for #name #type_generics #where_clause {
             #code
+            #ranks
 
             #[inline(always)]
             fn pack(&self, __out: &mut ::tstate::Writer<'_>) {
@@ -89,6 +92,58 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             }
         }
     })
+}
+
+/// Numbers the values: one variant after another, and within each, as its fields' ranks are the digits of a number.
+fn ranks(variants: &[Variant]) -> TokenStream {
+    let module = quote!(::tstate::internal::ranks);
+    let counts = |variant: &Variant| {
+        let counts = variant.fields.iter().map(|field| match (field.ty, bounds(field)) {
+            (ty, Some(bounds)) => quote!(::tstate::internal::Bounds::ranks::<#ty>(#bounds)),
+            (ty, None) => quote!(<#ty as ::tstate::Pack>::RANKS),
+        });
+        quote!([#(#counts),*])
+    };
+    let start = |position: usize| quote!(const { #module::sum(<Self as ::tstate::Pack>::VARIANT_RANKS, #position) });
+    let mut ranks_of = Vec::new();
+    let mut values = Vec::new();
+    for (position, variant) in variants.iter().enumerate() {
+        let pattern = variant.pattern();
+        let counts = counts(variant);
+        let first = start(position);
+        let digits = variant.fields.iter().map(|field @ Field { ty, binding, .. }| match bounds(field) {
+            Some(bounds) => quote!(<#ty as ::tstate::internal::Bounded>::rank_within(#binding, #bounds)?),
+            None => quote!(<#ty as ::tstate::Pack>::rank_of(#binding)?),
+        });
+        ranks_of.push(quote!(#pattern => #module::join([#(#digits),*], const { #counts }) + #first,));
+        let bindings = variant.fields.iter().map(|field| &field.binding);
+        let value = variant.build(|field @ Field { ty, binding, .. }| match bounds(field) {
+            Some(bounds) => quote!(<#ty as ::tstate::internal::Bounded>::of_rank_within(#binding, #bounds)),
+            None => quote!(<#ty as ::tstate::Pack>::of_rank(#binding)),
+        });
+        let end = start(position + 1);
+        let guard = (position + 1 < variants.len()).then(|| quote!(if __rank < #end));
+        values.push(quote!(() #guard => {
+            let [#(#bindings),*] = #module::split(__rank - #first, const { #counts });
+            #value
+        }));
+    }
+    let all_counts = variants.iter().map(counts);
+    let total = variants.len();
+    quote! {
+        const VARIANT_RANKS: &'static [u64] = &[#(#module::product(&#all_counts)),*];
+        const RANKS: u64 = #module::sum(<Self as ::tstate::Pack>::VARIANT_RANKS, #total);
+
+        #[inline(always)]
+        fn rank_of(__value: &Self) -> ::core::option::Option<u64> {
+            ::core::option::Option::Some(match __value { #(#ranks_of)* })
+        }
+
+        #[inline(always)]
+        fn of_rank(__rank: u64) -> Self {
+            match () { #(#values)* }
+        }
+    }
 }
 
 /// The field's range as a constant, if it has one.

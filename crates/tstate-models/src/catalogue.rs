@@ -4,15 +4,19 @@ use std::ops::RangeInclusive;
 
 use tstate::{AnyModel, Error, ErrorKind, System};
 
+use crate::alternating_bit::{self, AlternatingBit};
 use crate::chain::Chain;
 use crate::chang_roberts::{ChangRoberts, MAX_PROCESSES};
 use crate::dijkstra::{Dijkstra, MAX_VALUES};
+use crate::ewd840::{self, Ewd840};
 use crate::filter::Filter;
 use crate::flicker::Flicker;
+use crate::lamport_mutex::{self, LamportMutex};
 use crate::landing_gear::LandingGear;
 use crate::leader::Leader;
 use crate::pairs::Pairs;
 use crate::paxos::{MAX_CHOICES, Paxos};
+use crate::paxos_commit::{self, PaxosCommit};
 use crate::privileges::Privileges;
 use crate::robot::Robot;
 use crate::two_phase::TwoPhase;
@@ -100,6 +104,46 @@ pub static ENTRIES: &[Entry] = &[
         description: "N states in a line, one a level",
         kind: Kind::Benchmark,
         build: |numbers, receive| lend(Chain::new(numbers[0]), receive),
+    },
+    Entry {
+        name: "paxos-commit",
+        parameters: &[
+            parameter("M", 1..=paxos_commit::MAX_MANAGERS as u32, 1),
+            parameter("A", 1..=paxos_commit::MAX_ACCEPTORS as u32, 3),
+            parameter("B", 1..=paxos_commit::MAX_BALLOTS as u32, 2),
+        ],
+        description: "Paxos Commit with M resource managers, A acceptors and B ballots",
+        kind: Kind::Benchmark,
+        build: |numbers, receive| {
+            lend(PaxosCommit::new(numbers[0] as usize, numbers[1] as usize, numbers[2] as usize), receive)
+        },
+    },
+    Entry {
+        name: "lamport-mutex",
+        parameters: &[
+            parameter("N", 1..=lamport_mutex::MAX_PROCESSES as u32, 2),
+            parameter("C", 1..=lamport_mutex::MAX_CLOCK as u32, 6),
+        ],
+        description: "Lamport's mutual exclusion for N processes, with clocks up to C",
+        kind: Kind::Benchmark,
+        build: |numbers, receive| lend(LamportMutex::new(numbers[0] as usize, numbers[1] as i32), receive),
+    },
+    Entry {
+        name: "ewd840",
+        parameters: &[parameter("N", 1..=ewd840::MAX_NODES as u32, 3)],
+        description: "Dijkstra's termination detection on a ring of N nodes",
+        kind: Kind::Textbook,
+        build: |numbers, receive| lend(Ewd840::new(numbers[0] as usize), receive),
+    },
+    Entry {
+        name: "alternating-bit",
+        parameters: &[
+            parameter("V", 1..=alternating_bit::MAX_VALUES as u32, 2),
+            parameter("Q", 1..=alternating_bit::MAX_QUEUE as u32, 2),
+        ],
+        description: "the alternating bit protocol with V values, on lossy queues of up to Q messages",
+        kind: Kind::Textbook,
+        build: |numbers, receive| lend(AlternatingBit::new(numbers[0] as usize, numbers[1] as usize), receive),
     },
     Entry {
         name: "robot",

@@ -73,6 +73,7 @@ pub use tstate_analysis::attractors::{AttractorKind, Basin};
 pub use tstate_analysis::automorphisms::GroupOrder;
 pub use tstate_core::action::{Action, Label};
 pub use tstate_core::budget::{Budget, Cancel, Reservation, Stop};
+pub use tstate_core::collections::{Bag, BitSet, BitSetIter, Int, Map, Seq, Set};
 pub use tstate_core::composition::Composition;
 pub use tstate_core::error::{Error, ErrorKind};
 pub use tstate_core::options::Store;
@@ -92,7 +93,7 @@ pub use tstate_derive::{Pack, Symmetric};
 /// What the derives and tstate's own benchmarks need. It is not public API, and may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use tstate_core::pack::{Bounded, Bounds, guard_recursion};
+    pub use tstate_core::pack::{Bounded, Bounds, guard_recursion, ranks};
     pub use tstate_core::reductions::symmetric::{Marks, Place, Renaming, Signer, mix};
     pub use tstate_core::system::successors_into;
 

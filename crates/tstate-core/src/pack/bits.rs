@@ -16,7 +16,7 @@ pub struct Overflow {
 pub struct Writer<'a> {
     word: u64,
     used: u32,
-    pub(super) overflow: &'a mut Overflow,
+    pub(crate) overflow: &'a mut Overflow,
 }
 
 impl<'a> Writer<'a> {
@@ -42,7 +42,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn write_fitting(&mut self, value: u64, bits: u32) {
+    pub(crate) fn write_fitting(&mut self, value: u64, bits: u32) {
         self.word |= value.unbounded_shl(self.used);
         if self.used + bits > 64 {
             self.overflow.bytes.extend_from_slice(&self.word.to_le_bytes());
@@ -50,6 +50,14 @@ impl<'a> Writer<'a> {
             self.used = self.used + bits - 64;
         } else {
             self.used += bits;
+        }
+    }
+
+    /// Appends whole words.
+    #[inline(always)]
+    pub(crate) fn write_words(&mut self, words: &[u64]) {
+        for &word in words {
+            self.write_fitting(word, 64);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::{Pack, Reader, Shape, Value, Writer};
+use super::{Pack, Reader, Shape, Value, Writer, ranks};
 
 /// The codes of up to eight items, one a byte. For byte-sized items this compiles to a single load.
 #[inline(always)]
@@ -27,6 +27,8 @@ pub(super) fn in_eights<T>(items: &[T], mut write: impl FnMut(&[T])) {
 }
 
 impl<T: Pack, const N: usize> Pack for [T; N] {
+    const RANKS: u64 = ranks::power(T::RANKS, N);
+
     #[inline(always)]
     fn pack(&self, out: &mut Writer) {
         if let Some(bits) = T::CODE_BITS {
@@ -61,10 +63,21 @@ impl<T: Pack, const N: usize> Pack for [T; N] {
     fn field(&self, path: &[usize]) -> Option<i128> {
         item_field(self.iter(), path)
     }
+    #[inline(always)]
+    fn rank_of(value: &Self) -> Option<u64> {
+        ranks::of_array(value, T::RANKS, T::rank_of)
+    }
+    #[inline(always)]
+    fn of_rank(rank: u64) -> Self {
+        ranks::split(rank, [T::RANKS; N]).map(T::of_rank)
+    }
 }
 
 #[inline]
-fn item_field<'a, T: Pack + 'a>(mut items: impl ExactSizeIterator<Item = &'a T>, path: &[usize]) -> Option<i128> {
+pub(crate) fn item_field<'a, T: Pack + 'a>(
+    mut items: impl ExactSizeIterator<Item = &'a T>,
+    path: &[usize],
+) -> Option<i128> {
     match path {
         [] => Some(items.len() as i128),
         [index, rest @ ..] => items.nth(*index)?.field(rest),

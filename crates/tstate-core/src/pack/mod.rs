@@ -3,12 +3,17 @@
 mod bits;
 mod bounded;
 mod collections;
+mod misfit;
+pub mod ranks;
 mod scalars;
 mod shape;
 mod value;
 
 pub use bits::{Overflow, Reader, Writer};
 pub use bounded::{Bounded, Bounds};
+pub(crate) use collections::item_field;
+pub(crate) use misfit::name_field;
+pub(crate) use scalars::for_each_tuple;
 pub use shape::{Shape, guard_recursion};
 pub use value::{Change, Value};
 
@@ -26,6 +31,14 @@ pub trait Pack: Sized {
     /// For a type of at most 256 values, the width of [`Pack::code`]. Arrays of such types pack eight items at once.
     #[doc(hidden)]
     const CODE_BITS: Option<u32> = None;
+
+    /// For a small type, the number of its values, which [`ranks`] numbers. Otherwise 0.
+    #[doc(hidden)]
+    const RANKS: u64 = 0;
+
+    /// For a derived type, the `RANKS` of each variant.
+    #[doc(hidden)]
+    const VARIANT_RANKS: &'static [u64] = &[];
 
     /// Writes the value.
     fn pack(&self, out: &mut Writer);
@@ -46,6 +59,18 @@ pub trait Pack: Sized {
     #[doc(hidden)]
     fn code(&self) -> u8 {
         0
+    }
+
+    /// The number of `value`, when `RANKS` is given. `None` exactly if `pack` rejects it.
+    #[doc(hidden)]
+    fn rank_of(_value: &Self) -> Option<u64> {
+        unreachable!("the type has no ranks")
+    }
+
+    /// The inverse of `rank_of`.
+    #[doc(hidden)]
+    fn of_rank(_rank: u64) -> Self {
+        unreachable!("the type has no ranks")
     }
 }
 

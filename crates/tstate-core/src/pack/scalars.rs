@@ -1,11 +1,12 @@
 //! `Pack` for numbers, text, tuples, `Option` and `Box`.
 
-use super::{Pack, Reader, Shape, Value, Writer};
+use super::{Pack, Reader, Shape, Value, Writer, ranks};
 
 macro_rules! integers {
     ($($signed:ty as $unsigned:ty),*) => {$(
         impl Pack for $signed {
             const CODE_BITS: Option<u32> = if <$unsigned>::BITS == 8 { Some(8) } else { None };
+            const RANKS: u64 = 1u64.unbounded_shl(<$unsigned>::BITS);
 
             #[inline(always)]
             fn pack(&self, out: &mut Writer) {
@@ -28,6 +29,14 @@ macro_rules! integers {
             #[inline(always)]
             fn code(&self) -> u8 {
                 *self as u8
+            }
+            #[inline(always)]
+            fn rank_of(value: &Self) -> Option<u64> {
+                Some(value.abs_diff(Self::MIN) as u64)
+            }
+            #[inline(always)]
+            fn of_rank(rank: u64) -> Self {
+                (rank as Self).wrapping_add(Self::MIN)
             }
         }
     )*};
@@ -62,6 +71,7 @@ double_words!(u128, i128);
 
 impl Pack for bool {
     const CODE_BITS: Option<u32> = Some(1);
+    const RANKS: u64 = 2;
 
     #[inline(always)]
     fn pack(&self, out: &mut Writer) {
@@ -84,6 +94,14 @@ impl Pack for bool {
     #[inline(always)]
     fn code(&self) -> u8 {
         u8::from(*self)
+    }
+    #[inline(always)]
+    fn rank_of(value: &Self) -> Option<u64> {
+        Some(u64::from(*value))
+    }
+    #[inline(always)]
+    fn of_rank(rank: u64) -> Self {
+        rank == 1
     }
 }
 
@@ -150,6 +168,8 @@ impl<T: Pack> Pack for Box<T> {
 }
 
 impl<T: Pack> Pack for Option<T> {
+    const RANKS: u64 = ranks::sum(&[1, T::RANKS], 2);
+
     #[inline(always)]
     fn pack(&self, out: &mut Writer) {
         self.is_some().pack(out);
@@ -174,9 +194,19 @@ impl<T: Pack> Pack for Option<T> {
             _ => None,
         }
     }
+    #[inline(always)]
+    fn rank_of(value: &Self) -> Option<u64> {
+        value.as_ref().map_or(Some(0), |inner| Some(1 + T::rank_of(inner)?))
+    }
+    #[inline(always)]
+    fn of_rank(rank: u64) -> Self {
+        rank.checked_sub(1).map(T::of_rank)
+    }
 }
 
 impl<T> Pack for std::marker::PhantomData<T> {
+    const RANKS: u64 = 1;
+
     fn pack(&self, _: &mut Writer) {}
     fn unpack(_: &mut Reader) -> Self {
         Self
@@ -190,12 +220,20 @@ impl<T> Pack for std::marker::PhantomData<T> {
     fn field(&self, _: &[usize]) -> Option<i128> {
         None
     }
+    fn rank_of(_: &Self) -> Option<u64> {
+        Some(0)
+    }
+    fn of_rank(_: u64) -> Self {
+        Self
+    }
 }
 
 macro_rules! tuples {
     ($(($($item:ident $index:tt),*))*) => {$(
         #[allow(unused_variables, clippy::unused_unit, clippy::match_single_binding, reason = "the empty tuple")]
         impl<$($item: Pack),*> Pack for ($($item,)*) {
+            const RANKS: u64 = ranks::product(&[$($item::RANKS),*]);
+
             #[inline(always)]
             fn pack(&self, out: &mut Writer) {
                 $(self.$index.pack(out);)*
@@ -216,21 +254,39 @@ macro_rules! tuples {
                     _ => None,
                 }
             }
+            #[inline(always)]
+            fn rank_of(value: &Self) -> Option<u64> {
+                Some(ranks::join([$($item::rank_of(&value.$index)?),*], [$($item::RANKS),*]))
+            }
+            #[inline(always)]
+            fn of_rank(rank: u64) -> Self {
+                let fields = ranks::split(rank, [$($item::RANKS),*]);
+                ($($item::of_rank(fields[$index]),)*)
+            }
         }
     )*};
 }
-tuples! {
-    ()
-    (A 0)
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11)
+
+/// Calls a macro with the fields of each tuple that can be part of a state, but for the empty one.
+macro_rules! for_each_tuple {
+    ($implement:ident) => {
+        $implement! {
+            (A 0)
+            (A 0, B 1)
+            (A 0, B 1, C 2)
+            (A 0, B 1, C 2, D 3)
+            (A 0, B 1, C 2, D 3, E 4)
+            (A 0, B 1, C 2, D 3, E 4, F 5)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10)
+            (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11)
+        }
+    };
 }
+pub(crate) use for_each_tuple;
+
+tuples!(());
+for_each_tuple!(tuples);

@@ -36,7 +36,7 @@ pub enum Shape {
     Array(Box<Shape>, usize),
     /// Any number of items. Gives the length; an index selects an item.
     List(Box<Shape>),
-    /// As a list, in ascending order.
+    /// As a list, in ascending order. A bag has this shape too, and repeats its items.
     Set(Box<Shape>),
     /// As a set of (key, value) tuples.
     Map(Box<Shape>, Box<Shape>),

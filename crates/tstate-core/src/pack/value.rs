@@ -24,9 +24,9 @@ pub enum Value {
     Struct(Vec<(String, Value)>),
     /// Unnamed fields.
     Tuple(Vec<Value>),
-    /// The items of an array, `Vec` or `VecDeque`.
+    /// The items of an array, `Seq`, `Vec` or `VecDeque`.
     List(Vec<Value>),
-    /// The items of a set.
+    /// The items of a set, or of a bag with its repeats.
     Set(Vec<Value>),
     /// The entries of a map.
     Map(Vec<(Value, Value)>),
@@ -147,12 +147,18 @@ impl Display for Change<'_> {
         match (self.before, self.after) {
             // A set of messages gains one at a time; printing all of it twice would hide which.
             (Value::Set(old), Value::Set(new)) => {
-                old.iter().filter(|item| !new.contains(item)).try_for_each(|item| write!(f, " -{item}"))?;
-                new.iter().filter(|item| !old.contains(item)).try_for_each(|item| write!(f, " +{item}"))
+                surplus(old, new).try_for_each(|item| write!(f, " -{item}"))?;
+                surplus(new, old).try_for_each(|item| write!(f, " +{item}"))
             }
             (before, after) => write!(f, " {before} -> {after}"),
         }
     }
+}
+
+/// What is left of `items` once each of `others` has cancelled one that is equal.
+fn surplus<'a>(items: &'a [Value], others: &'a [Value]) -> impl Iterator<Item = &'a Value> {
+    let mut others = Vec::from_iter(others);
+    items.iter().filter(move |item| others.iter().position(|other| other == item).map(|at| others.remove(at)).is_none())
 }
 
 impl Display for Value {

@@ -1,9 +1,11 @@
-//! [`Symmetric`] for the standard types. Marks pass through containers to the integers inside.
+//! [`Symmetric`] for the standard types and for tstate's own. Marks pass through containers to the integers inside.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::marker::PhantomData;
 
 use super::symmetric::{Marks, Place, Renaming, Signer, Symmetric, mix, wrong};
+use crate::collections::{Bag, BitSet, Int, Map, Seq, Set};
+use crate::pack::{Pack, for_each_tuple};
 
 macro_rules! integers {
     ($($integer:ty),*) => {$(
@@ -32,6 +34,22 @@ macro_rules! integers {
     )*};
 }
 integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+
+impl<const MIN: i32, const MAX: i32> Symmetric for Int<MIN, MAX> {
+    #[inline(always)]
+    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+        Self::new(self.get().renamed(marks, renaming))
+    }
+
+    #[inline(always)]
+    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+        self.get().sign(marks, context, signer)
+    }
+
+    fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+        i32::locate(marks, path, place);
+    }
+}
 
 macro_rules! without_ids {
     ($($type:ty => $digest:expr),*) => {$(
@@ -147,8 +165,8 @@ impl<T: Symmetric, const N: usize> Symmetric for [T; N] {
 }
 
 macro_rules! lists {
-    ($($list:ident),*) => {$(
-        impl<T: Symmetric> Symmetric for $list<T> {
+    ($([$($generics:tt)*] $list:ty;)*) => {$(
+        impl<$($generics)*> Symmetric for $list {
             #[inline]
             fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
                 let (sort, marks) = marks.enter();
@@ -167,23 +185,37 @@ macro_rules! lists {
         }
     )*};
 }
-lists!(Vec, VecDeque);
+lists! {
+    [T: Symmetric] Vec<T>;
+    [T: Symmetric] VecDeque<T>;
+    [T: Symmetric + Copy, const N: usize] Seq<T, N>;
+}
 
-impl<T: Symmetric + Ord> Symmetric for BTreeSet<T> {
-    #[inline]
-    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
-        self.iter().map(|item| item.renamed(marks, renaming)).collect()
-    }
+macro_rules! sets {
+    ($([$($generics:tt)*] $set:ty;)*) => {$(
+        impl<$($generics)*> Symmetric for $set {
+            #[inline]
+            fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+                self.iter().map(|item| item.renamed(marks, renaming)).collect()
+            }
 
-    #[inline]
-    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
-        let digests = self.iter().map(|item| signer.item(|signer| mix(item.sign(marks, context, signer), 0)));
-        digests.fold(0, u64::wrapping_add)
-    }
+            #[inline]
+            fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+                let digests = self.iter().map(|item| signer.item(|signer| mix(item.sign(marks, context, signer), 0)));
+                digests.fold(0, u64::wrapping_add)
+            }
 
-    fn locate(_: Marks, path: &[usize], place: &mut Place) {
-        place.unpredictable |= !path.is_empty();
-    }
+            fn locate(_: Marks, path: &[usize], place: &mut Place) {
+                place.unpredictable |= !path.is_empty();
+            }
+        }
+    )*};
+}
+sets! {
+    [T: Symmetric + Ord] BTreeSet<T>;
+    [T: Symmetric + Copy + Ord, const N: usize] Set<T, N>;
+    [T: Symmetric + Copy + Ord, const N: usize] Bag<T, N>;
+    [T: Symmetric + Copy + Pack, const WORDS: usize] BitSet<T, WORDS>;
 }
 
 /// The marks for a map's keys and for its values. A map that is indexed by ids has them as its keys.
@@ -193,26 +225,34 @@ fn sides(marks: Marks) -> (Marks, Marks) {
     (Marks { id, index: &[], ..marks }, values)
 }
 
-impl<K: Symmetric + Ord, V: Symmetric> Symmetric for BTreeMap<K, V> {
-    #[inline]
-    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
-        let (keys, values) = sides(marks);
-        self.iter().map(|(key, value)| (key.renamed(keys, renaming), value.renamed(values, renaming))).collect()
-    }
+macro_rules! maps {
+    ($([$($generics:tt)*] $map:ty;)*) => {$(
+        impl<$($generics)*> Symmetric for $map {
+            #[inline]
+            fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+                let (keys, values) = sides(marks);
+                self.iter().map(|(key, value)| (key.renamed(keys, renaming), value.renamed(values, renaming))).collect()
+            }
 
-    #[inline]
-    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
-        let (keys, values) = sides(marks);
-        let inside = mix(context, u64::MAX);
-        let digest = |(key, value): (&K, &V)| {
-            signer.item(|signer| mix(key.sign(keys, context, signer), value.sign(values, inside, signer)))
-        };
-        self.iter().map(digest).fold(0, u64::wrapping_add)
-    }
+            #[inline]
+            fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+                let (keys, values) = sides(marks);
+                let inside = mix(context, u64::MAX);
+                let digest = |(key, value): (&K, &V)| {
+                    signer.item(|signer| mix(key.sign(keys, context, signer), value.sign(values, inside, signer)))
+                };
+                self.iter().map(digest).fold(0, u64::wrapping_add)
+            }
 
-    fn locate(_: Marks, path: &[usize], place: &mut Place) {
-        place.unpredictable |= !path.is_empty();
-    }
+            fn locate(_: Marks, path: &[usize], place: &mut Place) {
+                place.unpredictable |= !path.is_empty();
+            }
+        }
+    )*};
+}
+maps! {
+    [K: Symmetric + Ord, V: Symmetric] BTreeMap<K, V>;
+    [K: Symmetric + Copy + Ord, V: Symmetric + Copy, const N: usize] Map<K, V, N>;
 }
 
 macro_rules! tuples {
@@ -237,17 +277,4 @@ macro_rules! tuples {
         }
     )*};
 }
-tuples! {
-    (A 0)
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10)
-    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11)
-}
+for_each_tuple!(tuples);

@@ -4,7 +4,7 @@ use crate::action::Names;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::model::Description;
-use crate::pack::{Overflow, Pack, Reader, Shape, Value, Writer};
+use crate::pack::{Overflow, Pack, Reader, Shape, Value, Writer, name_field};
 use crate::spec::Spec;
 use crate::system::System;
 
@@ -114,7 +114,8 @@ impl<'a, S: System> Typed<'a, S> {
                 push_wide(word, used, &mut overflow.bytes, keys);
             }
         }
-        overflow.rejection.take().map_or(Ok(()), |reason| Err(Error::new(ErrorKind::OutOfRange, reason)))
+        let Some(reason) = overflow.rejection.take() else { return Ok(()) };
+        Err(Error::new(ErrorKind::OutOfRange, name_field(reason, &mut states.iter().map(|state| self.value(state)))))
     }
 }
 

@@ -3,6 +3,7 @@
 mod benchmarks;
 mod catalogue;
 mod naive;
+mod protocols;
 mod sizes;
 mod structure;
 mod symmetry;

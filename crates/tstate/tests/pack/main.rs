@@ -1,5 +1,6 @@
 //! Packing is exact: it loses nothing, merges nothing, describes what it holds, and never changes.
 
+mod collections;
 mod derived;
 mod frozen;
 mod laws;
