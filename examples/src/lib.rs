@@ -11,6 +11,7 @@ macro_rules! manual {
 manual! {
     readme: "README.md",
     cluster: "docs/cluster.md",
+    collections: "docs/collections.md",
     formats: "docs/formats.md",
     graphs: "docs/graphs.md",
     harness: "docs/harness.md",
