@@ -169,8 +169,10 @@ struct Node {
     span: (u8, u16),
 }
 
+type Change = fn(&mut Node);
+
 /// Applies a change for ever.
-struct Repeat(fn(&mut Node));
+struct Repeat(Change);
 
 impl System for Repeat {
     type State = Node;
@@ -187,7 +189,7 @@ impl System for Repeat {
 
 #[test]
 fn what_does_not_fit_is_an_error_with_the_field_and_a_trace() {
-    let cases: [(fn(&mut Node), &str, usize); 10] = [
+    let cases: [(Change, &str, usize); 10] = [
         (|node| node.clock += 1, "`clock` is 3, outside its range 0..=2", 3),
         (|node| node.inbox[1].push(Id::new(0)), "`inbox[1]` exceeds its capacity of 2, with 3", 3),
         (|node| node.inbox[0].push(Id::new(-1)), "`inbox[0][0]` is -1, outside its range 0..=2", 1),
