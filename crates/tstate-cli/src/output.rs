@@ -163,3 +163,34 @@ impl Formatter for WithoutOuterBraces {
         if self.depth > 0 { to.write_all(b"}") } else { Ok(()) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn the_object_is_well_formed_wherever_an_error_ends_it() {
+        type Step = fn(&Output);
+        let steps: [(Step, Value); 5] = [
+            (|_| {}, json!({})),
+            (|out| _ = out.fields(json!({"a": {"b": {}}, "\"": 1})), json!({"a": {"b": {}}, "\"": 1})),
+            (|out| out.list("runs"), json!({"runs": []})),
+            (|out| out.item(json!({"n": 1})), json!({"runs": [{"n": 1}]})),
+            (|out| out.item([2]), json!({"runs": [{"n": 1}, [2]]})),
+        ];
+        for taken in 1..=steps.len() {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let out = Output::new(true);
+            out.divert(file.reopen().unwrap(), false);
+            let mut expected = json!({"error": "why"});
+            for (step, fields) in &steps[..taken] {
+                step(&out);
+                expected.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+            }
+            out.clone().field("error", "why").finish().unwrap();
+            assert_eq!(serde_json::from_reader::<_, Value>(file).unwrap(), expected);
+        }
+    }
+}

@@ -170,7 +170,8 @@ impl Picture {
                 put!(page, "C{0} {1} {2} {1} {2} {3}", x, ((y + entry) / 2.0).round(), next_x, entry);
             }
             put!(page, "V{}", exit);
-            (x, y) = (next_x, exit);
+            x = next_x;
+            y = exit;
         }
     }
 }

@@ -72,7 +72,8 @@ impl Layout {
             let mut shift = wish - slot.x;
             let mut size = 1;
             while let Some((sum, count)) = blocks.pop_if(|block| block.0 / block.1 as f64 > shift / size as f64) {
-                (shift, size) = (shift + sum, size + count);
+                shift += sum;
+                size += count;
             }
             blocks.push((shift, size));
         }
