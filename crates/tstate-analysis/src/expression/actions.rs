@@ -1,6 +1,8 @@
-//! ACTION, the way to name a set of steps in `enabled(..)` and in fairness.
+//! ACTION, the way to name a set of steps in `enabled(..)`, `taken(..)` and fairness.
 //!
 //! Labels are free text, such as `fill small` or `r1(d1, d2)`, so an ACTION is read as text and not as tokens.
+
+use std::ops::Range;
 
 use ahash::AHashMap;
 use tstate_core::Error;
@@ -29,6 +31,24 @@ pub(crate) struct Written {
     /// `None` for `*`.
     name: Option<String>,
     process: Process,
+    /// The bytes inside its brackets, if those hold something other than a process.
+    argument: Option<Range<usize>>,
+}
+
+impl Written {
+    /// For `step(i + 1)`, the ACTION `step(*)` and the bytes of `i + 1`.
+    pub(super) fn split(&self) -> Option<(Self, Range<usize>)> {
+        let inside = self.argument.clone()?;
+        let bare = self.text[..inside.start - 1 - self.at].trim_end();
+        let name = (bare != "*").then(|| bare.into());
+        Some((Self { at: self.at, text: self.text.clone(), name, process: Process::Each, argument: None }, inside))
+    }
+
+    /// The same name, for the steps of one process.
+    pub(super) fn of_process(&self, process: usize) -> Self {
+        let text = format!("{}({process})", self.name.as_deref().unwrap_or("*"));
+        Self { text, process: Process::One(process), ..self.clone() }
+    }
 }
 
 /// One ACTION, bound to a model's names.
@@ -86,7 +106,10 @@ fn parse_one(source: ExpressionText, at: usize) -> Result<(Written, usize), Erro
         None if bare.is_empty() => return Err(source.error(at, "expected the name of an action")),
         None => (bare != "*").then(|| bare.into()),
     };
-    Ok((Written { at, text: source.0[at..end].trim_end().into(), name, process }, end))
+    let text = source.0[at..end].trim_end();
+    let brackets = text.find('(').filter(|_| process == Process::Group && text.ends_with(')'));
+    let argument = brackets.map(|open| at + open + 1..at + text.len() - 1);
+    Ok((Written { at, text: text.into(), name, process, argument }, end))
 }
 
 fn end_of_item(source: ExpressionText, start: usize) -> Result<usize, Error> {
@@ -127,14 +150,14 @@ impl<'m> ActionBinder<'m> {
         Self { model, declared }
     }
 
-    pub fn bind(&self, source: ExpressionText, list: &[Written]) -> Result<Vec<ActionPattern>, Error> {
-        list.iter().map(|written| self.bind_one(source, written)).collect()
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.declared.contains_key(name)
     }
 
-    fn bind_one(
+    pub fn bind(
         &self,
         source: ExpressionText,
-        Written { at, text, name, process }: &Written,
+        Written { at, text, name, process, .. }: &Written,
     ) -> Result<ActionPattern, Error> {
         let whole_name = (*process != Process::Group && name.is_some()).then_some(text.as_str());
         let whole_is_declared = whole_name.is_some_and(|name| self.declared.contains_key(name));
@@ -166,7 +189,10 @@ impl<'m> ActionBinder<'m> {
 pub fn actions(model: &dyn Model, text: &str) -> Result<Vec<ActionPattern>, Error> {
     let source = ExpressionText(text);
     match parse_list(source, 0)? {
-        (list, end) if end == text.len() => ActionBinder::new(model).bind(source, &list),
+        (list, end) if end == text.len() => {
+            let binder = ActionBinder::new(model);
+            list.iter().map(|written| binder.bind(source, written)).collect()
+        }
         (_, end) => Err(source.error(end, "this `)` closes nothing; put such a name in double quotes")),
     }
 }

@@ -6,11 +6,33 @@ use tstate_core::Error;
 
 use super::source::{ExpressionText, excerpt};
 
-/// Longer symbols come before their prefixes.
-const SYMBOLS: [&str; 22] = [
-    "<->", "->", "<>", "[]", "&&", "||", "==", "!=", "<=", ">=", "<", ">", "!", "+", "-", "*", "(", ")", "[", "]", ".",
-    ",",
+/// Each symbol, with the ways in which other tools write it. The longest that fits is taken.
+const SYMBOLS: &[(&str, &[&str])] = &[
+    ("<->", &["<=>", "↔", "⇔", "⟷", "⟺"]),
+    ("->", &["=>", "→", "⇒", "⟶", "⟹"]),
+    ("~>", &["-->", "↝", "⇝", "⤳"]),
+    ("&&", &["&", "/\\", "∧"]),
+    ("||", &["|", "\\/", "∨"]),
+    ("!", &["~", "¬"]),
+    ("==", &["="]),
+    ("!=", &["/=", "≠"]),
+    ("<=", &["≤"]),
+    (">=", &["≥"]),
+    ("□", &["◻", "☐"]),
+    ("◇", &["◊", "♢", "⋄"]),
+    ("○", &["◯"]),
+    ("in", &["\\in", "∈"]),
+    ("∉", &["\\notin"]),
+    ("forall", &["\\A", "∀"]),
+    ("exists", &["\\E", "∃"]),
+    ("-", &["−"]),
+    ("*", &["×"]),
+    ("/", &["\\div", "÷"]),
+    ("'", &["′"]),
 ];
+
+/// The symbols that have one spelling.
+const PLAIN_SYMBOLS: [&str; 16] = ["<>", "[]", "<", ">", "+", "%", "(", ")", "[", "]", "{", "}", ".", "..", "..=", ","];
 
 /// Words that are a name only when quoted.
 const RESERVED: [&str; 15] =
@@ -38,7 +60,7 @@ pub(super) struct Lexer<'a> {
     previous_start: usize,
 }
 
-fn in_word(c: char) -> bool {
+pub(super) fn in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
@@ -46,10 +68,20 @@ pub(super) fn is_reserved(word: &str) -> bool {
     RESERVED.contains(&word)
 }
 
+/// The symbol that `text` starts with, and its length there.
+fn symbol(text: &str) -> Option<(&'static str, usize)> {
+    let plain = PLAIN_SYMBOLS.into_iter().map(|symbol| (symbol, symbol));
+    let others = SYMBOLS
+        .iter()
+        .flat_map(|&(symbol, others)| others.iter().copied().chain([symbol]).map(move |spelling| (symbol, spelling)));
+    let found = plain.chain(others).filter(|(_, spelling)| text.starts_with(spelling));
+    found.map(|(symbol, spelling)| (symbol, spelling.len())).max_by_key(|&(_, len)| len)
+}
+
 /// What to say of a word that is made of the letters of temporal operators, and is none.
 pub(super) fn misspaced_operators(word: &str) -> Option<String> {
     (!word.is_empty() && !is_reserved(word) && word.chars().all(|c| "EAXFG".contains(c)))
-        .then(|| format!("`{}` is no operator; space them as in `G F p` or `AG EF p`", excerpt(word)))
+        .then(|| format!("`{}` is no operator here; they are written as in `G F p` or `AG EF p`", excerpt(word)))
 }
 
 /// `name` as an expression must spell it: in quotes, unless it is a plain word.
@@ -83,8 +115,9 @@ pub(super) fn quoted(source: ExpressionText, start: usize) -> Result<(String, us
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(source: ExpressionText<'a>) -> Result<Self, Error> {
-        let mut lexer = Self { source, token: Token::End, start: 0, end: 0, previous_end: 0, previous_start: 0 };
+    /// Reads from byte `at` on.
+    pub fn new(source: ExpressionText<'a>, at: usize) -> Result<Self, Error> {
+        let mut lexer = Self { source, token: Token::End, start: at, end: at, previous_end: at, previous_start: at };
         lexer.advance()?;
         Ok(lexer)
     }
@@ -104,11 +137,8 @@ impl<'a> Lexer<'a> {
             Some('"') => quoted(self.source, self.start).map(|(name, end)| (Token::Quoted(name), end - self.start))?,
             Some('0'..='9') => (Token::Integer(self.integer(word)?), word.len()),
             Some(_) if !word.is_empty() => (Token::Word(word), word.len()),
-            Some(c) => {
-                let symbol =
-                    SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol)).ok_or_else(|| self.stray(c))?;
-                (Token::Symbol(symbol), symbol.len())
-            }
+            Some(c @ ('⊤' | '⊥')) => (Token::Word(if c == '⊤' { "true" } else { "false" }), c.len_utf8()),
+            Some(c) => symbol(rest).map(|(symbol, len)| (Token::Symbol(symbol), len)).ok_or_else(|| self.stray(c))?,
         };
         (self.token, self.end) = (token, self.start + len);
         Ok(())
@@ -125,16 +155,14 @@ impl<'a> Lexer<'a> {
     }
 
     fn stray(&self, c: char) -> Error {
-        let advice = match c {
-            '=' => "write `==` to compare and `->` to imply",
-            '&' | '∧' => "write `&&`",
-            '|' | '∨' => "write `||`",
-            '~' | '¬' => "write `!`",
-            '→' => "write `->`",
-            '/' | '%' => "the arithmetic operators are `+`, `-` and `*`",
-            _ => "put a name that has such characters in double quotes",
-        };
+        let advice = "put a name that has such characters in double quotes";
         self.source.error(self.start, format!("unexpected `{c}`; {advice}"))
+    }
+
+    /// Makes the current word end after `len` bytes, so that the rest is the next token.
+    pub fn shorten(&mut self, len: usize) {
+        self.end = self.start + len;
+        self.token = Token::Word(&self.source.0[self.start..self.end]);
     }
 
     /// Moves past `symbol`, if it is the current token.
@@ -159,6 +187,7 @@ impl<'a> Lexer<'a> {
         }
         let found = match self.token {
             Token::End => "the end".into(),
+            Token::Symbol(".." | "..=") => "a range, which can stand only after `in`".into(),
             Token::Word(word) if is_reserved(word) => format!("`{word}` (as a name, it is written `\"{word}\"`)"),
             _ => format!("`{}`", excerpt(&self.source.0[self.start..self.end])),
         };

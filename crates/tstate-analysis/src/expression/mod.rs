@@ -1,34 +1,51 @@
-//! The expression language: conditions and numbers over a state's fields, and the syntax that LTL and CTL share.
+//! The expression language: conditions and numbers over a state or a step, and the syntax that LTL and CTL share.
 //!
-//! Text is parsed without the model, then bound to it as an [`Expr`], so every mistake shows before a search starts.
+//! Text is parsed, then bound to a model as an [`Expr`], so every mistake shows before a search starts.
 
 mod actions;
 pub(crate) mod bind;
+mod eval;
 mod lexer;
-mod place;
+pub(crate) mod node;
+mod operators;
 pub(crate) mod source;
-pub(crate) mod syntax;
+mod syntax;
 mod tree;
+pub(crate) mod vacuity;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use tstate_core::Error;
-use tstate_core::model::{Model, Probe};
+use tstate_core::model::{Model, Probe, StateView, Successors, guard};
 
 pub use actions::{ActionPattern, Process, actions};
 use bind::Binder;
+pub use eval::{MAX_ITERATIONS, Move};
 pub use lexer::quote;
+pub use node::{Modality, Quantifier};
 use source::ExpressionText;
-pub use syntax::{MAX_NESTING, Modality, Quantifier};
-pub use tree::{Comparison, Expr, Field};
+pub use syntax::MAX_NESTING;
+pub use tree::{Comparison, Domain, Expr, Field, Fold, Index, Quantified, Type, Variable};
 
-/// An expression bound to a model, which also notes whether the actions that it names were ever met.
+/// An expression bound to a model, which also notes the signs that it does not say what was meant.
 #[derive(Clone, Debug)]
 pub struct Expression {
     tree: Arc<Expr>,
-    /// The actions that the model does not declare, and whether each was seen. The flags publish no other data.
-    unconfirmed: Arc<[(ActionPattern, AtomicBool)]>,
+    /// What the text alone shows.
+    warnings: Arc<[String]>,
+    watches: Arc<[Watch]>,
+}
+
+/// A condition that ought to be true somewhere.
+#[derive(Debug)]
+struct Watch {
+    condition: Expr,
+    /// Whether it is that an action which the model does not declare exists.
+    is_spelling: bool,
+    /// The flag publishes no other data.
+    seen: AtomicBool,
+    warning: String,
 }
 
 impl Expression {
@@ -37,21 +54,56 @@ impl Expression {
     /// # Errors
     /// For bad syntax, an unknown name or a wrong type, with the column.
     pub fn condition(model: &dyn Model, text: &str) -> Result<Self, Error> {
-        let node = syntax::parse(ExpressionText(text))?;
-        Binder::new(model, &model.shape(), ExpressionText(text)).condition(&node).map(Self::new)
+        Self::bind(model, text, |binder, node| binder.condition(node))
     }
 
     /// The integer expression `text`. It fails as [`condition`](Self::condition) does.
     pub fn number(model: &dyn Model, text: &str) -> Result<Self, Error> {
-        let node = syntax::parse(ExpressionText(text))?;
-        Binder::new(model, &model.shape(), ExpressionText(text)).number(&node).map(Self::new)
+        Self::bind(model, text, |binder, node| binder.number(node))
     }
 
-    pub(crate) fn new(tree: Expr) -> Self {
+    /// The condition `text` on a step, which may have primes and `taken`. It fails as [`condition`](Self::condition)
+    /// does.
+    pub fn step_condition(model: &dyn Model, text: &str) -> Result<Self, Error> {
+        Self::bind(model, text, |binder, node| {
+            binder.steps = true;
+            binder.condition(node)
+        })
+    }
+
+    fn bind(
+        model: &dyn Model,
+        text: &str,
+        bind: fn(&mut Binder, &node::Node) -> Result<Expr, Error>,
+    ) -> Result<Self, Error> {
+        let shape = model.shape();
+        let mut binder = Binder::new(model, &shape, ExpressionText(text));
+        let node = binder.parse()?;
+        let tree = bind(&mut binder, &node)?;
+        let (warnings, watched) = binder.suspicions.finish(binder.source);
+        Ok(Self::new(tree, warnings, watched))
+    }
+
+    /// `watched` has conditions, each with the warning for its never being true.
+    pub(crate) fn new(tree: Expr, warnings: Vec<String>, watched: Vec<(Expr, String)>) -> Self {
+        let watch = |is_spelling, (condition, warning)| Watch { condition, is_spelling, seen: false.into(), warning };
+        let mut watches: Vec<_> = watched.into_iter().map(|watched| watch(false, watched)).collect();
         let mut listed = ahash::AHashSet::new();
-        let unconfirmed = tree.actions().filter(|pattern| !pattern.declared && listed.insert(*pattern));
-        let unconfirmed = unconfirmed.map(|pattern| (pattern.clone(), AtomicBool::new(false))).collect();
-        Self { tree: Arc::new(tree), unconfirmed }
+        for leaf in tree.leaves() {
+            let (function, patterns, test): (_, _, fn(_) -> _) = match leaf {
+                Expr::Enabled(patterns) => ("enabled", patterns, Expr::Enabled),
+                Expr::Taken(patterns) => ("taken", patterns, Expr::Taken),
+                _ => continue,
+            };
+            for pattern in patterns.iter().filter(|pattern| !pattern.declared && listed.insert(*pattern)) {
+                let text = &pattern.text;
+                let warning = format!(
+                    "`{function}({text})` is false in every state that was checked; is the action spelt right?"
+                );
+                watches.push(watch(true, (test(vec![pattern.clone()]), warning)));
+            }
+        }
+        Self { tree: Arc::new(tree), warnings: warnings.into(), watches: watches.into() }
     }
 
     /// The bound tree, which tells what the expression reads.
@@ -59,24 +111,52 @@ impl Expression {
         &self.tree
     }
 
-    /// The expression as the search evaluates it.
-    pub fn probe(&self) -> Probe<'static> {
-        let Self { tree, unconfirmed } = self.clone();
-        Probe::new(tree.needs(), move |cursor, successors| {
-            for (pattern, seen) in unconfirmed.iter() {
-                if !seen.load(Relaxed) && tree::is_enabled(pattern, successors) {
-                    seen.store(true, Relaxed);
-                }
-            }
-            tree.eval(cursor, successors)
-        })
+    /// The tree, and the conditions that evaluating it watches.
+    fn parts(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::once(&*self.tree).chain(self.watches.iter().map(|watch| &watch.condition))
     }
 
-    /// After a search, a warning for each action that may be misspelt: it is not declared, and no probe met it.
+    /// Whether it must be evaluated on a step.
+    pub fn is_about_step(&self) -> bool {
+        self.parts().any(Expr::is_about_step)
+    }
+
+    /// What must be known of the state's successors.
+    pub fn needs(&self) -> tstate_core::model::Needs {
+        self.parts().map(Expr::needs).max().expect("there is a tree")
+    }
+
+    /// The value in `state`, or on `step` from there. Call it under [`guard`].
+    #[inline]
+    pub fn eval(&self, state: &dyn StateView, successors: &Successors, step: Option<Move>) -> i128 {
+        for watch in self.watches.iter().filter(|watch| !watch.seen.load(Relaxed)) {
+            // Taken out of its context, a condition may have no value. Then nothing can be said of it.
+            if guard(|| watch.condition.eval_on(state, successors, step)) != Ok(0) {
+                watch.seen.store(true, Relaxed);
+            }
+        }
+        self.tree.eval_on(state, successors, step)
+    }
+
+    /// The expression as the search evaluates it.
+    pub fn probe(&self) -> Probe<'static> {
+        let expression = self.clone();
+        Probe::new(self.needs(), move |state, successors| expression.eval(state, successors, None))
+    }
+
+    fn unseen(&self, is_spelling: bool) -> impl Iterator<Item = &Watch> {
+        self.watches.iter().filter(move |watch| watch.is_spelling == is_spelling && !watch.seen.load(Relaxed))
+    }
+
+    /// After a search, a warning for each comparison of a value with itself, and for each action that may be misspelt:
+    /// it is not declared, and no probe met it.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let unseen = self.unconfirmed.iter().filter(|(_, seen)| !seen.load(Relaxed));
-        unseen.map(|(pattern, _)| {
-            format!("`enabled({})` is false in every state that was checked; is the action spelt right?", pattern.text)
-        })
+        self.warnings.iter().chain(self.unseen(true).map(|watch| &watch.warning)).cloned()
+    }
+
+    /// Each premise that was never true, and each index that never led anywhere, as a condition and a warning. They
+    /// mean something only if the expression was evaluated in every state.
+    pub fn vacuities(&self) -> impl Iterator<Item = (&Expr, &str)> {
+        self.unseen(false).map(|watch| (&watch.condition, &*watch.warning))
     }
 }

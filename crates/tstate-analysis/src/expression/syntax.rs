@@ -1,168 +1,48 @@
-//! The one parser for state expressions, LTL and CTL. It knows nothing of the model.
-
-use std::ops::Range;
+//! The one parser for state expressions, LTL and CTL. Of the model it knows only which words are names.
 
 use tstate_core::Error;
 
 use super::actions::{Written, parse_list};
 use super::lexer::{Lexer, Token, is_reserved, misspaced_operators};
+use super::node::{Function, Kind, Node, Quantifier, Step, Steps};
+use super::operators::{Level, first_of_run, infix, modality, prefix, quantifier, spelling};
 use super::source::{ExpressionText, excerpt};
-use super::tree::Comparison;
 
 /// The most operators, and the most brackets, that may lie inside one another. Every pass over a tree recurses.
 pub const MAX_NESTING: usize = 256;
 
-/// A piece of an expression.
-#[derive(Debug)]
-pub(crate) struct Node {
-    /// Its bytes in the text.
-    pub span: Range<usize>,
-    pub kind: Kind,
-    pub operands: Vec<Node>,
-    /// Whether a temporal operator is here or below.
-    pub temporal: bool,
-    height: usize,
-}
-
-#[derive(Debug)]
-pub(crate) enum Kind {
-    Integer(i128),
-    Truth(bool),
-    Dead,
-    Enabled(Vec<Written>),
-    /// A name, and the steps into it, each with the byte at which it starts.
-    Path(String, Vec<(usize, Step)>),
-    Len,
-    Count,
-    Negate,
-    Product,
-    Sum,
-    Compare(Comparison),
-    Not,
-    And,
-    Or,
-    Implies,
-    Iff,
-    Temporal(Option<Quantifier>, Modality),
-}
-
-#[derive(Debug)]
-pub(crate) enum Step {
-    /// `.level`
-    Name(String),
-    /// `.0`
-    Position(usize),
-    /// `[0]`
-    Item(usize),
-}
-
-/// The paths that a CTL operator speaks of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quantifier {
-    /// `E`
-    Exists,
-    /// `A`
-    All,
-}
-
-/// What a temporal operator says about a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "these are `X`, `F`, `G`, `U`, `R` and `W`")]
-pub enum Modality {
-    Next,
-    Finally,
-    Globally,
-    Until,
-    Release,
-    WeakUntil,
-}
-
-/// How tightly an operator binds, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
-    Iff,
-    Implies,
-    Or,
-    And,
-    Until,
-    Prefix,
-    Compare,
-    Sum,
-    Product,
-    Negate,
-}
-
-pub(crate) fn parse(source: ExpressionText) -> Result<Node, Error> {
-    let mut parser = Parser { lexer: Lexer::new(source)?, open_operators: 0, open_brackets: 0, until_ends: false };
+/// Reads `source` from byte `start` on. Where a word could be an operator or a name, `is_name` decides.
+pub(super) fn parse(source: ExpressionText, start: usize, is_name: &dyn Fn(&str) -> bool) -> Result<Node, Error> {
+    let lexer = Lexer::new(source, start)?;
+    let mut parser = Parser { lexer, is_name, open_operators: 0, open_brackets: 0, until_ends: false };
     let node = parser.expression(Level::Iff)?;
     if parser.lexer.token == Token::End { Ok(node) } else { Err(parser.lexer.expected("an operator or the end")) }
 }
 
-fn spelling<'a>(token: &Token<'a>) -> &'a str {
-    match token {
-        Token::Word(text) | Token::Symbol(text) => text,
-        _ => "",
-    }
-}
-
-fn prefix(token: &Token) -> Option<(Kind, Level)> {
-    let (quantifier, modality) = match spelling(token) {
-        "-" => return Some((Kind::Negate, Level::Negate)),
-        "!" => return Some((Kind::Not, Level::Prefix)),
-        word @ ("EX" | "EF" | "EG") => (Some(Quantifier::Exists), &word[1..]),
-        word @ ("AX" | "AF" | "AG") => (Some(Quantifier::All), &word[1..]),
-        other => (None, other),
-    };
-    let modality = match modality {
-        "X" => Modality::Next,
-        "F" | "<>" => Modality::Finally,
-        "G" | "[]" => Modality::Globally,
-        _ => return None,
-    };
-    Some((Kind::Temporal(quantifier, modality), Level::Prefix))
-}
-
-/// The operator, its level, and the level of what follows it.
-fn infix(token: &Token) -> Option<(Kind, Level, Level)> {
-    let compare = |comparison| (Kind::Compare(comparison), Level::Compare, Level::Sum);
-    let until = |modality| (Kind::Temporal(None, modality), Level::Until, Level::Until);
-    Some(match spelling(token) {
-        "*" => (Kind::Product, Level::Product, Level::Negate),
-        "+" | "-" => (Kind::Sum, Level::Sum, Level::Product),
-        "==" => compare(Comparison::Equal),
-        "!=" => compare(Comparison::NotEqual),
-        "<" => compare(Comparison::Less),
-        "<=" => compare(Comparison::AtMost),
-        ">" => compare(Comparison::Greater),
-        ">=" => compare(Comparison::AtLeast),
-        "U" => until(Modality::Until),
-        "R" => until(Modality::Release),
-        "W" => until(Modality::WeakUntil),
-        "&&" => (Kind::And, Level::And, Level::Until),
-        "||" => (Kind::Or, Level::Or, Level::And),
-        "->" => (Kind::Implies, Level::Implies, Level::Implies),
-        "<->" => (Kind::Iff, Level::Iff, Level::Implies),
-        _ => return None,
-    })
-}
-
 struct Parser<'a> {
     lexer: Lexer<'a>,
+    is_name: &'a dyn Fn(&str) -> bool,
     open_operators: usize,
     open_brackets: usize,
     /// Directly inside `E[` or `A[`, where the until belongs to the bracket and so binds loosest of all.
     until_ends: bool,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// The node whose text runs from byte `start` to the last token taken.
     fn node(&self, start: usize, kind: Kind, operands: Vec<Node>) -> Result<Node, Error> {
-        let height = operands.iter().map(|operand| operand.height + 1).max().unwrap_or(0);
+        let counted = |operand: &&Node| !matches!((&kind, &operand.kind), (Kind::Path(..), Kind::Integer(_)));
+        let height = operands.iter().filter(counted).map(|operand| operand.height + 1).max().unwrap_or(0);
         if height > MAX_NESTING {
             return Err(self.too_deep());
         }
-        let temporal = matches!(kind, Kind::Temporal(..)) || operands.iter().any(|operand| operand.temporal);
-        Ok(Node { span: start..self.lexer.previous_end, kind, operands, temporal, height })
+        let temporal = matches!(kind, Kind::Temporal(..) | Kind::LeadsTo) || operands.iter().any(|node| node.temporal);
+        let size = 1 + operands.iter().map(|operand| operand.size).sum::<usize>();
+        Ok(Node { span: start..self.lexer.previous_end, kind, operands, temporal, height, size })
+    }
+
+    fn negation(&self, operand: Node) -> Result<Node, Error> {
+        self.node(operand.span.start, Kind::Not, vec![operand])
     }
 
     fn error(&self, problem: &str) -> Error {
@@ -173,6 +53,16 @@ impl Parser<'_> {
         self.error(&format!("operators or brackets are nested more than {MAX_NESTING} deep"))
     }
 
+    fn is_at(&self, wanted: &str) -> bool {
+        spelling(&self.lexer.token) == wanted
+    }
+
+    fn ahead(&self) -> Result<Token<'a>, Error> {
+        let mut ahead = self.lexer.clone();
+        ahead.advance()?;
+        Ok(ahead.token)
+    }
+
     fn next_level(&self) -> Option<Level> {
         infix(&self.lexer.token).map(|(_, level, _)| level).filter(|&level| !(self.until_ends && level == Level::Until))
     }
@@ -181,8 +71,11 @@ impl Parser<'_> {
     fn expression(&mut self, loosest: Level) -> Result<Node, Error> {
         let start = self.lexer.start;
         let mut left = self.unary(loosest)?;
-        while self.next_level().is_some_and(|level| level >= loosest) {
-            left = self.chain(start, left)?;
+        while let Some(level) = self.next_level().filter(|&level| level >= loosest) {
+            left = match level {
+                Level::Compare | Level::LeadsTo | Level::Until => self.relation(start, left),
+                _ => self.chain(start, left),
+            }?;
         }
         Ok(left)
     }
@@ -191,15 +84,50 @@ impl Parser<'_> {
     fn chain(&mut self, start: usize, first: Node) -> Result<Node, Error> {
         let (kind, level, tighter) = infix(&self.lexer.token).expect("the caller saw an operator");
         let mut operands = vec![first];
-        while self.next_level() == Some(level) && (operands.len() == 1 || level != Level::Iff) {
-            if level == Level::Compare && operands.len() == 2 {
-                return Err(self.error("comparisons do not chain; join them with `&&`"));
-            }
-            let minus = (self.lexer.token == Token::Symbol("-")).then_some(self.lexer.start);
+        let is_associative = matches!(kind, Kind::Product | Kind::Sum | Kind::And | Kind::Or);
+        while operands.len() == 1
+            || is_associative && self.next_level() == Some(level) && !self.is_at("/") && !self.is_at("%")
+        {
+            let minus = self.is_at("-").then_some(self.lexer.start);
             let operand = self.operand(tighter)?;
             operands.push(if let Some(at) = minus { self.node(at, Kind::Negate, vec![operand])? } else { operand });
         }
         self.node(start, kind, operands)
+    }
+
+    /// `left`, and what a comparison, `in`, `~>` or a kind of until relates it to.
+    #[inline(never)]
+    fn relation(&mut self, start: usize, left: Node) -> Result<Node, Error> {
+        let (kind, level, tighter) = infix(&self.lexer.token).expect("the caller saw an operator");
+        let operator = spelling(&self.lexer.token);
+        if operator == "not" {
+            self.lexer.advance()?;
+            if !self.is_at("in") {
+                return Err(self.lexer.expected("`in`"));
+            }
+        }
+        let mut right = self.operand(tighter)?;
+        if matches!(kind, Kind::In) && (self.is_at("..") || self.is_at("..=")) {
+            right = self.range(right)?;
+        }
+        match (level, self.next_level() == Some(level), operator) {
+            (Level::Compare, true, _) => Err(self.error("comparisons do not chain; join them with `&&`")),
+            (Level::LeadsTo, true, _) => Err(self.error("`~>` does not chain; add brackets")),
+            (_, _, "M") => self.strong_release(start, kind, [left, right]),
+            (_, _, "not" | "∉") => self.negation(self.node(start, kind, vec![left, right])?),
+            _ => self.node(start, kind, vec![left, right]),
+        }
+    }
+
+    fn range(&mut self, first: Node) -> Result<Node, Error> {
+        let kind = Kind::Range(self.is_at("..="));
+        let end = self.operand(Level::Sum)?;
+        self.node(first.span.start, kind, vec![first, end])
+    }
+
+    /// `p M q`, as the dual of `weak_until`.
+    fn strong_release(&self, start: usize, weak_until: Kind, [left, right]: [Node; 2]) -> Result<Node, Error> {
+        self.negation(self.node(start, weak_until, vec![self.negation(left)?, self.negation(right)?])?)
     }
 
     /// Moves past an operator, and reads what follows it.
@@ -228,28 +156,84 @@ impl Parser<'_> {
         inside
     }
 
+    /// Moves past an opening bracket, reads expressions with commas between them, and moves past `close`.
+    fn list(&mut self, close: &'static str) -> Result<Vec<Node>, Error> {
+        let mut items = Vec::new();
+        while items.is_empty() || self.is_at(",") {
+            items.push(self.enclosed(false)?);
+        }
+        self.lexer.expect(close).map(|()| items)
+    }
+
     fn unary(&mut self, loosest: Level) -> Result<Node, Error> {
         let start = self.lexer.start;
-        if let Some((kind, level)) = prefix(&self.lexer.token) {
-            self.check_prefix(level >= loosest)?;
+        if let Some((kind, level)) = self.prefix(loosest)? {
             return self.operand(level).and_then(|operand| self.node(start, kind, vec![operand]));
         }
-        match self.lexer.token {
-            Token::Symbol("(") => self.enclosed(false).and_then(|inside| self.lexer.expect(")").map(|()| inside)),
-            Token::Word("E") if self.opens_until() => self.quantified_until(Quantifier::Exists),
-            Token::Word("A") if self.opens_until() => self.quantified_until(Quantifier::All),
-            Token::Word("len") if self.lexer.rest().starts_with('(') => self.call(Kind::Len),
-            Token::Word("count") if self.lexer.rest().starts_with('(') => self.call(Kind::Count),
-            _ => self.leaf(),
+        let read = match spelling(&self.lexer.token) {
+            "(" => Self::brackets,
+            "{" | "[" | "[]" => Self::literal,
+            "E" | "A" if self.opens_until() => Self::quantified_until,
+            "len" | "count" | "sum" | "forall" | "exists" if self.lexer.rest().starts_with('(') => Self::call,
+            _ => Self::leaf,
+        };
+        read(self).and_then(|node| self.primes(start, node))
+    }
+
+    /// The prefix operator at hand, if there is one. Its last token becomes the current one.
+    #[inline(never)]
+    fn prefix(&mut self, loosest: Level) -> Result<Option<(Kind, Level)>, Error> {
+        if let Some((kind, level)) = prefix(&self.lexer.token) {
+            let is_empty_list = self.is_at("[]") && (level < loosest || !self.operand_follows()?);
+            if is_empty_list {
+                return Ok(None);
+            }
+            return self.check_prefix(level >= loosest).map(|()| Some((kind, level)));
         }
+        let Token::Word(word) = self.lexer.token else { return Ok(None) };
+        let may_be_operator = word == "not" || quantifier(word).is_some() || first_of_run(word).is_some();
+        if !may_be_operator || Level::Prefix < loosest || !self.operand_follows()? {
+            return Ok(None);
+        }
+        let kind = match (first_of_run(word), quantifier(word), modality(spelling(&self.ahead()?))) {
+            (Some(length), ..) => {
+                self.lexer.shorten(length);
+                return self.prefix(loosest);
+            }
+            (_, Some(quantifier), Some(modality)) => {
+                self.lexer.advance()?;
+                Kind::Temporal(Some(quantifier), modality)
+            }
+            (_, Some(_), None) => return Ok(None),
+            (_, None, _) => Kind::Not,
+        };
+        Ok(Some((kind, Level::Prefix)))
+    }
+
+    /// Whether the next token starts an operand. One that could also continue a name does so if there is such a name.
+    fn operand_follows(&self) -> Result<bool, Error> {
+        let next = self.ahead()?;
+        Ok(match (&next, infix(&next)) {
+            (Token::End | Token::Symbol(")" | "[" | "]" | "}" | "." | ".." | "..=" | "," | "'"), _) => false,
+            (Token::Word(word), Some(_)) if is_reserved(word) => false,
+            (Token::Word(_), Some(_)) if self.is_at("[]") => {
+                (self.is_name)(spelling(&next)) || next == Token::Word("not")
+            }
+            (Token::Word("not"), _) | (_, None) => true,
+            (Token::Word(word), _) => !(self.is_name)(spelling(&self.lexer.token)) && (self.is_name)(word),
+            (Token::Symbol("-"), _) => !(self.is_name)(spelling(&self.lexer.token)),
+            _ => false,
+        })
     }
 
     /// Refuses a prefix operator that cannot stand here, or that the user most likely meant as a name.
     fn check_prefix(&self, allowed: bool) -> Result<(), Error> {
-        let mut ahead = self.lexer.clone();
-        ahead.advance()?;
-        let ends = ahead.token == Token::End || matches!(spelling(&ahead.token), ")" | "[" | "]" | "." | ",");
-        let used_as_name = ends || infix(&ahead.token).is_some() && ahead.token != Token::Symbol("-");
+        let used_as_name = match self.ahead()? {
+            Token::End | Token::Symbol(")" | "[" | "]" | "." | "," | "'") => true,
+            Token::Symbol("-") => false,
+            Token::Word(word) if !is_reserved(word) => false,
+            next => infix(&next).is_some(),
+        };
         match self.lexer.token {
             Token::Word(_) if used_as_name || !allowed => Err(self.lexer.expected("a value")),
             _ if !allowed => Err(self.error("this operator binds more loosely than the one before; add brackets")),
@@ -257,100 +241,204 @@ impl Parser<'_> {
         }
     }
 
-    /// Tells `A[p U q]` from `A[0]`, an item of a field that is called `A`.
+    /// Tells `A[p U q]` from `A[i]`, an item of a field that is called `A`.
+    #[inline(never)]
     fn opens_until(&self) -> bool {
-        let after_digits =
-            |inside: &str| inside.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with(']');
-        self.lexer.rest().strip_prefix('[').is_some_and(|inside| !after_digits(inside))
-    }
-
-    fn quantified_until(&mut self, quantifier: Quantifier) -> Result<Node, Error> {
-        let start = self.lexer.start;
-        self.lexer.advance()?;
-        let left = self.enclosed(true)?;
-        let Some((Kind::Temporal(_, modality), ..)) = infix(&self.lexer.token) else {
-            return Err(self.lexer.expected("`U`"));
-        };
-        let right = self.enclosed(false)?;
-        self.lexer.expect("]")?;
-        self.node(start, Kind::Temporal(Some(quantifier), modality), vec![left, right])
-    }
-
-    fn call(&mut self, kind: Kind) -> Result<Node, Error> {
-        let start = self.lexer.start;
-        self.lexer.advance()?;
-        let mut arguments = vec![self.enclosed(false)?];
-        while matches!(kind, Kind::Count) && self.lexer.token == Token::Symbol(",") {
-            arguments.push(self.enclosed(false)?);
+        let mut ahead = self.lexer.clone();
+        if ahead.advance().is_err() || ahead.token != Token::Symbol("[") {
+            return ahead.token == Token::Symbol("(");
         }
-        self.lexer.expect(")")?;
+        let mut depth = 0;
+        let mut follows_operand = false;
+        while ahead.advance().is_ok() && ahead.token != Token::End {
+            match spelling(&ahead.token) {
+                "]" if depth == 0 => return false,
+                "[" => depth += 1,
+                "]" => depth -= 1,
+                "V" | "M" if !follows_operand => {}
+                _ if matches!(infix(&ahead.token), Some((_, Level::Until, _))) => return true,
+                _ if matches!(prefix(&ahead.token), Some((Kind::Temporal(..), _))) => return true,
+                _ => {}
+            }
+            follows_operand = !matches!(ahead.token, Token::Symbol(symbol) if !matches!(symbol, ")" | "]" | "'"));
+        }
+        true
+    }
+
+    /// `A[p U q]`, `A(p U q)` or `A(G p)`.
+    #[inline(never)]
+    fn quantified_until(&mut self) -> Result<Node, Error> {
+        let start = self.lexer.start;
+        let quantifier = quantifier(spelling(&self.lexer.token));
+        self.lexer.advance()?;
+        let close = if self.is_at("(") { ")" } else { "]" };
+        let left = self.enclosed(true)?;
+        let modality = match (infix(&self.lexer.token), &left.kind) {
+            (Some((Kind::Temporal(_, modality), ..)), _) => modality,
+            (_, &Kind::Temporal(None, modality)) => {
+                self.lexer.expect(close)?;
+                return self.node(start, Kind::Temporal(quantifier, modality), left.operands);
+            }
+            _ => return Err(self.lexer.expected("`U`")),
+        };
+        let is_strong_release = self.is_at("M");
+        let right = self.enclosed(false)?;
+        self.lexer.expect(close)?;
+        if is_strong_release {
+            let dual = if quantifier == Some(Quantifier::All) { Quantifier::Exists } else { Quantifier::All };
+            return self.strong_release(start, Kind::Temporal(Some(dual), modality), [left, right]);
+        }
+        self.node(start, Kind::Temporal(quantifier, modality), vec![left, right])
+    }
+
+    fn brackets(&mut self) -> Result<Node, Error> {
+        let start = self.lexer.start;
+        self.list(")").and_then(|mut items| match items.len() {
+            1 => Ok(items.remove(0)),
+            _ => self.node(start, Kind::Tuple, items),
+        })
+    }
+
+    #[inline(never)]
+    fn literal(&mut self) -> Result<Node, Error> {
+        let start = self.lexer.start;
+        let (kind, close) = if self.is_at("{") { (Kind::Set, "}") } else { (Kind::List, "]") };
+        let items = if self.lexer.take("[]")? {
+            Vec::new()
+        } else if self.ahead()? == Token::Symbol(close) {
+            self.lexer.advance()?;
+            self.lexer.advance().map(|()| Vec::new())?
+        } else {
+            self.list(close)?
+        };
+        self.node(start, kind, items)
+    }
+
+    #[inline(never)]
+    fn call(&mut self) -> Result<Node, Error> {
+        let start = self.lexer.start;
+        let name = spelling(&self.lexer.token);
+        self.lexer.advance()?;
+        let first = self.lexer.source.0.len() - self.lexer.rest().len();
+        self.list(")").and_then(|arguments| self.function(start, name, first, arguments))
+    }
+
+    /// The call of `name`, whose first argument starts at byte `first`.
+    #[inline(never)]
+    fn function(&self, start: usize, name: &str, first: usize, mut arguments: Vec<Node>) -> Result<Node, Error> {
+        let variable = match &arguments[..] {
+            [Node { kind: Kind::In, operands, .. }, _] if operands[0].span.start == first => operands[0].bare_name(),
+            _ => None,
+        };
+        let misuse = |form: &str| Err(self.lexer.source.error(start, format!("`{name}` is written as in {form}")));
+        let (function, variable) = match (name, variable) {
+            ("len", _) if arguments.len() == 1 => return self.node(start, Kind::Len, arguments),
+            ("len", _) => return misuse("`len(q)`"),
+            ("count", None) => return self.node(start, Kind::Count, arguments),
+            (_, None) => return misuse(&format!("`{name}(i in 0..3, E)` or `{name}(m in sent, E)`")),
+            ("forall", Some(variable)) => (Function::Forall, variable),
+            ("exists", Some(variable)) => (Function::Exists, variable),
+            ("count", Some(variable)) => (Function::Count, variable),
+            (_, Some(variable)) => (Function::Sum, variable),
+        };
+        let kind = Kind::Quantified(function, variable.into());
+        arguments[0] = arguments[0].operands.remove(1);
         self.node(start, kind, arguments)
+    }
+
+    /// `node`, with the primes after it and the steps that follow them.
+    #[inline(never)]
+    fn primes(&mut self, start: usize, mut node: Node) -> Result<Node, Error> {
+        while self.lexer.take("'")? {
+            node = self.node(start, Kind::Primed, vec![node])?;
+            if self.is_at(".") || self.is_at("[") {
+                let mut operands = vec![node];
+                let steps = self.steps(&mut operands)?;
+                node = self.node(start, Kind::Within(steps), operands)?;
+            }
+        }
+        Ok(node)
     }
 
     #[inline(never)]
     fn leaf(&mut self) -> Result<Node, Error> {
         let start = self.lexer.start;
-        let mut kind = match &self.lexer.token {
+        let mut kind = self.leaf_kind()?;
+        self.lexer.advance()?;
+        let mut indexes = Vec::new();
+        if let Kind::Path(_, steps) = &mut kind {
+            *steps = self.steps(&mut indexes)?;
+        }
+        self.node(start, kind, indexes)
+    }
+
+    #[inline(never)]
+    fn leaf_kind(&mut self) -> Result<Kind, Error> {
+        let is_call = self.lexer.rest().starts_with('(');
+        Ok(match &self.lexer.token {
             Token::Integer(value) => Kind::Integer(*value),
             Token::Word(word @ ("true" | "false")) => Kind::Truth(*word == "true"),
             Token::Word("dead") => Kind::Dead,
-            Token::Word("enabled") if self.lexer.rest().starts_with('(') => self.enabled()?,
-            Token::Word(word) if self.lexer.rest().starts_with('(') && !is_reserved(word) => {
-                return Err(self.no_function(word));
-            }
+            Token::Word("enabled") if is_call => Kind::Enabled(self.actions()?),
+            Token::Word("taken") if is_call => Kind::Taken(self.actions()?),
+            Token::Word(word) if is_call && !is_reserved(word) => return Err(self.no_function(word)),
             Token::Word(word) if !is_reserved(word) => Kind::Path((*word).into(), Vec::new()),
             Token::Quoted(name) => Kind::Path(name.clone(), Vec::new()),
-            _ => return Err(self.lexer.expected("a name, a number or `(`")),
-        };
-        self.lexer.advance()?;
-        if let Kind::Path(_, steps) = &mut kind {
-            while let Some(step) = self.step()? {
-                steps.push(step);
+            Token::Symbol("'") => return Err(self.error("a character or string is written in double quotes")),
+            Token::Symbol(sign @ ("forall" | "exists")) => {
+                return Err(self.error(&format!("a quantifier is written as in `{sign}(i in 0..3, E)`")));
             }
-        }
-        self.node(start, kind, Vec::new())
+            _ => return Err(self.lexer.expected("a name, a number or `(`")),
+        })
     }
 
     fn no_function(&self, word: &str) -> Error {
         let advice = match word {
-            "E" | "A" => "CTL's until is `E[p U q]` or `A[p U q]`",
             "Some" => "compare an option with its contents, as in `x == 3`",
+            "not" => return self.error("this operator binds more loosely than the one before; add brackets"),
             _ => match misspaced_operators(word) {
                 Some(problem) => return self.error(&problem),
-                None => "the functions are `enabled`, `len` and `count`",
+                None => "the functions are `enabled`, `taken`, `len`, `count`, `sum`, `forall` and `exists`",
             },
         };
         self.error(&format!("`{}` is no function; {advice}", excerpt(word)))
     }
 
-    /// Reads `enabled(..)`, and leaves its `)` as the current token.
-    fn enabled(&mut self) -> Result<Kind, Error> {
+    /// Reads the brackets of `enabled` or `taken`, and leaves the `)` as the current token.
+    fn actions(&mut self) -> Result<Vec<Written>, Error> {
         self.lexer.advance()?;
         let (list, end) = parse_list(self.lexer.source, self.lexer.end)?;
         self.lexer.end = end;
         self.lexer.advance()?;
-        if self.lexer.token == Token::Symbol(")") { Ok(Kind::Enabled(list)) } else { Err(self.lexer.expected("`)`")) }
+        if self.is_at(")") { Ok(list) } else { Err(self.lexer.expected("`)`")) }
     }
 
-    fn step(&mut self) -> Result<Option<(usize, Step)>, Error> {
-        let dot = self.lexer.take(".")?;
-        if !dot && !self.lexer.take("[")? {
-            return Ok(None);
+    /// Reads steps into a value, and adds their indexes to `operands`.
+    fn steps(&mut self, operands: &mut Vec<Node>) -> Result<Steps, Error> {
+        let mut steps = Vec::new();
+        loop {
+            if self.is_at("[") {
+                operands.push(self.enclosed(false)?);
+                steps.push((operands[operands.len() - 1].span.start, Step::Item(operands.len() - 1)));
+                self.lexer.expect("]")?;
+            } else if self.lexer.take(".")? {
+                steps.push((self.lexer.start, self.field()?));
+                self.lexer.advance()?;
+            } else {
+                return Ok(steps);
+            }
         }
-        let at = self.lexer.start;
-        let index = |value: i128| usize::try_from(value).map_err(|_| self.error("this index is too large"));
-        let step = match (&self.lexer.token, dot) {
-            (Token::Integer(value), true) => Step::Position(index(*value)?),
-            (Token::Integer(value), false) => Step::Item(index(*value)?),
-            (Token::Word(name), true) => Step::Name((*name).into()),
-            (Token::Quoted(name), true) => Step::Name(name.clone()),
-            (_, true) => return Err(self.lexer.expected("the name of a field")),
-            (_, false) => return Err(self.lexer.expected("a constant index, from 0 up")),
-        };
-        self.lexer.advance()?;
-        if !dot {
-            self.lexer.expect("]")?;
+    }
+
+    #[inline(never)]
+    fn field(&self) -> Result<Step, Error> {
+        match &self.lexer.token {
+            Token::Integer(value) => {
+                usize::try_from(*value).map(Step::Position).map_err(|_| self.error("this index is too large"))
+            }
+            Token::Word(name) => Ok(Step::Name((*name).into())),
+            Token::Quoted(name) => Ok(Step::Name(name.clone())),
+            _ => Err(self.lexer.expected("the name of a field")),
         }
-        Ok(Some((at, step)))
     }
 }

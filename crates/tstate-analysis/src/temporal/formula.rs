@@ -4,9 +4,10 @@ use ahash::AHashMap;
 use tstate_core::Error;
 use tstate_core::model::Model;
 
-use crate::expression::bind::{Binder, connect};
+use crate::expression::bind::Binder;
+use crate::expression::node::{Function, Kind, Node};
 use crate::expression::source::ExpressionText;
-use crate::expression::syntax::{Kind, Node, parse};
+use crate::expression::vacuity::Doubt;
 use crate::expression::{Expr, Expression, Modality, Quantifier};
 
 /// Which operators a formula may use.
@@ -56,25 +57,39 @@ impl Atoms {
     /// # Errors
     /// For bad syntax, an unknown name, a wrong type or an operator of the other logic, with the column.
     pub fn parse(&mut self, model: &dyn Model, logic: Logic, text: &str) -> Result<Formula, Error> {
-        let node = parse(ExpressionText(text))?;
-        self.bind(&Binder::new(model, &model.shape(), ExpressionText(text)), logic, &node)
+        let shape = model.shape();
+        let mut binder = Binder::new(model, &shape, ExpressionText(text));
+        let node = binder.parse()?;
+        let formula = self.bind(&mut binder, logic, &node)?;
+        let (warnings, watched) = binder.suspicions.finish(binder.source);
+        if !warnings.is_empty() || !watched.is_empty() {
+            // No formula refers to this atom. It is there so that whoever evaluates the atoms also watches.
+            self.list.push(Expression::new(Expr::Constant(1), warnings, watched));
+        }
+        Ok(formula)
     }
 
-    fn bind(&mut self, binder: &Binder, logic: Logic, node: &Node) -> Result<Formula, Error> {
+    fn bind(&mut self, binder: &mut Binder, logic: Logic, node: &Node) -> Result<Formula, Error> {
+        binder.spend(node, 1)?;
         match node.kind {
             Kind::Temporal(None, _) if logic == Logic::Ctl => {
-                return Err(
-                    binder.error(node, "is LTL; CTL needs `A` or `E` on each operator, as in `AG p` or `E[p U q]`")
-                );
+                Err(binder.error(node, "is LTL; CTL needs `A` or `E` on each operator, as in `AG p` or `E[p U q]`"))
             }
             Kind::Temporal(Some(_), _) if logic == Logic::Ltl => {
-                return Err(
-                    binder.error(node, "is CTL; LTL has no `A` or `E` on its operators, as in `G p` or `p U q`")
-                );
+                Err(binder.error(node, "is CTL; LTL has no `A` or `E` on its operators, as in `G p` or `p U q`"))
             }
-            Kind::Not | Kind::And | Kind::Or | Kind::Implies | Kind::Iff | Kind::Temporal(..) if node.temporal => {}
-            _ => return binder.condition(node).map(|condition| self.atom(condition)),
+            _ if !node.temporal => binder.condition(node).map(|condition| self.atom(condition)),
+            Kind::Implies | Kind::LeadsTo => self.implication(binder, logic, node),
+            Kind::Quantified(function @ (Function::Forall | Function::Exists), _) => {
+                let instances = binder.for_each_instance(node, |binder| self.bind(binder, logic, &node.operands[1]));
+                instances.map(if function == Function::Forall { Formula::And } else { Formula::Or })
+            }
+            Kind::Not | Kind::And | Kind::Or | Kind::Iff | Kind::Temporal(..) => self.operator(binder, logic, node),
+            _ => binder.condition(node).map(|condition| self.atom(condition)),
         }
+    }
+
+    fn operator(&mut self, binder: &mut Binder, logic: Logic, node: &Node) -> Result<Formula, Error> {
         let mut operands = Vec::new();
         let mut conditions = Vec::new();
         for operand in &node.operands {
@@ -85,16 +100,35 @@ impl Atoms {
             }
         }
         if !conditions.is_empty() {
-            let joined = if conditions.len() == 1 { conditions.remove(0) } else { connect(&node.kind, conditions) };
+            let joined = if conditions.len() == 1 { conditions.remove(0) } else { binder.connect(node, conditions) };
             operands.insert(0, self.atom(joined));
         }
         Ok(match node.kind {
             Kind::Temporal(quantifier, modality) => Formula::Temporal(quantifier, modality, operands),
             Kind::And => Formula::And(operands),
             Kind::Or => Formula::Or(operands),
-            Kind::Implies => Formula::Or(vec![Formula::Not(Box::new(operands.remove(0))), operands.remove(0)]),
             Kind::Iff => Formula::Iff(Box::new([operands.remove(0), operands.remove(0)])),
             _ => Formula::Not(Box::new(operands.remove(0))),
+        })
+    }
+
+    /// `p -> q`, or `p ~> q`, which is `G (p -> F q)` or `AG (p -> AF q)`.
+    fn implication(&mut self, binder: &mut Binder, logic: Logic, node: &Node) -> Result<Formula, Error> {
+        let premise = &node.operands[0];
+        let premise = if premise.temporal {
+            self.bind(binder, logic, premise)?
+        } else {
+            let condition = binder.condition(premise)?;
+            binder.watch(Doubt::Premise, premise, &condition);
+            self.atom(condition)
+        };
+        let conclusion = self.bind(binder, logic, &node.operands[1])?;
+        let implies = |conclusion| Formula::Or(vec![Formula::Not(Box::new(premise)), conclusion]);
+        let quantifier = (logic == Logic::Ctl).then_some(Quantifier::All);
+        let temporal = |modality, operand| Formula::Temporal(quantifier, modality, vec![operand]);
+        Ok(match node.kind {
+            Kind::LeadsTo => temporal(Modality::Globally, implies(temporal(Modality::Finally, conclusion))),
+            _ => implies(conclusion),
         })
     }
 
@@ -103,7 +137,7 @@ impl Atoms {
             Expr::Constant(value) => Formula::Constant(value != 0),
             Expr::Not(inner) => Formula::Not(Box::new(self.atom(*inner))),
             _ => Formula::Atom(*self.numbers.entry(condition).or_insert_with_key(|condition| {
-                self.list.push(Expression::new(condition.clone()));
+                self.list.push(Expression::new(condition.clone(), Vec::new(), Vec::new()));
                 self.list.len() - 1
             })),
         }

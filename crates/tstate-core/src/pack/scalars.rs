@@ -141,8 +141,11 @@ impl Pack for String {
     fn value(&self) -> Value {
         Value::Text(self.clone())
     }
-    fn field(&self, _: &[usize]) -> Option<i128> {
-        Some(self.len() as i128)
+    fn field(&self, path: &[usize]) -> Option<i128> {
+        match path {
+            [] => Some(self.len() as i128),
+            [index, ..] => self.as_bytes().get(*index).map(|&byte| byte.into()),
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub enum Shape {
     },
     /// Gives the code point.
     Char,
-    /// A string. Gives its length in bytes.
+    /// A string. Gives its length in bytes; an index selects a byte.
     Text,
     /// Named fields, which an index selects by position.
     Struct(Vec<(String, Shape)>),

@@ -1,7 +1,7 @@
 //! What reductions need of a model, once its state type is erased.
 
 use super::footprints::Declarations;
-use super::symmetric::{Renaming, Signer, Sort};
+use super::symmetric::{Place, Renaming, Signer, Sort};
 use crate::error::Error;
 use crate::key::Key;
 
@@ -18,6 +18,9 @@ pub trait Reducible: Sync {
 
     /// The sort of the number at `path`, if it is an id.
     fn sort_of(&self, path: &[usize]) -> Option<&'static str>;
+
+    /// What any renaming does along `path`, which a quantifier or a computed index needs. Only marks can tell.
+    fn place(&self, path: &[usize]) -> Option<Place>;
 
     /// One thread's means to rename states.
     fn renamer(&self) -> Box<dyn Renamer + '_>;

@@ -27,6 +27,11 @@ pub trait Renamable<S>: Sync {
     fn sort_of(&self, _path: &[usize]) -> Option<&str> {
         None
     }
+
+    #[doc(hidden)]
+    fn place(&self, _path: &[usize]) -> Option<Place> {
+        None
+    }
 }
 
 impl Renaming<'_> {
@@ -62,14 +67,6 @@ impl Signer<'_> {
 /// The symmetry that a state's marks describe.
 pub(crate) struct Derived;
 
-impl Derived {
-    fn place<S: Symmetric>(path: &[usize]) -> Place {
-        let mut place = Place::default();
-        S::locate(Marks::NONE, path, &mut place);
-        place
-    }
-}
-
 impl<S: Symmetric> Renamable<S> for Derived {
     fn renamed(&self, state: &S, renaming: &Renaming) -> S {
         state.renamed(Marks::NONE, renaming)
@@ -80,7 +77,7 @@ impl<S: Symmetric> Renamable<S> for Derived {
     }
 
     fn moved(&self, path: &[usize], renaming: &Renaming) -> Option<Vec<usize>> {
-        let place = Some(Self::place::<S>(path)).filter(|place| !place.unpredictable)?;
+        let place = Renamable::<S>::place(self, path).filter(|place| place.shuffled.is_empty())?;
         let mut moved = path.to_vec();
         for (following, sort) in place.indices {
             let step = &mut moved[path.len() - 1 - following];
@@ -90,7 +87,13 @@ impl<S: Symmetric> Renamable<S> for Derived {
     }
 
     fn sort_of(&self, path: &[usize]) -> Option<&str> {
-        Self::place::<S>(path).id
+        Renamable::<S>::place(self, path)?.id
+    }
+
+    fn place(&self, path: &[usize]) -> Option<Place> {
+        let mut place = Place::default();
+        S::locate(Marks::NONE, path, &mut place);
+        Some(place)
     }
 }
 

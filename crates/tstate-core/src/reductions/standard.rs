@@ -205,8 +205,11 @@ macro_rules! sets {
                 digests.fold(0, u64::wrapping_add)
             }
 
-            fn locate(_: Marks, path: &[usize], place: &mut Place) {
-                place.unpredictable |= !path.is_empty();
+            fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+                if let [_, path @ ..] = path {
+                    place.shuffled.push(path.len());
+                    T::locate(marks, path, place);
+                }
             }
         }
     )*};
@@ -244,8 +247,14 @@ macro_rules! maps {
                 self.iter().map(digest).fold(0, u64::wrapping_add)
             }
 
-            fn locate(_: Marks, path: &[usize], place: &mut Place) {
-                place.unpredictable |= !path.is_empty();
+            fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+                let (keys, values) = sides(marks);
+                place.shuffled.extend(path.len().checked_sub(1));
+                match path {
+                    [_, 0, path @ ..] => K::locate(keys, path, place),
+                    [_, 1, path @ ..] => V::locate(values, path, place),
+                    _ => {}
+                }
             }
         }
     )*};

@@ -188,6 +188,6 @@ pub struct Place {
     pub indices: Vec<(usize, &'static str)>,
     /// Its sort, if it is an id.
     pub id: Option<&'static str>,
-    /// Whether there is no telling where it goes, as for the first item of a set.
-    pub unpredictable: bool,
+    /// The steps of its path that are positions in a set or map, whose order renaming changes: how many follow each.
+    pub shuffled: Vec<usize>,
 }

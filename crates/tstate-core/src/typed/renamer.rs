@@ -6,7 +6,7 @@ use crate::key::{Key, Keys};
 use crate::pack::Overflow;
 use crate::reductions::footprints::{Declarations, Footprints};
 use crate::reductions::renamable::Renamable;
-use crate::reductions::symmetric::{Renaming, Signer, Sort};
+use crate::reductions::symmetric::{Place, Renaming, Signer, Sort};
 use crate::reductions::{Reducible, Renamer};
 use crate::system::System;
 
@@ -29,6 +29,11 @@ impl<S: System> Reducible for Typed<'_, S> {
     fn sort_of(&self, path: &[usize]) -> Option<&'static str> {
         let name = self.spec.renamable.as_ref()?.sort_of(&path[usize::from(!self.has_named_fields)..])?;
         self.spec.sorts.iter().map(|sort| sort.name).find(|&declared| declared == name)
+    }
+
+    fn place(&self, path: &[usize]) -> Option<Place> {
+        let renamable = self.spec.renamable.as_ref().filter(|_| self.system.layout().is_none())?;
+        renamable.place(&path[usize::from(!self.has_named_fields)..])
     }
 
     fn renamer(&self) -> Box<dyn Renamer + '_> {

@@ -41,6 +41,8 @@ struct Everything {
     big: u64,
     huge: Option<u128>,
     F: u8,
+    M: u8,
+    not: u8,
     A: [u8; 1],
 }
 
@@ -70,6 +72,8 @@ fn state() -> Everything {
         big: u64::MAX,
         huge: Some(u128::MAX),
         F: 1,
+        M: 6,
+        not: 7,
         A: [2],
     }
 }
@@ -148,7 +152,21 @@ fn paths_reach_every_kind_of_field() {
 fn whole_values_are_compared_in_full_or_refused() {
     assert_all(true, &["p[1] == p[3]", "p == p", "nothing == nothing", "holder != p[1]"]);
     assert_all(false, &["p[1] == p[2]", "p[1].phase == p[2].phase", "nothing == three", "three == zero"]);
-    for text in ["queue == other", "name == name", "name == \"abc\"", "set == 2", "map == map", "pair == p[0]"] {
+    assert_all(
+        true,
+        &["name == name", "name == \"abc\"", "\"x\" != name", "map == map", "set == {8, 2, 2}", "set != {}"],
+    );
+    assert_all(
+        true,
+        &["queue == [4, 5]", "queue != []", "[] != queue", "pair == (9, false)", "A == [1 + 1]", "A != queue"],
+    );
+    assert_all(
+        false,
+        &["queue == other", "name == \"abd\"", "name == \"ab\"", "set == {2}", "set == {2, 8, 9}", "map == {}"],
+    );
+    for text in
+        ["name == abc", "name < name", "set == 2", "set == queue", "set == [2, 8]", "pair == p[0]", "A == [1, 2]"]
+    {
         assert_eq!(truth(text).map_err(|error| error.kind()), Err(ErrorKind::Input), "{text}");
     }
 }
@@ -162,6 +180,54 @@ fn a_missing_value_equals_nothing_and_cannot_be_used() {
     }
     assert!(truth("queue[2] > 0").unwrap_err().message().contains("`queue[2]`"));
     assert_eq!(number("big + big"), Ok(2 * i128::from(u64::MAX)));
+}
+
+#[test]
+fn quantifiers_indexes_and_keys() {
+    for (text, value) in [
+        ("sum(i in 0..4, p[i].level)", 7),
+        ("sum(q in p, q.level) + sum(k in map, k * map[k]) + sum(v in map.values, v)", 7 + 16 + 3),
+        ("count(i in 0..=3, p[i].phase == Busy) + count((x in set), 2 in set)", 4),
+        ("sum(i in x..len(queue), i) + sum(x in 1..3, x)", -6),
+        ("p[three].level + queue[A[zero] - 1] + map[three] + map.keys[flag]", 2 + 5 + 2 + 10),
+        ("7 / 2 * 2 + 7 % 4 * 2", 12),
+        ("x / 3 * 10 + x % 3", -18),
+    ] {
+        assert_eq!(number(text), Ok(value), "{text}");
+    }
+    assert_all(true, &["8 in set", "3 not in set", "three in map", "2 in map.values", "holder not in p", "x in -4..0"]);
+    assert_all(true, &["p[0].phase in {Idle, Done}", "map[4] != 0", "p[x].level != 1", "queue[x] == queue[-x]"]);
+    assert_all(
+        true,
+        &["forall(i in 0..4, i < 3 -> p[i].level <= p[i + 1].level)", "exists(i in 0..9, enabled(prepare(i)))"],
+    );
+    assert_all(true, &["forall(i in set, enabled(prepare(i)) == (i == 2))", "forall(i in 0..0, false)"]);
+    assert_all(false, &["x in 0..4", "x in {}", "nothing in queue", "exists(q in p, q.phase.Busy.job == 9)"]);
+    for text in ["x / zero > 0", "x % 0 > 0", "map[4] > 0", "p[x].level > 0", "forall(i in 0..big, true)"] {
+        assert_eq!(truth(text).map_err(|error| error.kind()), Err(ErrorKind::OutOfRange), "{text}");
+    }
+}
+
+#[test]
+fn other_tools_spellings_yield_to_names() {
+    assert_all(
+        true,
+        &["flag & x = -4 | false", r"flag /\ ~zero \/ FALSE", "zero => false", "flag <=> not zero", "x /= 0"],
+    );
+    assert_all(true, &["flag and not (zero or deadlock)", "¬⊥ ∧ x ≤ −4 ∧ x ≠ 0 → 2 ∈ set ∧ 3 ∉ set ⇔ ⊤", r"2 \in set"]);
+    assert_all(true, &["M == 6", "6 == M", "not == 7", "not - 1 == M", "not and M"]);
+    assert_all(true, &["A[zero] == 2", "A[M - 6] == 2", "not not flag", "not not == 8"]);
+}
+
+#[test]
+fn a_comparison_of_a_value_with_itself_is_called_out() {
+    let warnings = |text| evaluate(&Sample { declares_actions: true }, Expression::condition, text).unwrap().1;
+    for text in ["x >= x", "x <= 1 + x", "p[0].level - p[ 0 ].level == 0", "forall(i in 0..2, queue[i] == queue[i])"] {
+        assert!(matches!(&warnings(text)[..], [only] if only.contains("'`")), "{text}");
+    }
+    for text in ["x >= -x", "1 == 1", "x * x >= x", "forall(i in 0..2, forall(j in 0..2, queue[i] >= queue[j]))"] {
+        assert_eq!(warnings(text), [""; 0], "{text}");
+    }
 }
 
 #[test]
@@ -190,7 +256,6 @@ fn a_misspelt_action_is_an_error_or_a_warning() {
 fn errors_give_the_column_and_the_cause() {
     let cases = [
         ("", 1, "found the end"),
-        ("x = 1", 3, "`==`"),
         ("x == ", 6, "found the end"),
         ("(x == 1", 8, "expected `)`"),
         ("x == 1)", 7, "found `)`"),
@@ -201,8 +266,22 @@ fn errors_give_the_column_and_the_cause() {
         ("p[0].levl", 6, "did you mean `level`?"),
         ("p[0].phase == idle", 15, "did you mean `Idle`?"),
         ("p[4].level", 3, "only 4 items"),
-        ("p[x].level", 3, "constant index"),
-        ("map[3] == 2", 5, "m.keys[0]"),
+        ("p[2 + 2].level", 3, "only 4 items"),
+        ("pair[x]", 6, "constant index"),
+        ("map.key[0] == 2", 5, "m[k]"),
+        ("x' > x", 1, "step invariant"),
+        ("taken(tick)", 1, "step invariant"),
+        ("letter == 'q'", 11, "double quotes"),
+        ("forall(i, true)", 1, "forall(i in 0..3, E)"),
+        ("∀ i ∈ set: true", 1, "forall(i in 0..3, E)"),
+        ("forall(i in x, true)", 13, "neither a collection"),
+        ("forall(i in 0..2, j > 0)", 19, "did you mean `i`?"),
+        ("forall(i in 0..2, true) && i > 0", 28, "no field"),
+        ("forall(i in 0..0, nonsense)", 19, "no field"),
+        ("count(x in set, zero in set) == 0", 1, "in brackets"),
+        ("Idel in p", 1, "no field"),
+        ("flag ~> flag ~> flag", 14, "does not chain"),
+        ("x == 0..3", 7, "only after `in`"),
         ("x + 1", 1, "not a condition"),
         ("1 + (x > 0) == 1", 6, "not a number"),
         ("x == true", 1, "compared with a condition"),
@@ -236,12 +315,18 @@ fn long_chains_work_and_deep_nesting_is_refused() {
         let error = truth(&nested(100_000)).unwrap_err();
         assert!(error.message().contains("nested more than 256") && error.message().len() < 400, "{error}");
     }
+    let nested = |open: &str, close: &str, depth| format!("{}0{} >= 0", open.repeat(depth), close.repeat(depth));
+    assert_all(true, &[&nested("A[0 * ", "]", MAX_NESTING / 2 - 1), &nested("sum(i in 0..1, ", ")", MAX_NESTING - 2)]);
+    assert_all(true, &[&nested("A[", "] - 2", MAX_NESTING / 2 - 1), &nested("map[3 + 0 * ", "]", 12)]);
+    for (open, close) in [("count(", " in {1, 2})"), ("count(", " in 1..2)")] {
+        assert!(truth(&nested(open, close, 60)).unwrap_err().message().contains("grow"));
+    }
 }
 
 #[test]
 fn no_text_panics() {
     let pieces =
-        "x p [ ] 0 . ( ) \" \\ é enabled len count , * - ! == <-> && U E A G three phase Idle queue 1".split(' ');
+        "x p [ ] 0 . ( ) \" \\ é enabled len count , * - ! == <-> && U E A G three phase Idle queue 1 ' { } .. ∈ forall(i∈ i map GF not".split(' ');
     let pieces = pieces.collect::<Vec<_>>();
     let mut random = fastrand::Rng::with_seed(1);
     let mut valid = 0;

@@ -172,11 +172,11 @@ fn mistakes_are_refused_or_warned_of() {
         (explorer().ctl("it", "AG F p"), ErrorKind::Input, "column 4: `F p` is LTL"),
         (explorer().ltl("it", "F stat == 1"), ErrorKind::Input, "did you mean `state`?"),
         (explorer().ltl("it", "(F p) == p"), ErrorKind::Input, "is an LTL formula"),
-        (explorer().ltl("it", "GF p"), ErrorKind::Input, "column 1: `GF` is no operator"),
-        (explorer().ltl("it", "GF(p)"), ErrorKind::Input, "column 1: `GF` is no operator"),
-        (explorer().ltl("it", Formula::text("F p").on_some_path()), ErrorKind::Input, "expected `U`"),
+        (explorer().ltl("it", "GA p"), ErrorKind::Input, "column 1: `GA` is no operator"),
+        (explorer().ltl("it", "GF(AF p)"), ErrorKind::Input, "column 4: `AF p` is CTL"),
+        (explorer().ltl("it", Formula::text("F p").on_some_path()), ErrorKind::Input, "is CTL"),
         (explorer().ltl("it", (!Formula::name("p").always()).on_all_paths()), ErrorKind::Input, "expected `U`"),
-        (explorer().ctl("it", "(A G !p)"), ErrorKind::Input, "column 2: `A` is no operator"),
+        (explorer().ctl("it", "(A !p)"), ErrorKind::Input, "column 2: `A` is no operator"),
         (explorer().ctl("it", "E[p]"), ErrorKind::Input, "expected `U`"),
         (explorer().ltl("it", "F p").weak_fair("a(*), b"), ErrorKind::Input, "all or none"),
         (explorer().ltl("it", "F p").weak_fair(""), ErrorKind::Input, "name of an action"),
@@ -220,4 +220,44 @@ fn a_built_formula_quotes_names_and_keeps_chains_flat() {
     let odd = "G \"x\" \\";
     let long = (0..1000).fold(Formula::enabled("a"), |all, _| all.and(Formula::name(odd).eventually()));
     graph.explorer().proposition(odd, |&state| state == 1).ltl("it", long).run().unwrap().assert_holds();
+}
+
+#[test]
+fn other_tools_spellings_mean_what_ours_do() {
+    let ltl = [
+        ("GF p => FG(q)", "G F p -> F G q"),
+        ("p ~> q /\\ r", "G (p -> F (q && r))"),
+        ("p V q or XX r", "p R q || X X r"),
+        ("p M q", "q U (p && q)"),
+        ("□◇p ∧ ○¬q", "G F p && X !q"),
+        ("F deadlock", "F dead"),
+        (
+            "forall(i in 0..3, G (state == i -> X state != i))",
+            "G !(state == 0 && X state == 0) && G !(state == 1 && X state == 1) && G !(state == 2 && X state == 2)",
+        ),
+    ];
+    let ctl = [
+        ("A G E F p", "AG EF p"),
+        ("AGEF p and E<> q", "AG EF p && EF q"),
+        ("A[] not p", "AG !p"),
+        ("p --> q", "AG (p -> AF q)"),
+        ("E(p U q) & A(F r)", "E[p U q] && AF r"),
+        ("A[p M q]", "A[q U (p && q)]"),
+        ("exists(i in 1..3, AF state == i)", "AF state == 1 || AF state == 2"),
+    ];
+    let mut verdicts = std::collections::BTreeSet::new();
+    for seed in 0..100 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut graph = Graph::new("", &[]);
+        graph.edges = (0..5).map(|_| (random.u32(..3), None, random.u32(..3))).collect();
+        graph.true_in = [(); 3].map(|()| (0..3).filter(|_| random.bool()).collect());
+        let explorer =
+            ltl.iter().fold(graph.explorer(), |all, (theirs, ours)| all.ltl(*theirs, theirs).ltl(*ours, ours));
+        let explorer = ctl.iter().fold(explorer, |all, (theirs, ours)| all.ctl(*theirs, theirs).ctl(*ours, ours));
+        for pair in explorer.run().unwrap().properties().chunks(2) {
+            assert_eq!(pair[0].verdict(), pair[1].verdict(), "seed {seed}: {}", pair[0].name());
+            verdicts.insert((pair[0].name().to_owned(), pair[0].verdict() == tstate::Verdict::Holds));
+        }
+    }
+    assert_eq!(verdicts.len(), 2 * (ltl.len() + ctl.len()), "{verdicts:?}");
 }

@@ -4,5 +4,6 @@ mod expressions;
 mod graph;
 mod liveness;
 mod oracle;
+mod quantifiers;
 mod random;
 mod scale;

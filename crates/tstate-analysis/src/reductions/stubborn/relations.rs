@@ -11,7 +11,6 @@ use tstate_core::reductions::footprints::{Counter, Declarations, Touches};
 use crate::expression::Expr;
 use crate::expression::bind::Binder;
 use crate::expression::source::ExpressionText;
-use crate::expression::syntax::parse;
 use crate::reductions::sample::wrong;
 
 /// A part of the state, with everything inside it. The empty path is the whole.
@@ -104,14 +103,15 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn paths<'t>(&self, fields: impl IntoIterator<Item = &'t String>) -> Result<Vec<Path>, Error> {
         let path = |text: &String| {
-            Binder::new(self.model, &self.shape, ExpressionText(text)).path(&parse(ExpressionText(text))?)
+            let mut binder = Binder::new(self.model, &self.shape, ExpressionText(text));
+            binder.path(&binder.parse()?)
         };
         fields.into_iter().map(path).collect()
     }
 
     fn condition(&self, text: &str) -> Result<Expr, Error> {
-        let condition =
-            Binder::new(self.model, &self.shape, ExpressionText(text)).condition(&parse(ExpressionText(text))?)?;
+        let mut binder = Binder::new(self.model, &self.shape, ExpressionText(text));
+        let condition = binder.condition(&binder.parse()?)?;
         match condition.needs() {
             Needs::State => Ok(condition),
             _ => Err(wrong(format!("`{text}` is about steps, but what an action needs must be about the state"))),
@@ -266,7 +266,7 @@ impl Relations {
         let of_leaf = |leaf: &Expr| match leaf {
             Expr::Field(field) => vec![field.path.to_vec()],
             Expr::Proposition(observer) if self.observers.contains_key(observer) => self.observers[observer].clone(),
-            Expr::Proposition(_) | Expr::Dead => vec![Path::new()],
+            Expr::Proposition(_) | Expr::Dead | Expr::ProperEnd => vec![Path::new()],
             _ => Vec::new(),
         };
         expr.leaves().flat_map(of_leaf).collect()
