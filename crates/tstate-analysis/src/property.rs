@@ -1,4 +1,4 @@
-//! A property that single states decide, bound to a model.
+//! A property that single states, or the steps from them, decide, bound to a model.
 
 use tstate_core::Error;
 use tstate_core::declared::{Claim, Property, Term};
@@ -6,8 +6,9 @@ use tstate_core::model::{Model, Probe};
 use tstate_core::search::{Check, CheckKind};
 
 use crate::expression::Expression;
+use crate::steps::StepRule;
 
-/// An invariant, a goal, a maximum or freedom from deadlock.
+/// An invariant of states or steps, a refinement, a goal, a maximum or freedom from deadlock.
 #[derive(Clone)]
 pub struct SafetyProperty {
     /// What the search evaluates.
@@ -25,6 +26,8 @@ pub enum Subject {
     Observer(usize),
     /// An expression.
     Text(Expression),
+    /// Whether all the steps from the state keep a rule.
+    Steps(StepRule),
 }
 
 impl Subject {
@@ -43,12 +46,22 @@ impl Subject {
             Self::Deadlock => Probe::no_deadlock(),
             Self::Observer(observer) => Probe::observer(*observer),
             Self::Text(expression) => expression.probe(),
+            Self::Steps(rule) => rule.probe(),
         }
     }
 
     /// The expression, if it is one.
     pub fn expression(&self) -> Option<&Expression> {
-        if let Self::Text(expression) = self { Some(expression) } else { None }
+        if let Self::Text(expression) | Self::Steps(StepRule::Text(expression)) = self {
+            Some(expression)
+        } else {
+            None
+        }
+    }
+
+    /// Whether it is a function of the user's, which cannot be looked into.
+    pub fn is_closure(&self) -> bool {
+        matches!(self, Self::Observer(_) | Self::Steps(StepRule::Judge(_) | StepRule::Refines(_)))
     }
 }
 
@@ -60,6 +73,8 @@ impl SafetyProperty {
             Claim::Reachable(term) => (CheckKind::Reachable, Subject::bind(model, term, false)?),
             Claim::Maximum(term) => (CheckKind::Maximum, Subject::bind(model, term, true)?),
             Claim::DeadlockFree => (CheckKind::Invariant, Subject::Deadlock),
+            Claim::StepInvariant(term) => (CheckKind::Invariant, Subject::Steps(StepRule::bind(model, term)?)),
+            Claim::Refines(mapping) => (CheckKind::Invariant, Subject::Steps(StepRule::Refines(*mapping))),
             Claim::Ltl(_) | Claim::Ctl(_) => return Ok(None),
         };
         Ok(Some(Self { check: Check { name: property.name.clone(), kind, probe: subject.probe() }, subject }))

@@ -157,7 +157,7 @@ impl StateGraph {
             }
             steps.push((action, self.key(vertex).owned(), describe(&mut *cursor, self.key(vertex))?));
         }
-        Ok(trace(steps, loop_start))
+        model.lift(trace(steps, loop_start))
     }
 }
 

@@ -29,6 +29,10 @@ pub enum Claim {
     Maximum(Term),
     /// Every dead end is a proper end.
     DeadlockFree,
+    /// True of every step. A function is known by its number for [`Steps::judge`](crate::model::Steps::judge).
+    StepInvariant(Term),
+    /// The mapping with this number is a refinement.
+    Refines(usize),
     /// A formula that is true on every fair run.
     Ltl(String),
     /// A formula that is true in every initial state.
@@ -43,6 +47,8 @@ impl Claim {
             Self::Reachable(_) => PropertyKind::Reachable,
             Self::Maximum(_) => PropertyKind::Maximum,
             Self::DeadlockFree => PropertyKind::DeadlockFree,
+            Self::StepInvariant(_) => PropertyKind::StepInvariant,
+            Self::Refines(_) => PropertyKind::Refinement,
             Self::Ltl(_) => PropertyKind::Ltl,
             Self::Ctl(_) => PropertyKind::Ctl,
         }
@@ -89,9 +95,11 @@ pub struct Declared {
     pub measures: Vec<(String, usize)>,
     /// What must be true of a successor for it to be kept.
     pub constraints: Vec<Term>,
+    /// The fields that the system's view hides. There is a view if there are any.
+    pub hidden: Vec<String>,
     /// The system's own fairness.
     pub fairness: Vec<Fairness>,
-    /// The LTL and CTL properties that a composition does not take from its parts, by the names that they would have.
+    /// The properties of steps and of runs that a composition does not take from its parts, by the names that they would have.
     pub omitted_formulas: Vec<String>,
     /// The fairness that it does not take from them, each with the prefix of its part's actions.
     pub omitted_fairness: Vec<(String, Fairness)>,

@@ -10,6 +10,8 @@ pub mod collections;
 pub mod composition;
 pub mod constraint;
 pub mod declared;
+pub mod details;
+pub mod ending;
 pub mod error;
 pub mod key;
 pub mod levels;

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crate::action::{ActionId, Names};
+use crate::action::{Action, ActionId, Names};
 use crate::declared::Declared;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
@@ -40,7 +40,8 @@ pub trait Model: Sync {
     /// What the system declares for reductions.
     fn reducible(&self) -> &dyn Reducible;
 
-    /// The run of the user's system that `trace` stands for. They differ only if this model renames states.
+    /// The run of the user's system that `trace` stands for. They differ if this model renames states or hides
+    /// fields, and in that only the former's steps have contents.
     fn lift(&self, trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error>;
 
     /// One thread's means to look at states. Labels cost time, so they are recorded only on request.
@@ -77,6 +78,53 @@ pub trait StateView {
 
     /// Whether the state may have no successor.
     fn is_proper_end(&self) -> bool;
+
+    /// The steps from this state. Only a [`Cursor`] has them.
+    fn steps(&self) -> &dyn Steps;
+}
+
+/// The steps from a cursor's state as the system gave them, before any wrapper changed where they lead.
+///
+/// A successor is known by its position among those that the last [`expand`](Cursor::expand) kept. No position means
+/// the state itself.
+pub trait Steps {
+    /// What `look` gives for a successor.
+    fn with_successor(&self, position: usize, look: &mut dyn FnMut(&dyn StateView) -> i128) -> i128;
+
+    /// The user's function of steps number `judge`, on the step to a successor.
+    fn judge(&self, judge: usize, position: usize, label: Option<ActionId>) -> bool;
+
+    /// The model into whose states the mapping with this number leads.
+    fn specification(&self, mapping: usize) -> &dyn Model;
+
+    /// Appends the image of a state under that mapping to `images`.
+    fn image(&self, mapping: usize, position: Option<usize>, images: &mut Keys) -> Result<(), Error>;
+
+    /// Appends a state, with the fields that the system's view hides reset, to `views`.
+    fn view(&self, position: Option<usize>, views: &mut Keys) -> Result<(), Error>;
+
+    /// Calls `succ` again, for what a search does not keep. It needs no `expand`, and knows no constraint.
+    fn details(&self) -> Details;
+}
+
+/// What only a trace shows of the steps from a state.
+#[derive(Debug, Default)]
+pub struct Details {
+    /// Every step, or none if no step has contents and no assertion fails.
+    pub steps: Vec<Detail>,
+    /// How many steps were given before an assertion failed, if one did.
+    pub failing: Option<usize>,
+}
+
+/// One step of [`Details`].
+#[derive(Debug)]
+pub struct Detail {
+    /// Its label.
+    pub action: Option<Action>,
+    /// Where it leads, unless that is outside the state's ranges.
+    pub key: Option<OwnedKey>,
+    /// What [`Sink::step_with`](crate::Sink::step_with) gave for it.
+    pub contents: Option<Value>,
 }
 
 /// Implements [`StateView`] for a cursor, as that of the value which `$view` gives for `$this`.
@@ -102,6 +150,11 @@ macro_rules! view_through {
             fn is_proper_end(&self) -> bool {
                 let $this = self;
                 $view.is_proper_end()
+            }
+
+            fn steps(&self) -> &dyn $crate::model::Steps {
+                let $this = self;
+                $view.steps()
             }
         }
     };

@@ -11,7 +11,7 @@ use crate::levels::Levels;
 use crate::options::Store;
 use crate::pack::Value;
 use crate::reductions::Reductions;
-use crate::trace::Trace;
+use crate::trace::{Step, Trace};
 
 /// What is known of a property. It displays as the name that JSON uses, such as `probably-holds`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,10 @@ pub enum PropertyKind {
     Maximum,
     /// That every dead end is a proper end.
     DeadlockFree,
+    /// That something is true of every step.
+    StepInvariant,
+    /// That the system does only what another allows.
+    Refinement,
     /// That an LTL formula is true on every fair run.
     Ltl,
     /// That a CTL formula is true in every initial state.
@@ -70,6 +74,8 @@ pub struct Finding<S = OwnedKey> {
     pub verdict: Verdict,
     /// The counterexample or witness.
     pub trace: Option<Trace<S>>,
+    /// For a failed assertion, the step after the trace in which it failed.
+    pub failing_step: Option<Step<S>>,
     /// The state that decides it, when there is no trace to it.
     pub state: Option<Value>,
     /// For a maximum, the greatest value seen.
@@ -87,6 +93,7 @@ impl Finding {
             kind: PropertyKind::Invariant,
             verdict,
             trace: None,
+            failing_step: None,
             state: None,
             value: None,
             note: None,
@@ -109,6 +116,8 @@ pub struct Outcome {
     pub collision_probability: Option<f64>,
     /// The reductions that the counts and traces rest on.
     pub reductions: Reductions,
+    /// The fields that a view left out of the states that were counted.
+    pub hidden: Vec<String>,
     /// After a complete search under symmetry alone, the number of states that its classes hold, if that is known.
     pub unreduced_states: Option<u128>,
     /// What ended the run early. `None` if it is complete.

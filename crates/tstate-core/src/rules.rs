@@ -23,7 +23,8 @@ pub enum Setting {
     Simulation,
     Induction,
     Abstraction,
-    Refinement,
+    Steps,
+    View,
     LocalStates,
 }
 
@@ -48,7 +49,8 @@ impl Setting {
             Self::Simulation => "a simulation",
             Self::Induction => "a test of induction",
             Self::Abstraction => "an abstraction",
-            Self::Refinement => "a refinement check",
+            Self::Steps => "a step invariant or refinement",
+            Self::View => "a view",
             Self::LocalStates => "a model that is not portable",
         }
     }
@@ -58,18 +60,20 @@ impl Setting {
 pub const RULES: &[(&[Setting], &[Setting], &str)] = {
     use Setting::*;
     const WHOLE_GRAPH: &[Setting] = &[Temporal, GraphAnalysis, Abstraction];
-    const PROOFS: &[Setting] = &[Induction, Abstraction, Refinement];
+    const PROOFS: &[Setting] = &[Induction, Abstraction];
     const REDUCTIONS: &[Setting] = &[Symmetry, PartialOrder];
     &[
         (PROOFS, &[Properties, Fairness], "its verdict could be taken to cover them, so run them separately"),
-        (&[Induction, Abstraction], &[Constraint], "the constraint would hide steps"),
+        (PROOFS, &[Constraint], "the constraint would hide steps"),
         (PROOFS, &[Cluster], "it runs in one process"),
         (REDUCTIONS, &[Temporal], "it keeps only invariants, goals, maxima and deadlock"),
         (
             REDUCTIONS,
-            &[GraphAnalysis, Simulation, Induction, Abstraction, Refinement],
+            &[GraphAnalysis, Simulation, Induction, Abstraction],
             "it serves only a search that counts states or checks invariants, goals, maxima and deadlock",
         ),
+        (&[PartialOrder], &[Steps], "it leaves steps out"),
+        (&[PartialOrder], &[View], "footprints describe real states"),
         (&[PartialOrder], &[DepthLimit], "it may reach a state by a longer way"),
         (&[PartialOrder], &[Constraint, DeclaredConstraint], "the order that it keeps may leave the bounds"),
         (&[Simulation], &[Temporal], "those need the whole state graph"),

@@ -2,6 +2,9 @@
 
 use crate::action::{ActionId, Label, NameCache, Names};
 use crate::error::Error;
+use crate::key::OwnedKey;
+use crate::model::{Detail, Details};
+use crate::pack::Value;
 
 /// Receives the states that [`init`](crate::System::init) and [`succ`](crate::System::succ) give.
 pub struct Sink<'a, S> {
@@ -24,15 +27,38 @@ pub(crate) struct Labels {
     prefix: String,
     /// By position in the sink. Unlabelled states at the end have no entry.
     pub(crate) actions: Vec<Option<ActionId>>,
+    /// What only a trace wants.
+    extras: Option<Extras>,
+}
+
+#[derive(Default)]
+struct Extras {
+    /// The contents of steps, each with its position in the sink.
+    contents: Vec<(usize, Value)>,
+    /// How many states there were when an assertion first failed.
+    failing: Option<usize>,
 }
 
 impl<'a, S> Sink<'a, S> {
     /// Labels are recorded only if `names` is given.
     #[inline]
     pub(crate) fn new(names: Option<&Names>) -> Self {
-        let labels = names
-            .map(|names| Box::new(Labels { cache: NameCache::new(names), prefix: String::new(), actions: Vec::new() }));
+        let labels = names.map(|names| {
+            Box::new(Labels { cache: NameCache::new(names), prefix: String::new(), actions: Vec::new(), extras: None })
+        });
         Self { states: Vec::new(), labels, failure: None, fault: None, drain: None, closed: false }
+    }
+
+    /// A sink that also records what only a trace wants.
+    pub(crate) fn detailed(names: &Names) -> Self {
+        let mut sink = Self::new(Some(names));
+        sink.labels.iter_mut().for_each(|labels| labels.extras = Some(Extras::default()));
+        sink
+    }
+
+    #[inline(always)]
+    fn extras(&mut self) -> Option<&mut Extras> {
+        self.labels.as_mut()?.extras.as_mut()
     }
 
     pub(crate) fn draining(drain: Drain<'a, S>) -> Self {
@@ -85,6 +111,17 @@ impl<'a, S> Sink<'a, S> {
         self.push(state);
     }
 
+    /// As [`step`](Self::step), with contents that a trace shows beside the action, such as the message that was
+    /// delivered. `contents` is called only when a trace is built. Coverage, fairness and `enabled` go by the label alone.
+    #[inline(always)]
+    pub fn step_with(&mut self, label: impl Label, state: S, contents: impl FnOnce() -> Value) {
+        let position = self.states.len();
+        if let Some(extras) = self.extras() {
+            extras.contents.push((position, contents()));
+        }
+        self.step(label, state);
+    }
+
     /// Adds states without labels. Unlike a loop of [`push`](Self::push), it stops once a limit has ended the run.
     pub fn extend(&mut self, states: impl IntoIterator<Item = S>) {
         for state in states {
@@ -96,8 +133,15 @@ impl<'a, S> Sink<'a, S> {
     }
 
     /// Reports that an assertion fails in the state being expanded. That is a violation with a trace, not an error.
+    /// The report names the next step that is added as the one that failed.
     #[cold]
     pub fn fail(&mut self, message: impl Into<String>) {
+        let position = self.states.len();
+        if self.failure.is_none()
+            && let Some(extras) = self.extras()
+        {
+            extras.failing = Some(position);
+        }
         self.failure.get_or_insert(message.into());
     }
 
@@ -121,7 +165,16 @@ impl<'a, S> Sink<'a, S> {
     pub fn nest<T>(&mut self, part: impl FnOnce(&mut Sink<T>), mut embed: impl FnMut(T) -> S) {
         let mut inner = Sink { labels: self.labels.take(), failure: self.failure.take(), ..Sink::new(None) };
         let earlier = inner.labels.as_mut().map(|labels| std::mem::take(&mut labels.actions));
+        let earlier_extras = inner.extras().map(std::mem::take);
         part(&mut inner);
+        let added = inner.states.len();
+        if let (Some(extras), Some(mut whole)) = (inner.extras(), earlier_extras) {
+            let offset = self.states.len();
+            whole.contents.extend(extras.contents.drain(..).map(|(position, value)| (offset + position, value)));
+            // A step of another part is not the one that failed.
+            whole.failing = whole.failing.or(extras.failing.filter(|&at| at < added).map(|at| offset + at));
+            *extras = whole;
+        }
         if let (Some(labels), Some(mut earlier)) = (&mut inner.labels, earlier) {
             earlier.resize(self.states.len(), None);
             labels.actions.splice(0..0, earlier);
@@ -145,6 +198,17 @@ impl<'a, S> Sink<'a, S> {
 }
 
 impl Labels {
+    /// The details of `count` steps, which lead to the states that `key` gives.
+    pub(crate) fn details(self, names: &Names, count: usize, key: &dyn Fn(usize) -> Option<OwnedKey>) -> Details {
+        let Extras { contents, failing } = self.extras.unwrap_or_default();
+        let wanted = if contents.is_empty() && failing.is_none() { 0 } else { count };
+        let action = |position: usize| self.actions.get(position).copied().flatten().map(|id| names.action(id));
+        let mut steps: Vec<_> =
+            (0..wanted).map(|at| Detail { action: action(at), key: key(at), contents: None }).collect();
+        contents.into_iter().for_each(|(position, value)| steps[position].contents = Some(value));
+        Details { steps, failing }
+    }
+
     #[inline(never)]
     fn record(&mut self, position: usize, name: &str, process: Option<usize>) {
         self.actions.resize(position, None);

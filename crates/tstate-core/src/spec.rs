@@ -5,6 +5,9 @@ use std::sync::atomic::AtomicU64;
 
 use crate::action::{Action, Label};
 use crate::declared::{Claim, DEADLOCK_FREE, Declared, Fairness, Property, Term};
+use crate::error::Error;
+use crate::key::Keys;
+use crate::model::Model;
 use crate::reductions::footprints::Footprints;
 use crate::reductions::renamable::{Derived, Renamable, lasting};
 use crate::reductions::symmetric::{Sort, Symmetric};
@@ -12,13 +15,24 @@ use crate::sink::Sink;
 
 /// A user's function of a state. Truth is 1 and falsehood 0.
 type Observer<'a, S> = Box<dyn Fn(&S) -> i128 + Sync + 'a>;
+type Judge<'a, S> = Box<dyn Fn(&S, Option<&Action>, &S) -> bool + Sync + 'a>;
+type Mapping<'a, S> = Box<dyn Fn(&S, &mut Keys) -> Result<(), Error> + Sync + 'a>;
 type CanonicalForm<'a, S> = Box<dyn Fn(&S) -> S + Sync + 'a>;
 type DeclareFootprints<'a> = Box<dyn Fn(&mut Footprints) + Sync + 'a>;
 type ExpandBatch<'a, S> = Box<dyn Fn(&[S], &mut [Sink<S>]) + Sync + 'a>;
 
+/// A specification, and a function that appends the image of a state to a list of its states.
+pub(crate) struct Refinement<'a, S> {
+    pub specification: Box<dyn Model + 'a>,
+    pub map: Mapping<'a, S>,
+}
+
 /// Collects what [`System::declare`](crate::System::declare) says.
 pub struct Spec<'a, S> {
     pub(crate) observers: Vec<Observer<'a, S>>,
+    pub(crate) judges: Vec<Judge<'a, S>>,
+    pub(crate) refinements: Vec<Refinement<'a, S>>,
+    pub(crate) view: Option<CanonicalForm<'a, S>>,
     pub(crate) declared: Declared,
     pub(crate) sorts: Vec<Sort>,
     pub(crate) renamable: Option<Box<dyn Renamable<S> + 'a>>,
@@ -34,6 +48,9 @@ impl<'a, S> Spec<'a, S> {
     pub fn empty() -> Self {
         Self {
             observers: Vec::new(),
+            judges: Vec::new(),
+            refinements: Vec::new(),
+            view: None,
             declared: Declared::default(),
             sorts: Vec::new(),
             renamable: None,
@@ -51,7 +68,14 @@ impl<'a, S> Spec<'a, S> {
         self.observers.len() - 1
     }
 
-    fn property(&mut self, name: impl Into<String>, claim: Claim) -> &mut Self {
+    /// Registers a function of steps, and gives the claim that it is always true.
+    #[doc(hidden)]
+    pub fn judge(&mut self, holds: impl Fn(&S, Option<&Action>, &S) -> bool + Sync + 'a) -> Claim {
+        self.judges.push(Box::new(holds));
+        Claim::StepInvariant(Term::Observer(self.judges.len() - 1))
+    }
+
+    pub(crate) fn property(&mut self, name: impl Into<String>, claim: Claim) -> &mut Self {
         self.declared.properties.push(Property { name: name.into(), claim });
         self
     }
@@ -67,6 +91,16 @@ impl<'a, S> Spec<'a, S> {
     pub fn invariant(&mut self, name: impl Into<String>, holds: impl Fn(&S) -> bool + Sync + 'a) -> &mut Self {
         let term = Term::Observer(self.observer(holds));
         self.property(name, Claim::Invariant(term))
+    }
+
+    /// Declares that `holds` is true of every step, given the state before it, its action and the state after it.
+    pub fn step_invariant(
+        &mut self,
+        name: impl Into<String>,
+        holds: impl Fn(&S, Option<&Action>, &S) -> bool + Sync + 'a,
+    ) -> &mut Self {
+        let claim = self.judge(holds);
+        self.property(name, claim)
     }
 
     /// Declares that `goal` is true in some reachable state.
@@ -132,6 +166,21 @@ impl<'a, S> Spec<'a, S> {
     pub fn constraint(&mut self, keep: impl Fn(&S) -> bool + Sync + 'a) -> &mut Self {
         let term = Term::Observer(self.observer(keep));
         self.declared.constraints.push(term);
+        self
+    }
+
+    /// Leaves the fields `hidden`, such as a history, out of a state's identity. `reset` gives the same state with those
+    /// fields set to fixed values. Traces still show real states.
+    ///
+    /// No step, label or property may depend on a hidden field: an expression that reads one is refused, and the rest is
+    /// tested on a sample. `"nodes.log"` names the field `log` of every item of `nodes`. A later view replaces this one.
+    pub fn view<N: Into<String>>(
+        &mut self,
+        hidden: impl IntoIterator<Item = N>,
+        reset: impl Fn(&S) -> S + Sync + 'a,
+    ) -> &mut Self {
+        self.declared.hidden = hidden.into_iter().map(Into::into).collect();
+        self.view = Some(Box::new(reset));
         self
     }
 

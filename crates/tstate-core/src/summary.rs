@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::outcome::{Finding, Outcome, Verdict};
+use crate::trace::changes;
 
 /// `number` with its thousands set apart, as in `10,340,352`.
 pub fn grouped(number: u64) -> String {
@@ -34,6 +35,10 @@ impl<S> Display for Finding<S> {
             let steps = counted(trace.steps().len().saturating_sub(1) as u64, "step");
             writeln!(f, ", by this {} of {steps}:", if trace.loop_start().is_some() { "lasso" } else { "trace" })?;
             trace.fmt(f)?;
+            if let Some((last, next)) = trace.steps().last().zip(self.failing_step.as_ref()) {
+                let changes = changes(&last.fields().changes(next.fields()));
+                write!(f, "\n  It fails in the next step:  {}  {changes}", next.label())?;
+            }
         }
         self.state.iter().try_for_each(|state| write!(f, "\n  in state {state}"))
     }
@@ -81,6 +86,9 @@ impl Outcome {
         }));
         caveats.extend(self.cluster_line());
         let named = |names: &[String]| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+        caveats.extend((!self.hidden.is_empty()).then(|| {
+            format!("A view reduced the counts: states that differ only in {} count as one.", named(&self.hidden))
+        }));
         caveats.extend((!self.replaced.is_empty()).then(|| {
             format!("The properties given replace the model's own, so it did not check {}.", named(&self.replaced))
         }));

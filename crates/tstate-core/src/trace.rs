@@ -14,25 +14,55 @@ use crate::pack::{Change, Value};
 pub struct Trace<S> {
     steps: Vec<Step<S>>,
     loop_start: Option<usize>,
+    up_to_view: bool,
 }
 
 /// A state of a [`Trace`], and the action that led to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step<S> {
-    action: Option<Action>,
-    state: S,
+    pub(crate) action: Option<Action>,
+    pub(crate) state: S,
     fields: Value,
+    pub(crate) contents: Option<Box<Value>>,
+}
+
+/// A step of a trace.
+pub fn step<S>(action: Option<Action>, state: S, fields: Value, contents: Option<Value>) -> Step<S> {
+    Step { action, state, fields, contents: contents.map(Box::new) }
+}
+
+/// The same step over another state type.
+pub fn map_state<S, T>(Step { action, state, fields, contents }: Step<S>, map: impl FnOnce(S) -> T) -> Step<T> {
+    Step { action, state: map(state), fields, contents }
+}
+
+/// A trace of `steps`.
+pub fn from_steps<S>(steps: impl IntoIterator<Item = Step<S>>, loop_start: Option<usize>) -> Trace<S> {
+    Trace { steps: steps.into_iter().collect(), loop_start, up_to_view: false }
+}
+
+/// `trace`, after `edit` has changed its steps.
+pub fn edit_steps<S, E>(
+    mut trace: Trace<S>,
+    edit: impl FnOnce(&mut Vec<Step<S>>) -> Result<(), E>,
+) -> Result<Trace<S>, E> {
+    edit(&mut trace.steps).map(|()| trace)
+}
+
+/// `trace`, marked as to whether its loop closes only up to a view.
+pub fn closing_up_to_view<S>(trace: Trace<S>, up_to_view: bool) -> Trace<S> {
+    Trace { up_to_view, ..trace }
 }
 
 /// A trace of `(action, state, fields)` steps.
 pub fn trace<S>(steps: impl IntoIterator<Item = (Option<Action>, S, Value)>, loop_start: Option<usize>) -> Trace<S> {
-    let steps = steps.into_iter().map(|(action, state, fields)| Step { action, state, fields }).collect();
-    Trace { steps, loop_start }
+    from_steps(steps.into_iter().map(|(action, state, fields)| step(action, state, fields, None)), loop_start)
 }
 
 /// The same trace over another state type.
 pub fn map_states<S, T>(from: Trace<S>, mut map: impl FnMut(S) -> T) -> Trace<T> {
-    trace(from.steps.into_iter().map(|step| (step.action, map(step.state), step.fields)), from.loop_start)
+    let steps = from.steps.into_iter().map(|step| map_state(step, &mut map)).collect();
+    Trace { steps, loop_start: from.loop_start, up_to_view: from.up_to_view }
 }
 
 impl<S> Trace<S> {
@@ -45,12 +75,28 @@ impl<S> Trace<S> {
     pub fn loop_start(&self) -> Option<usize> {
         self.loop_start
     }
+
+    /// Whether those two states are equal only in the fields that the system's [view](crate::spec::Spec::view) keeps.
+    pub fn closes_up_to_view(&self) -> bool {
+        self.up_to_view
+    }
 }
 
 impl<S> Step<S> {
     /// The action. The first step has none, and nor has an unlabelled step or a repeat.
     pub fn action(&self) -> Option<&Action> {
         self.action.as_ref()
+    }
+
+    /// What [`Sink::step_with`](crate::Sink::step_with) gave beside the action.
+    pub fn contents(&self) -> Option<&Value> {
+        self.contents.as_deref()
+    }
+
+    /// The action and its contents, as a trace displays them.
+    pub(crate) fn label(&self) -> String {
+        let action = self.action.as_ref().map_or("-".into(), Action::to_string);
+        self.contents.iter().fold(action, |action, contents| format!("{action} {contents}"))
     }
 
     /// The state after the action.
@@ -64,21 +110,25 @@ impl<S> Step<S> {
     }
 }
 
-/// As `--json` has it: `steps` and `loop_start`.
+/// As `--json` has it: `steps`, `loop_start` and, if true, `up_to_view`.
 impl<S> Serialize for Trace<S> {
     fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
-        let mut map = out.serialize_map(Some(2))?;
+        let mut map = out.serialize_map(None)?;
         map.serialize_entry("steps", &self.steps)?;
         map.serialize_entry("loop_start", &self.loop_start)?;
+        if self.up_to_view {
+            map.serialize_entry("up_to_view", &true)?;
+        }
         map.end()
     }
 }
 
-/// As `--json` has it: `action` and `state`.
+/// As `--json` has it: `action`, any `contents`, and `state`.
 impl<S> Serialize for Step<S> {
     fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
-        let mut map = out.serialize_map(Some(2))?;
+        let mut map = out.serialize_map(None)?;
         map.serialize_entry("action", &self.action.as_ref().map(Action::to_string))?;
+        self.contents().iter().try_for_each(|contents| map.serialize_entry("contents", contents))?;
         map.serialize_entry("state", &self.fields)?;
         map.end()
     }
@@ -95,10 +145,7 @@ impl<S> Display for Trace<S> {
         let count = self.steps.len();
         let half = if f.alternate() || count <= SHOWN_STEPS { count } else { SHOWN_STEPS / 2 };
         let shown = || (0..count).filter(|&index| index < half || index + half >= count);
-        let label = |index: usize| match &self.steps[index].action {
-            Some(action) => action.to_string(),
-            None => if index == 0 { "(start)" } else { "-" }.into(),
-        };
+        let label = |index: usize| if index == 0 { "(start)".into() } else { self.steps[index].label() };
         let label_width = shown().map(|index| label(index).chars().count()).max().unwrap_or(0).min(32);
         let number_width = count.saturating_sub(1).to_string().len() + 2;
         for index in shown() {
@@ -115,7 +162,9 @@ impl<S> Display for Trace<S> {
             };
             write!(f, "{index:number_width$}  {:label_width$}  {text}", label(index))?;
         }
-        self.loop_start.map_or(Ok(()), |start| write!(f, "\n{:number_width$}  back at step {start}, for ever", ""))
+        let up_to = if self.up_to_view { " up to the view" } else { "" };
+        self.loop_start
+            .map_or(Ok(()), |start| write!(f, "\n{:number_width$}  back at step {start}{up_to}, for ever", ""))
     }
 }
 
@@ -129,7 +178,7 @@ fn first_state(state: &Value) -> String {
     parts.join(", ")
 }
 
-fn changes(changes: &[Change]) -> String {
+pub(crate) fn changes(changes: &[Change]) -> String {
     if changes.is_empty() {
         return "(no change)".into();
     }

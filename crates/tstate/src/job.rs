@@ -3,7 +3,7 @@
 use tstate_analysis::property::Subject;
 use tstate_core::constraint::Constrained;
 use tstate_core::declared::{Fairness, Property, Term};
-use tstate_core::model::{Model, Probe};
+use tstate_core::model::{Model, Needs, Probe};
 use tstate_core::options::{Options, Store};
 use tstate_core::progress::Progress;
 use tstate_core::reductions::Reductions;
@@ -31,10 +31,14 @@ pub struct Job<'a> {
     pub fairness: Vec<Fairness>,
     /// Beyond the model's own.
     pub constraints: Vec<Term>,
+    /// Conditions that make a dead end proper, beyond the model's own.
+    pub ends: Vec<Term>,
     pub stutter: bool,
     pub reductions: Reductions,
     /// The observers that are called once for each state.
     pub visitors: Vec<usize>,
+    /// For [`Explorer::refines`](crate::Explorer::refines), which checks no assertions: the specification's identity.
+    pub sole_refinement: Option<String>,
     pub field_values: bool,
     pub exhaustive: bool,
     pub progress: Option<ProgressFn<'a>>,
@@ -43,9 +47,23 @@ pub struct Job<'a> {
 
 /// `model` within its own constraints, and `more`.
 pub fn constrained<'m>(model: &'m dyn Model, more: &[Term]) -> Result<Constrained<'m>, Error> {
-    let bind = |term| Ok(Subject::bind(model, term, false)?.probe());
-    let conditions = model.declared().constraints.iter().chain(more).map(bind).collect::<Result<_, Error>>()?;
-    Ok(Constrained { inner: model, conditions })
+    let terms = model.declared().constraints.iter().chain(more);
+    Ok(Constrained { inner: model, conditions: state_conditions(model, terms, "a constraint")? })
+}
+
+/// Binds `terms`, each of which must read the state alone because it is `what`.
+pub fn state_conditions<'t>(
+    model: &dyn Model,
+    terms: impl IntoIterator<Item = &'t Term>,
+    what: &str,
+) -> Result<Vec<Probe<'static>>, Error> {
+    let bind = |term| {
+        let in_it = |error: Error| Error::new(error.kind(), format!("in {what}: {}", error.message()));
+        let probe = Subject::bind(model, term, false).map_err(in_it)?.probe();
+        let message = || format!("{what} is about one state, so it cannot use `dead`, `deadlock` or `enabled`");
+        (probe.needs == Needs::State).then_some(probe).ok_or_else(|| Error::new(ErrorKind::Input, message()))
+    };
+    terms.into_iter().map(bind).collect()
 }
 
 impl Job<'_> {
@@ -133,7 +151,7 @@ impl Job<'_> {
     /// Warns of what the parts of a composition declare, if this check would have used it and it is not stated again.
     pub(crate) fn omissions(&self, model: &dyn Model, properties: &[Property]) -> Vec<String> {
         const WHY: &str =
-            "a composition does not take it from its part; state it on the whole, or call `with_liveness`";
+            "a composition does not take it from its part; state it on the whole, or for liveness call `with_liveness`";
         let declared = model.declared();
         let mut warnings = Vec::new();
         for name in &declared.omitted_formulas {

@@ -38,6 +38,9 @@ impl<S> Serialize for Report<S> {
         if outcome.reductions.symmetry {
             map.serialize_entry("unreduced_states", &outcome.unreduced_states.map(|states| states.to_string()))?;
         }
+        if !outcome.hidden.is_empty() {
+            map.serialize_entry("hidden_by_view", &outcome.hidden)?;
+        }
         outcome.walks.iter().try_for_each(|walks| map.serialize_entry("walks", walks))?;
         if !outcome.processes.is_empty() {
             let used = outcome.processes.iter();
@@ -85,6 +88,7 @@ impl<S> Serialize for PropertyReport<S> {
         map.serialize_entry("name", self.name())?;
         map.serialize_entry("verdict", &self.verdict().to_string())?;
         map.serialize_entry("trace", &self.trace())?;
+        self.failing_step().iter().try_for_each(|step| map.serialize_entry("failing_step", step))?;
         map.serialize_entry("value", &self.value())?;
         map.serialize_entry("note", &self.note())?;
         map.serialize_entry("state", &self.0.state)?;

@@ -4,11 +4,14 @@
 use std::sync::Arc;
 
 use tstate_analysis::expression::Expression;
-use tstate_analysis::property::SafetyProperty;
-use tstate_analysis::reductions::{PartialOrder, Quotient};
+use tstate_analysis::proofs::refinement::stray_start;
+use tstate_analysis::property::{SafetyProperty, Subject};
+use tstate_analysis::reductions::{PartialOrder, Quotient, Viewed, require_symmetric};
 use tstate_analysis::state_graph::{Annotations, StateGraph};
 use tstate_core::declared::{Claim, Property, Term};
-use tstate_core::model::Model;
+use tstate_core::details::failing_step;
+use tstate_core::ending::Ending;
+use tstate_core::model::{Model, Needs, Probe};
 use tstate_core::outcome::{Finding, Outcome, Verdict};
 use tstate_core::rules::Setting;
 use tstate_core::search::{Plan, Searched, Walks};
@@ -17,7 +20,7 @@ use tstate_core::threads::Threads;
 use tstate_core::{Budget, Error, ErrorKind, Run, Stop};
 
 use crate::fields::{FieldCounter, FieldValues};
-use crate::job::{Job, constrained};
+use crate::job::{Job, constrained, state_conditions};
 use crate::temporal::Temporal;
 
 /// What a run is for.
@@ -48,15 +51,36 @@ struct Task<'p> {
     property: &'p Property,
     /// What the search checks. `None` for a formula, which needs the graph.
     safety: Option<SafetyProperty>,
+    /// For a refinement, the violation that the initial states show, or the limit that kept them from being compared.
+    start: Result<Option<Finding>, Stop>,
+}
+
+impl<'p> Task<'p> {
+    fn bind(run: &Run, property: &'p Property) -> Result<Self, Error> {
+        let mut safety = SafetyProperty::bind(run.model, property)?;
+        let Claim::Refines(mapping) = property.claim else { return Ok(Self { property, safety, start: Ok(None) }) };
+        let start = match stray_start(run, mapping, &property.name).map_err(|error| (error.kind(), error)) {
+            Ok(violation) => Ok(violation),
+            Err((ErrorKind::Incomplete(stop), _)) => Err(stop),
+            Err((_, error)) => return Err(error),
+        };
+        if let (Some(safety), Ok(Some(_))) = (&mut safety, &start) {
+            // So that the search ends, or goes on, as it does for any other violation in an initial state.
+            safety.check.probe = Probe::new(Needs::State, |_, _| 0);
+        }
+        Ok(Self { property, safety, start })
+    }
 }
 
 impl Job<'_> {
     pub fn run(&self, model: &dyn Model, purpose: Purpose) -> Result<Finished, Error> {
         let budget = self.options.budget();
         let properties = self.properties_for(model, purpose)?;
-        let whole = constrained(model, &self.constraints)?;
-        let run = self.start(&whole, &budget, self.purposes(purpose, &properties))?;
-        let bind = |property| Ok(Task { property, safety: SafetyProperty::bind(model, property)? });
+        let ending = Ending { inner: model, conditions: state_conditions(model, &self.ends, "a proper end")? };
+        let whole = constrained(&ending, &self.constraints)?;
+        let run = self.start(&whole, &budget, self.purposes(model, purpose, &properties))?;
+        self.require_symmetric_bounds(model)?;
+        let bind = |property| Task::bind(&run, property);
         let tasks = properties.iter().map(bind).collect::<Result<Vec<_>, Error>>()?;
         let safety: Vec<_> = tasks.iter().filter_map(|task| task.safety.as_ref()).collect();
         let formulas: Vec<_> = tasks.iter().filter(|task| task.safety.is_none()).map(|task| task.property).collect();
@@ -67,24 +91,37 @@ impl Job<'_> {
             _ => temporal.as_ref().map(Temporal::annotations),
         };
 
+        let view = || {
+            let atoms = temporal.iter().flat_map(Temporal::atoms);
+            Viewed::new(&whole, checked(model, &safety, atoms), self.reductions.full_audit, &run.budget)
+        };
+        let viewed = uses_view(model, purpose).then(view).transpose()?;
+        let run = Run { model: viewed.as_ref().map_or(run.model, |wrapper| wrapper), ..run };
+
         let fields = self.field_values.then(|| FieldCounter::new(&model.shape(), &run.budget));
         let plan = Plan {
             checks: safety.iter().map(|safety| safety.check.clone()).collect(),
-            assertions: matches!(purpose, Purpose::Check | Purpose::Simulate(_)),
+            assertions: matches!(purpose, Purpose::Check | Purpose::Simulate(_)) && self.sole_refinement.is_none(),
             visitor: self.visitor(fields.as_ref().map(FieldCounter::probe)),
             exhaustive: self.exhaustive,
             keep_states: annotations.is_some(),
-            identity: self.identity(&properties),
+            identity: self.identity(model, &properties),
         };
         let Searched { mut outcome, visited } = match purpose {
             Purpose::Simulate(walks) => Searched { outcome: run.simulate(&plan, walks)?, visited: None },
             _ => self.search_reduced(&run, &plan, &safety)?,
         };
+        let has_seen_all = self.has_seen_all(&outcome);
         let graph = annotations.map_or(Ok(None), |wanted| build_graph(&run, &mut outcome, visited, &wanted))?;
 
         let decided =
             temporal.map_or(Ok(Vec::new()), |temporal| temporal.decide(&run, graph.as_ref(), &mut outcome))?;
         outcome.findings = findings(&tasks, std::mem::take(&mut outcome.findings), decided);
+        complete(&whole, &tasks, &mut outcome)?;
+        if has_seen_all {
+            outcome.warnings.extend(self.vacuities(model, &tasks, &outcome.findings));
+        }
+        outcome.hidden = viewed.iter().flat_map(|_| model.declared().hidden.clone()).collect();
         // Under partial order, an action may be enabled only in states that were skipped.
         let expressions = safety.iter().filter_map(|safety| safety.subject.expression());
         outcome.warnings.extend(expressions.filter(|_| !self.reductions.partial_order).flat_map(Expression::warnings));
@@ -109,7 +146,7 @@ impl Job<'_> {
         }
     }
 
-    fn purposes(&self, purpose: Purpose, properties: &[Property]) -> Vec<(Setting, String)> {
+    fn purposes(&self, model: &dyn Model, purpose: Purpose, properties: &[Property]) -> Vec<(Setting, String)> {
         let own = match purpose {
             Purpose::Count | Purpose::Check => None,
             Purpose::Simulate(_) => Some(Setting::Simulation),
@@ -119,24 +156,68 @@ impl Job<'_> {
         let is_wanted = |property: &&Property| own.is_none() || self.names(&property.name);
         let formula = properties.iter().filter(|property| property.claim.formula().is_some()).find(is_wanted);
         let formula = formula.map(|property| (Setting::Temporal, format!("`{}`", property.name)));
-        own.map(|setting| (setting, String::new())).into_iter().chain(formula).collect()
+        let steps =
+            properties.iter().find(|property| matches!(property.claim, Claim::StepInvariant(_) | Claim::Refines(_)));
+        let steps = steps.map(|property| (Setting::Steps, format!("`{}`", property.name)));
+        let unnamed = own.into_iter().chain(uses_view(model, purpose).then_some(Setting::View));
+        unnamed.map(|setting| (setting, String::new())).chain(formula).chain(steps).collect()
+    }
+
+    /// Under symmetry, refuses a constraint or a proper end whose text singles out an id.
+    fn require_symmetric_bounds(&self, model: &dyn Model) -> Result<(), Error> {
+        for text in texts(self.constraints.iter().chain(&self.ends)).filter(|_| self.reductions.symmetry) {
+            require_symmetric(model.reducible(), text, Expression::condition(model, text)?.tree())?;
+        }
+        Ok(())
+    }
+
+    /// Whether this process has checked every state, or one of each class.
+    fn has_seen_all(&self, outcome: &Outcome) -> bool {
+        let is_partial = outcome.resumed || self.cluster.is_some() || self.reductions.partial_order;
+        outcome.stopped_by.is_none() && outcome.walks.is_none() && !is_partial
+    }
+
+    /// Warns of the parts of each expression that no state put to the test. One that a witness decided was not
+    /// evaluated after that, and one state tells of its class only what treats all ids alike.
+    fn vacuities(&self, model: &dyn Model, tasks: &[Task], findings: &[Finding]) -> Vec<String> {
+        let unwitnessed =
+            tasks.iter().zip(findings).filter(|(_, finding)| finding.trace.is_none() && finding.state.is_none());
+        let expressions = unwitnessed.filter_map(|(task, _)| task.safety.as_ref()?.subject.expression());
+        let is_sure =
+            |condition| !self.reductions.symmetry || require_symmetric(model.reducible(), "", condition).is_ok();
+        let vacuities = expressions.flat_map(Expression::vacuities).filter(|(condition, _)| is_sure(condition));
+        vacuities.map(|(_, warning)| warning.into()).collect()
     }
 
     /// Checkpoints hold these entries, so their forms never change.
-    fn identity(&self, properties: &[Property]) -> Vec<(&'static str, String)> {
-        let texts = properties.iter().filter_map(|property| match &property.claim {
+    fn identity(&self, model: &dyn Model, properties: &[Property]) -> Vec<(&'static str, String)> {
+        let formulas = properties.iter().filter_map(|property| match &property.claim {
             Claim::Invariant(Term::Text(text))
             | Claim::Reachable(Term::Text(text))
+            | Claim::StepInvariant(Term::Text(text))
             | Claim::Maximum(Term::Text(text)) => Some(&**text),
             claim => claim.formula(),
         });
         // It changes which states partial order keeps.
         let audit = if self.reductions.partial_order && self.reductions.full_audit { " with a full audit" } else { "" };
-        vec![
-            ("set of formulas", texts.collect::<Vec<_>>().join("; ")),
-            ("constraint", if self.constraints.is_empty() { "" } else { "a constraint" }.into()),
+        let constraint = match (&self.sole_refinement, self.constraints.is_empty()) {
+            (Some(_), is_empty) => (!is_empty).to_string(),
+            (None, is_empty) => if is_empty { "" } else { "a constraint" }.into(),
+        };
+        let joined = |terms: &[Term]| texts(terms).collect::<Vec<_>>().join("; ");
+        let mut identity = vec![
+            ("set of formulas", formulas.collect::<Vec<_>>().join("; ")),
+            ("constraint", constraint),
             ("reduction", format!("{}{audit}", self.reductions.name())),
-        ]
+        ];
+        let later = [
+            ("specification", self.sole_refinement.clone().unwrap_or_default()),
+            ("constraint's text", joined(&self.constraints)),
+            ("set of proper ends", joined(&self.ends)),
+            ("view", model.declared().hidden.join(", ")),
+        ];
+        identity.extend(later.into_iter().filter(|(_, value)| !value.is_empty()));
+        identity
     }
 
     /// Searches the run's model, inside the wrappers that reduce it.
@@ -212,7 +293,7 @@ fn build_graph(
 fn findings(tasks: &[Task], searched: Vec<Finding>, decided: Vec<Finding>) -> Vec<Finding> {
     let mut searched = searched.into_iter();
     let mut decided = decided.into_iter();
-    let finding = |Task { property, safety }: &Task| {
+    let finding = |Task { property, safety, .. }: &Task| {
         let found = if safety.is_some() { searched.next() } else { decided.next() };
         let note = Some("not checked: it needs the whole state graph".into());
         let found = found.unwrap_or_else(|| Finding { note, ..Finding::new(&property.name, Verdict::Unknown) });
@@ -221,6 +302,48 @@ fn findings(tasks: &[Task], searched: Vec<Finding>, decided: Vec<Finding>) -> Ve
     let mut findings: Vec<_> = tasks.iter().map(finding).collect();
     findings.extend(searched);
     findings
+}
+
+/// Adds what a search does not know to its findings, whose traces are runs of `model`: the steps at fault.
+fn complete(model: &dyn Model, tasks: &[Task], outcome: &mut Outcome) -> Result<(), Error> {
+    for (task, finding) in tasks.iter().zip(&mut outcome.findings) {
+        match (&task.start, task.safety.as_ref().map(|safety| &safety.subject)) {
+            (Ok(Some(violation)), _) => *finding = Finding { kind: finding.kind, ..violation.clone() },
+            (Err(stop), _) if finding.verdict != Verdict::Violated => {
+                finding.verdict = Verdict::Unknown;
+                outcome.stopped_by.get_or_insert(*stop);
+            }
+            (_, Some(Subject::Steps(rule))) => rule.complete(model, finding)?,
+            _ => {}
+        }
+    }
+    if let Some(assertions) = outcome.findings.get_mut(tasks.len())
+        && let Some(last) = assertions.trace.as_ref().and_then(|trace| trace.steps().last())
+    {
+        assertions.failing_step = failing_step(model, last.state())?;
+    }
+    Ok(())
+}
+
+/// A view serves a search. A graph or a walk has the real states.
+fn uses_view(model: &dyn Model, purpose: Purpose) -> bool {
+    !model.declared().hidden.is_empty() && matches!(purpose, Purpose::Count | Purpose::Check)
+}
+
+/// What the verdicts rest on that a hidden field might change, each with its name. An expression reads none itself.
+fn checked<'e>(
+    model: &dyn Model,
+    safety: &[&SafetyProperty],
+    atoms: impl Iterator<Item = &'e Expression>,
+) -> Vec<(String, Probe<'static>)> {
+    let observers: Vec<_> = atoms.flat_map(|atom| atom.tree().propositions()).collect();
+    let propositions = model.declared().propositions.iter().filter(|(_, observer)| observers.contains(observer));
+    let checks = safety.iter().map(|safety| (safety.check.name.clone(), safety.check.probe.clone()));
+    checks.chain(propositions.map(|(name, observer)| (name.clone(), Probe::observer(*observer)))).collect()
+}
+
+fn texts<'t>(terms: impl IntoIterator<Item = &'t Term>) -> impl Iterator<Item = &'t str> {
+    terms.into_iter().filter_map(|term| if let Term::Text(text) = term { Some(&**text) } else { None })
 }
 
 impl Finished {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tstate_core::action::Action;
 use tstate_core::outcome::{Finding, Outcome, PropertyKind, Verdict};
 use tstate_core::pack::Value;
-use tstate_core::trace::{Trace, map_states};
+use tstate_core::trace::{Step, Trace, map_state, map_states};
 use tstate_core::{Budget, Stop};
 
 use crate::any_model::Bound;
@@ -35,9 +35,10 @@ impl<S> Report<S> {
         fields: Option<Vec<FieldValues>>,
         model: &dyn Bound<S>,
     ) -> Self {
-        let typed = |Finding { name, kind, verdict, trace, state, value, note }: Finding| {
+        let typed = |Finding { name, kind, verdict, trace, failing_step, state, value, note }: Finding| {
             let trace = trace.map(|trace| map_states(trace, |key| model.unpack(key.key())));
-            PropertyReport(Finding { name, kind, verdict, trace, state, value, note })
+            let failing_step = failing_step.map(|step| map_state(step, |key| model.unpack(key.key())));
+            PropertyReport(Finding { name, kind, verdict, trace, failing_step, state, value, note })
         };
         let properties = std::mem::take(&mut outcome.findings).into_iter().map(typed).collect();
         Self { outcome, purpose, fields, properties }
@@ -247,6 +248,12 @@ impl<S> PropertyReport<S> {
     /// The counterexample or witness.
     pub fn trace(&self) -> Option<&Trace<S>> {
         self.0.trace.as_ref()
+    }
+
+    /// For a failed assertion, the step in which it failed: the first that `succ` gave after it. The trace ends in the
+    /// state that this step leaves.
+    pub fn failing_step(&self) -> Option<&Step<S>> {
+        self.0.failing_step.as_ref()
     }
 
     /// The state that decides the property. It is known without a trace if there was no room to find one, or if it is

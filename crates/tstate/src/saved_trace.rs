@@ -5,16 +5,18 @@ use std::fmt::{self, Debug, Display, Formatter};
 use std::path::Path;
 
 use serde_json::value::RawValue;
-use tstate_core::key::{Key, OwnedKey};
-use tstate_core::model::{Cursor, Model, Successors, describe, expand};
-use tstate_core::trace::{map_states, trace};
+use tstate_core::details::details;
+use tstate_core::key::{Key, Keys, OwnedKey};
+use tstate_core::model::{Cursor, Model, Successors, describe, expand, guard};
+use tstate_core::trace::{self, closing_up_to_view, from_steps, map_states};
 
 use crate::any_model::Explorable;
 use crate::job::constrained;
 use crate::{Action, Error, ErrorKind, Pack, Step, Trace, Value};
 
 const FORMAT: &str = "tstate-trace";
-const VERSION: i128 = 1;
+/// Version 2 adds `contents` and `up_to_view`. A trace with neither is written as version 1, which more programs read.
+const VERSION: i128 = 2;
 const MAX_NESTING: usize = 256;
 
 /// How many differing fields, or enabled actions, a message names.
@@ -62,10 +64,12 @@ pub struct Divergence {
 }
 
 impl SavedTrace {
-    /// The actions and fields of `from`.
+    /// The actions, contents and fields of `from`.
     pub fn new<S>(from: &Trace<S>) -> Self {
-        let steps = from.steps().iter().map(|step| (step.action().cloned(), (), plain(step.fields())));
-        Self { trace: trace(steps, from.loop_start()), stutter: false }
+        let saved =
+            |step: &Step<S>| trace::step(step.action().cloned(), (), plain(step.fields()), step.contents().map(plain));
+        let trace = from_steps(from.steps().iter().map(saved), from.loop_start());
+        Self { trace: closing_up_to_view(trace, from.closes_up_to_view()), stutter: false }
     }
 
     /// Records that the trace was found with stuttering, so that any state may repeat, not only a dead end.
@@ -79,12 +83,18 @@ impl SavedTrace {
         let line = |step: &Step<()>| {
             let name = step.action().map_or(Value::Null, |action| Value::Text(action.name().into())).to_json();
             let process = step.action().and_then(Action::process).map(|index| format!(r#""process":{index},"#));
-            format!(r#"{{"action":{name},{}"state":{}}}"#, process.unwrap_or_default(), step.fields().to_json())
+            let contents = step.contents().map(|contents| format!(r#""contents":{},"#, contents.to_json()));
+            let optional: String = process.into_iter().chain(contents).collect();
+            format!(r#"{{"action":{name},{optional}"state":{}}}"#, step.fields().to_json())
         };
         let steps = self.trace.steps().iter().map(line).collect::<Vec<_>>().join(",\n");
         let start = self.trace.loop_start().map_or("null".into(), |start| start.to_string());
+        let up_to_view = if self.trace.closes_up_to_view() { r#","up_to_view":true"# } else { "" };
+        let is_plain = up_to_view.is_empty() && self.trace.steps().iter().all(|step| step.contents().is_none());
+        let version = if is_plain { 1 } else { VERSION };
+        let stutter = self.stutter;
         let head =
-            format!(r#""format":"{FORMAT}","version":{VERSION},"stutter":{},"loop_start":{start}"#, self.stutter);
+            format!(r#""format":"{FORMAT}","version":{version},"stutter":{stutter},"loop_start":{start}{up_to_view}"#);
         format!("{{{head},\"steps\":[\n{steps}\n]}}\n")
     }
 
@@ -117,9 +127,12 @@ impl SavedTrace {
 
     fn from_value(file: &Value) -> Result<Self, String> {
         match (entry(file, "format"), entry(file, "version")) {
-            (Value::Name(format), Value::Int(VERSION)) if format == FORMAT => {}
+            (Value::Name(format), Value::Int(1..=VERSION)) if format == FORMAT => {}
             (Value::Name(format), version) if format == FORMAT => {
-                return Err(format!("its version is {}, and this tstate reads version {VERSION}", version.to_json()));
+                return Err(format!(
+                    "its version is {}, and this tstate reads up to version {VERSION}",
+                    version.to_json()
+                ));
             }
             _ => return Err(format!(r#"it is not a saved trace, which has "format": "{FORMAT}""#)),
         }
@@ -131,15 +144,15 @@ impl SavedTrace {
         let steps: Vec<_> = steps.iter().enumerate().map(read).collect::<Result<_, _>>()?;
         let loop_start = index(file, "loop_start")?;
         let last = steps.len() - 1;
-        if loop_start.is_some_and(|start| start >= last || steps[start].2 != steps[last].2) {
+        let up_to_view = flag(file, "up_to_view")? && loop_start.is_some();
+        if loop_start.is_some_and(|start| start >= last || steps[start].fields() != steps[last].fields() && !up_to_view)
+        {
             return Err("`loop_start` must be an earlier step with the same state as the last".into());
         }
-        match entry(file, "stutter") {
-            stutter @ (Value::Null | Value::Bool(_)) => {
-                Ok(Self { trace: trace(steps, loop_start), stutter: *stutter == Value::Bool(true) })
-            }
-            _ => Err("`stutter` must be true or false".into()),
-        }
+        Ok(Self {
+            trace: closing_up_to_view(from_steps(steps, loop_start), up_to_view),
+            stutter: flag(file, "stutter")?,
+        })
     }
 
     /// Follows the trace through `system`, and gives it back with its states.
@@ -176,27 +189,58 @@ impl SavedTrace {
 
     fn follow(&self, model: &dyn Model) -> Result<Trace<OwnedKey>, Divergence> {
         let mut cursor = model.cursor(true);
-        let mut steps = Vec::<(_, OwnedKey, _)>::new();
+        let mut steps = Vec::<Step<OwnedKey>>::new();
         for (index, step) in self.trace.steps().iter().enumerate() {
             let mut search = Search { cursor: &mut *cursor, wanted: step.fields(), found: None, nearest: None };
             let excuse = match steps.last() {
                 None => search.among_initial(model),
-                Some((_, from, _)) => search.among_successors(model, from.key(), step.action(), self.stutter),
+                Some(from) => search.among_successors(model, from.state().key(), step.action(), self.stutter),
             };
             let excuse = excuse.map_err(|error| self.fail(index, error))?;
             let Search { found, nearest, .. } = search;
             let why = || nearest.map_or(excuse, |(_, nearest)| differences(step.fields(), &nearest));
             let (key, fields) = found.ok_or_else(|| self.diverge(index, why()))?;
-            steps.push((step.action().cloned(), key, fields));
+            let contents =
+                steps.last().map_or(Ok(None), |from| self.contents(&mut *cursor, from.state(), index, &key))?;
+            steps.push(trace::step(step.action().cloned(), key, fields, contents));
         }
-        // A state's fields need not show all of it.
+        let Some(start) = self.trace.loop_start() else { return Ok(from_steps(steps, None)) };
         let last = steps.len() - 1;
-        match self.trace.loop_start() {
-            Some(start) if steps[start].1 != steps[last].1 => {
-                Err(self.diverge(last, format!("the state only looks like that of step {start}, so there is no loop")))
+        let ends = [steps[start].state(), steps[last].state()];
+        // A state's fields need not show all of it.
+        let cause = match self.trace.closes_up_to_view() {
+            false => (ends[0] != ends[1]).then_some("the state only looks like that of"),
+            true if model.declared().hidden.is_empty() => {
+                Some("the model declares no view by which the state is that of")
             }
-            start => Ok(trace(steps, start)),
+            true => {
+                let is_closed = have_one_view(&mut *cursor, ends).map_err(|error| self.fail(last, error))?;
+                (!is_closed).then_some("the state has another view than that of")
+            }
+        };
+        match cause {
+            Some(cause) => Err(self.diverge(last, format!("{cause} step {start}, so there is no loop"))),
+            None => Ok(closing_up_to_view(from_steps(steps, Some(start)), self.trace.closes_up_to_view())),
         }
+    }
+
+    /// The model's contents for the step at `index`, between two states. They must be the trace's, if that has any.
+    fn contents(
+        &self,
+        cursor: &mut dyn Cursor,
+        from: &OwnedKey,
+        index: usize,
+        to: &OwnedKey,
+    ) -> Result<Option<Value>, Divergence> {
+        let step = &self.trace.steps()[index];
+        let ways = details(cursor, from).map_err(|error| self.fail(index, error))?.steps.into_iter();
+        let ways = ways.filter(|way| way.action.as_ref() == step.action() && way.key.as_ref() == Some(to));
+        let found: Vec<_> = ways.filter_map(|way| way.contents).collect();
+        let Some(wanted) = step.contents() else { return Ok(found.into_iter().next()) };
+        found.iter().find(|contents| plain(contents) == *wanted).cloned().map(Some).ok_or_else(|| {
+            let own = found.first().map_or("no contents".into(), |contents| format!("the contents {contents}"));
+            self.diverge(index, format!("it has {own} where the trace has {wanted}"))
+        })
     }
 
     fn fail(&self, step: usize, error: Error) -> Divergence {
@@ -208,6 +252,17 @@ impl SavedTrace {
         let action = self.trace.steps()[step].action().map_or(unnamed.into(), Action::to_string);
         Divergence { step, message: format!("step {step} ({action}) differs: {cause}"), failure: None }
     }
+}
+
+fn have_one_view(cursor: &mut dyn Cursor, states: [&OwnedKey; 2]) -> Result<bool, Error> {
+    let mut views = Keys::default();
+    for state in states {
+        guard(|| {
+            cursor.load(state.key());
+            cursor.steps().view(None, &mut views)
+        })??;
+    }
+    Ok(views.get(0) == views.get(1))
 }
 
 /// Looks for one step's state. If it is not found, the candidate with the fewest differences explains why.
@@ -335,7 +390,15 @@ fn index(object: &Value, name: &str) -> Result<Option<usize>, String> {
     }
 }
 
-fn read_step(step: &Value, is_first: bool) -> Result<(Option<Action>, (), Value), String> {
+fn flag(object: &Value, name: &str) -> Result<bool, String> {
+    match entry(object, name) {
+        Value::Null => Ok(false),
+        Value::Bool(value) => Ok(*value),
+        _ => Err(format!("`{name}` must be true or false")),
+    }
+}
+
+fn read_step(step: &Value, is_first: bool) -> Result<Step<()>, String> {
     let action = match (entry(step, "action"), index(step, "process")?) {
         (Value::Null, None) => None,
         _ if is_first => return Err("the first step is the start, so it has no action".into()),
@@ -343,8 +406,11 @@ fn read_step(step: &Value, is_first: bool) -> Result<(Option<Action>, (), Value)
         (Value::Name(name), Some(process)) => Some(Action::new((name, process))),
         _ => return Err("`action` must be a name, or null with no `process`".into()),
     };
+    // Contents may be null, which is not the same as having none.
+    let entries = if let Value::Struct(entries) = step { &entries[..] } else { &[] };
+    let contents = entries.iter().find(|entry| entry.0 == "contents").map(|entry| entry.1.clone());
     match entry(step, "state") {
-        state @ Value::Struct(_) => Ok((action, (), state.clone())),
+        state @ Value::Struct(_) => Ok(trace::step(action, (), state.clone(), contents)),
         _ => Err("`state` must be an object of named fields".into()),
     }
 }

@@ -89,6 +89,11 @@ impl Temporal {
         Ok(Self { formulas, atoms, assumptions, fairness, stutter: job.stutter })
     }
 
+    /// The conditions on single states that the formulas contain.
+    pub(crate) fn atoms(&self) -> &[Expression] {
+        self.atoms.list()
+    }
+
     pub(crate) fn annotations(&self) -> Annotations<'static> {
         let probed = self.atoms.list().iter().filter(|atom| enabled_actions(atom).is_none());
         let probes: Vec<_> = probed.map(Expression::probe).collect();
@@ -105,6 +110,7 @@ impl Temporal {
         let mut findings: Vec<_> = self.formulas.iter().map(|(name, _)| Finding::new(name, Verdict::Unknown)).collect();
         let Some(graph) = graph else { return Ok(findings) };
         outcome.warnings.extend(self.atoms.list().iter().flat_map(Expression::warnings));
+        outcome.warnings.extend(self.atoms.list().iter().flat_map(Expression::vacuities).map(|(_, text)| text.into()));
         run.budget.enter(Phase::Liveness);
         let names = run.model.names();
         let budget = &run.budget;

@@ -232,6 +232,14 @@ impl Expr {
         })
     }
 
+    /// The numbers of the user's functions that it calls.
+    pub fn propositions(&self) -> impl Iterator<Item = usize> {
+        self.leaves().filter_map(|leaf| match leaf {
+            Self::Proposition(observer) | Self::PropositionAfter(observer) => Some(*observer),
+            _ => None,
+        })
+    }
+
     /// What must be known of the state's successors.
     pub fn needs(&self) -> Needs {
         let needs = |leaf: &Self| match leaf {

@@ -1,4 +1,4 @@
-//! Symmetry and partial-order reduction, each a model that wraps another.
+//! Symmetry, partial-order reduction and views, each a model that wraps another.
 //!
 //! The successors of a reduced state are a function of that state alone. So threads, spilling, checkpoints and clusters
 //! need to know nothing of reductions, and no result depends on timing.
@@ -8,6 +8,9 @@ mod quotient;
 mod sample;
 mod stubborn;
 mod symmetry;
+mod view;
 
 pub use self::partial_order::PartialOrder;
 pub use self::quotient::Quotient;
+pub use self::symmetry::require_symmetric;
+pub use self::view::Viewed;

@@ -141,7 +141,9 @@ fn adopt(whole: &mut Declared, scope: &Scope, with_liveness: bool) {
             Claim::Ctl(text) if with_liveness => {
                 whole.properties.push(Property { name, claim: Claim::Ctl(scope.formula(text)) });
             }
-            Claim::Ltl(_) | Claim::Ctl(_) => whole.omitted_formulas.push(name),
+            Claim::Ltl(_) | Claim::Ctl(_) | Claim::StepInvariant(_) | Claim::Refines(_) => {
+                whole.omitted_formulas.push(name)
+            }
             _ => {}
         }
     }

@@ -211,7 +211,7 @@ impl<'a> Simulation<'a> {
         }
         let mut examiner = Examiner::new(self.level.clone());
         path.last().into_iter().for_each(|last| examiner.examine(last.key()));
-        Ok((trace(steps, None), examiner))
+        Ok((model.lift(trace(steps, None))?, examiner))
     }
 
     /// A shortest path to `target` within a bounded neighbourhood of `path`, which it contains. None, if the run is

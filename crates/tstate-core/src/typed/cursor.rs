@@ -1,8 +1,14 @@
 //! One thread's means to expand a system's states.
 
+use std::cell::RefCell;
+
+use ahash::AHashMap;
+
 use super::codec::Typed;
+use crate::action::{Action, ActionId};
+use crate::error::Error;
 use crate::key::{Key, Keys};
-use crate::model::{Cursor, Probe, StateView, Successors, guard};
+use crate::model::{Cursor, Details, Model, Probe, StateView, Steps, Successors, guard};
 use crate::pack::{Overflow, Pack, Reader, Value};
 use crate::sink::Sink;
 use crate::system::System;
@@ -29,6 +35,10 @@ impl<S: System> StateView for Unpacked<'_, '_, S> {
     fn is_proper_end(&self) -> bool {
         self.0.system.is_proper_end(self.1)
     }
+
+    fn steps(&self) -> &dyn Steps {
+        unreachable!("only a cursor has steps")
+    }
 }
 
 pub(super) struct TypedCursor<'m, 'a, S: System> {
@@ -44,9 +54,63 @@ pub(super) struct TypedCursor<'m, 'a, S: System> {
     answers: Vec<Sink<'m, S::State>>,
     /// Whether `sink` has the batch's answer for the current state.
     is_answered: bool,
+    /// This thread's own copies of the actions that step invariants were shown, so that they share no lock or count.
+    actions: RefCell<AHashMap<ActionId, Action>>,
 }
 
-crate::view_through!([S: System] TypedCursor<'_, '_, S>, |cursor| Unpacked(cursor.model, cursor.state()));
+impl<S: System> StateView for TypedCursor<'_, '_, S> {
+    fn observe(&self, observer: usize) -> i128 {
+        Unpacked(self.model, self.state()).observe(observer)
+    }
+
+    fn field(&self, path: &[usize]) -> Option<i128> {
+        Unpacked(self.model, self.state()).field(path)
+    }
+
+    fn value(&self) -> Value {
+        self.model.value(self.state())
+    }
+
+    fn is_proper_end(&self) -> bool {
+        self.model.system.is_proper_end(self.state())
+    }
+
+    fn steps(&self) -> &dyn Steps {
+        self
+    }
+}
+
+impl<S: System> Steps for TypedCursor<'_, '_, S> {
+    fn with_successor(&self, position: usize, look: &mut dyn FnMut(&dyn StateView) -> i128) -> i128 {
+        look(&Unpacked(self.model, self.state_at(Some(position))))
+    }
+
+    fn judge(&self, judge: usize, position: usize, label: Option<ActionId>) -> bool {
+        let mut actions = self.actions.borrow_mut();
+        let action = label.map(|id| &*actions.entry(id).or_insert_with(|| Action::new(self.model.names().action(id))));
+        self.model.spec.judges[judge](self.state(), action, self.state_at(Some(position)))
+    }
+
+    fn specification(&self, mapping: usize) -> &dyn Model {
+        &*self.model.spec.refinements[mapping].specification
+    }
+
+    fn image(&self, mapping: usize, position: Option<usize>, images: &mut Keys) -> Result<(), Error> {
+        (self.model.spec.refinements[mapping].map)(self.state_at(position), images)
+    }
+
+    fn view(&self, position: Option<usize>, views: &mut Keys) -> Result<(), Error> {
+        let reset = self.model.spec.view.as_ref().expect("the system has a view");
+        self.model.pack_all(&[reset(self.state_at(position))], &mut Overflow::default(), views)
+    }
+
+    fn details(&self) -> Details {
+        let mut sink = Sink::detailed(self.model.names());
+        self.model.system.succ(self.state(), &mut sink);
+        let labels = sink.labels.expect("the sink records labels");
+        labels.details(self.model.names(), sink.states.len(), &|position| self.model.key(&sink.states[position]).ok())
+    }
+}
 
 impl<'m, 'a, S: System> TypedCursor<'m, 'a, S> {
     pub(super) fn new(model: &'m Typed<'a, S>, labels: bool, keep: Vec<Probe<'m>>) -> Self {
@@ -59,12 +123,17 @@ impl<'m, 'a, S: System> TypedCursor<'m, 'a, S> {
             batch: Keys::default(),
             answers: Vec::new(),
             is_answered: false,
+            actions: RefCell::default(),
         }
     }
 
     #[inline(always)]
     fn state(&self) -> &S::State {
         self.state.as_ref().expect("a state was loaded")
+    }
+
+    fn state_at(&self, position: Option<usize>) -> &S::State {
+        position.map_or_else(|| self.state(), |position| &self.sink.states[position])
     }
 
     #[inline(never)]

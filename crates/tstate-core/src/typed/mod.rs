@@ -3,6 +3,7 @@
 mod codec;
 mod cursor;
 mod model;
+mod refinement;
 mod renamer;
 
 pub use codec::{Typed, declarations};

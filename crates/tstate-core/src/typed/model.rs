@@ -2,6 +2,7 @@
 
 use super::codec::Typed;
 use super::cursor::TypedCursor;
+use crate::details::with_contents;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Keys, OwnedKey};
 use crate::model::{Cursor, Description, Model, Probe, guard};
@@ -49,6 +50,6 @@ impl<S: System> Model for Typed<'_, S> {
     }
 
     fn lift(&self, trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
-        Ok(trace)
+        with_contents(self, trace)
     }
 }

@@ -77,6 +77,23 @@ impl<'a, S: Explorable> Explorer<'a, S> {
         self.ask(name, Claim::Maximum(Term::Text(expression.into())))
     }
 
+    /// As [`step_invariant`](Self::step_invariant), for an expression such as `"term' >= term || taken(restart)"`.
+    pub fn step_invariant_text(self, name: impl Into<String>, expression: impl Into<String>) -> Self {
+        self.ask(name, Claim::StepInvariant(Term::Text(expression.into())))
+    }
+
+    /// As [`constraint`](Self::constraint), for an expression.
+    pub fn constraint_text(mut self, expression: impl Into<String>) -> Self {
+        self.job.constraints.push(Term::Text(expression.into()));
+        self
+    }
+
+    /// Makes the dead ends in which the expression is true [proper ends](crate::System::is_proper_end) too.
+    pub fn proper_end_text(mut self, expression: impl Into<String>) -> Self {
+        self.job.ends.push(Term::Text(expression.into()));
+        self
+    }
+
     /// Checks, under the name `deadlock-free`, that every dead end is a [proper end](crate::System::is_proper_end).
     pub fn deadlock_free(self) -> Self {
         self.ask(DEADLOCK_FREE, Claim::DeadlockFree)

@@ -1,6 +1,7 @@
 //! The settings that take a function of the system's own states.
 
 use tstate_core::System;
+use tstate_core::action::Action;
 use tstate_core::declared::{Claim, Term};
 
 use super::builder::Explorer;
@@ -10,6 +11,38 @@ impl<'a, S: System> Explorer<'a, S> {
     pub fn invariant(mut self, name: impl Into<String>, holds: impl Fn(&S::State) -> bool + Sync + 'a) -> Self {
         let term = Term::Observer(self.spec.observer(holds));
         self.ask(name, Claim::Invariant(term))
+    }
+
+    /// Checks that `holds` is true of every step, given the state before it, its action and the state after it. The
+    /// trace ends with the step that breaks it. A step that a constraint drops is not checked.
+    pub fn step_invariant(
+        mut self,
+        name: impl Into<String>,
+        holds: impl Fn(&S::State, Option<&Action>, &S::State) -> bool + Sync + 'a,
+    ) -> Self {
+        let claim = self.spec.judge(holds);
+        self.ask(name, claim)
+    }
+
+    /// Checks, beside any other properties, that the system [refines](Self::refines) `specification` under `map`.
+    pub fn refinement<T: System>(
+        mut self,
+        name: impl Into<String>,
+        specification: &'a T,
+        map: impl Fn(&S::State) -> T::State + Sync + 'a,
+    ) -> Self {
+        let claim = self.spec.mapping(specification, map);
+        self.ask(name, claim)
+    }
+
+    /// Leaves the fields `hidden` out of a state's identity, as [`Spec::view`](crate::Spec::view) does.
+    pub fn view<N: Into<String>>(
+        mut self,
+        hidden: impl IntoIterator<Item = N>,
+        reset: impl Fn(&S::State) -> S::State + Sync + 'a,
+    ) -> Self {
+        self.spec.view(hidden, reset);
+        self
     }
 
     /// Checks that `goal` is true in some reachable state.

@@ -1,15 +1,8 @@
 //! Refinement under a mapping.
 
-use tstate_analysis::proofs::{Mapping, refinement};
 use tstate_core::model::Model;
-use tstate_core::outcome::Outcome;
-use tstate_core::rules::Setting;
-use tstate_core::search::Plan;
 use tstate_core::typed::Typed;
 
-use super::mapping::on_keys;
-use crate::job::{Job, constrained};
-use crate::pipeline::Purpose;
 use crate::{Error, Explorer, Report, System};
 
 impl<S: System> Explorer<'_, S> {
@@ -41,12 +34,13 @@ impl<S: System> Explorer<'_, S> {
     /// # Ok::<(), tstate::Error>(())
     /// ```
     ///
-    /// The report has one property, `refines`. Its trace is a shortest one, and ends with the step that does not
+    /// The property is called `refines`, and assertions are not checked; [`refinement`](Self::refinement) makes it one among
+    /// others. Its trace is a shortest one, and ends with the step that does not
     /// refine. Labels are not compared. The specification's invariants carry over to the system; its liveness does
     /// not, since the system may stutter for ever.
     ///
     /// # Errors
-    /// As for [`run`](Self::run), in either system or in `map`. Properties and fairness given to the explorer are refused.
+    /// As for [`run`](Self::run), in either system or in `map`.
     ///
     /// # Cost
     /// One search of the system, with any store and limit. The specification is never searched, and may be infinite.
@@ -55,17 +49,8 @@ impl<S: System> Explorer<'_, S> {
         specification: &T,
         map: impl Fn(&S::State) -> T::State + Sync,
     ) -> Result<Report<S::State>, Error> {
-        let specification = Typed::new(specification);
-        let model = Typed::with(self.system, self.spec);
-        let outcome = check(&self.job, &model, &specification, &on_keys(&model, &specification, map))?;
-        Ok(Report::new(outcome, Purpose::Check, None, &model))
+        let mut explorer = self.refinement("refines", specification, map);
+        explorer.job.sole_refinement = Some(Typed::new(specification).declared().identity.clone());
+        explorer.run()
     }
-}
-
-fn check(job: &Job, model: &dyn Model, specification: &dyn Model, map: &Mapping) -> Result<Outcome, Error> {
-    let whole = constrained(model, &job.constraints)?;
-    let run = job.start(&whole, &job.options.budget(), [(Setting::Refinement, String::new())])?;
-    let identity = vec![("constraint", (!job.constraints.is_empty()).to_string())];
-    let plan = Plan { visitor: job.visitor(None), exhaustive: job.exhaustive, identity, ..Plan::default() };
-    refinement::check(&run, plan, &constrained(specification, &[])?, map)
 }

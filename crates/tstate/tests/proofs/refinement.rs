@@ -62,8 +62,6 @@ fn a_partial_or_lossy_search_does_not_prove_it() {
         |explorer: Explorer<Graph>| explorer.refines(&graph, |&state| state).unwrap().properties()[0].verdict();
     assert_eq!(verdict(Explorer::new(&graph).max_depth(1)), Verdict::Unknown);
     assert_eq!(verdict(Explorer::new(&graph).store(Store::Fingerprint)), Verdict::ProbablyHolds);
-    let unchecked = Explorer::new(&graph).invariant("never", |_| false).refines(&graph, |&state| state);
-    assert_eq!(unchecked.unwrap_err().kind(), ErrorKind::Unsupported);
 }
 
 #[test]

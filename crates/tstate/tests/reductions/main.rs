@@ -5,4 +5,6 @@ mod declarations;
 mod expressions;
 mod pitfalls;
 mod random;
+mod steps;
 mod systems;
+mod views;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use tstate::{ErrorKind, Explorer, Pack, SavedTrace, Sink, System};
 
-/// Never edit it: files like it are in users' repositories.
+/// Never edit these: files like them are in users' repositories.
 const VERSION_1: &str = include_str!("version-1.json");
+const VERSION_2: &str = include_str!("version-2.json");
 
 const SERIAL: i128 = 1 << 100;
 
@@ -92,7 +93,7 @@ fn a_malformed_file_is_refused_with_the_cause() {
     let edits = [
         ("]}\n", "", "line 7"),
         ("tstate-trace", "other", "not a saved trace"),
-        (r#""version":1"#, r#""version":2"#, "its version is 2"),
+        (r#""version":1"#, r#""version":3"#, "its version is 3"),
         (r#""loop_start":3"#, r#""loop_start":2"#, "same state as the last"),
         (r#""loop_start":3"#, r#""loop_start":9"#, "an earlier step"),
         (r#""process":1"#, r#""process":-1"#, "step 1: `process`"),
@@ -152,4 +153,50 @@ fn a_state_with_no_named_fields_is_the_field_state() {
     saved.replay_with(|_, _| Ok::<_, String>(4u8)).unwrap();
     let divergence = saved.replay_with(|_, _| Ok::<_, String>(5u8)).unwrap_err();
     assert_eq!(divergence.to_string(), "step 0 (the start) differs: state is 5 where the trace has 4");
+}
+
+#[derive(Clone, Debug, PartialEq, Pack)]
+struct Post {
+    held: bool,
+    rounds: u8,
+}
+
+/// Delivers a message with this number, and counts rounds in a field that its view hides, if it has one.
+struct Courier(u8, bool);
+
+impl System for Courier {
+    type State = Post;
+
+    fn init(&self, out: &mut Sink<Post>) {
+        out.push(Post { held: false, rounds: 0 });
+    }
+
+    fn succ(&self, &Post { held, rounds }: &Post, out: &mut Sink<Post>) {
+        match held {
+            false => out.step_with(("deliver", 0), Post { held: true, rounds }, || Door::Open(self.0).value()),
+            true => out.step_with("drop", Post { held: false, rounds: rounds.wrapping_add(1) }, || None::<u8>.value()),
+        }
+    }
+
+    fn declare<'a>(&'a self, spec: &mut tstate::Spec<'a, Post>) {
+        if self.1 {
+            spec.view(["rounds"], |post| Post { rounds: 0, ..*post });
+        }
+    }
+}
+
+#[test]
+fn version_2_keeps_contents_and_a_loop_up_to_a_view() {
+    let report = Explorer::new(&Courier(7, true)).ltl("keeps", "F G held").run().unwrap();
+    let lasso = report.assert_violated("keeps");
+    assert_eq!(SavedTrace::new(lasso).to_json(), VERSION_2);
+    assert_eq!(read(VERSION_2).replay(&Courier(7, true)).unwrap(), *lasso);
+    assert!(lasso.to_string().contains("deliver(0) Open(7)") && lasso.to_string().contains("step 0 up to the view"));
+
+    let cause = |system| read(VERSION_2).replay(&system).unwrap_err().to_string();
+    assert!(cause(Courier(8, true)).contains("step 1 (deliver(0)) differs: it has the contents Open(8)"));
+    assert!(cause(Courier(7, false)).contains("declares no view"));
+    // A trace from before the model had contents still replays, and gains them.
+    let bare = VERSION_2.replace(r#""contents":{"Open":7},"#, "");
+    assert_eq!(read(&bare).replay(&Courier(7, true)).unwrap(), *lasso);
 }

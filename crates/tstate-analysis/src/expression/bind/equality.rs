@@ -93,6 +93,7 @@ impl<'a> Binder<'a> {
                 return Err(self.error(side.node, "is one side of a map; pick an item of it, or use it after `in`"));
             }
             if other.place.is_none() && matches!(other.node.kind, Kind::Set | Kind::List | Kind::Tuple) {
+                self.refuse_hidden(side.node, self.hidden.inside(&place.route))?;
                 return self.equal_to_literal(side.node, &place.innermost(), other.node).map(Some);
             }
             if let Some(equal) = self.equal_to_name(place, other)? {
@@ -100,6 +101,8 @@ impl<'a> Binder<'a> {
             }
         }
         let (Some(a), Some(b)) = (&left.place, &right.place) else { return Ok(None) };
+        self.refuse_hidden(left.node, self.hidden.inside(&a.route))?;
+        self.refuse_hidden(right.node, self.hidden.inside(&b.route))?;
         let whole = |a: &Place, b: Place| {
             let sides = (has_number(a.shape) && comparable(a.shape, b.shape)).then(|| pair(a.read(), b.read()))?;
             Some(match a.shape {

@@ -18,6 +18,7 @@ use super::source::{ExpressionText, excerpt, suggestion};
 use super::syntax::parse;
 use super::tree::{Comparison, Expr};
 use super::vacuity::{Doubt, Suspicions};
+use crate::hidden::Hidden;
 
 /// The most nodes by which quantifiers and lists of values may make an expression larger than its text.
 const MAX_GROWTH: usize = 1 << 20;
@@ -28,6 +29,7 @@ pub(crate) struct Binder<'a> {
     pub steps: bool,
     pub suspicions: Suspicions,
     model: &'a dyn Model,
+    hidden: Hidden,
     fields: &'a [(String, Shape)],
     positions: AHashMap<&'a str, usize>,
     propositions: AHashMap<&'a str, usize>,
@@ -64,6 +66,7 @@ impl<'a> Binder<'a> {
             steps: false,
             suspicions: Suspicions::default(),
             model,
+            hidden: Hidden::new(&model.declared().hidden),
             fields,
             positions: fields.iter().enumerate().map(|(position, (name, _))| (name.as_str(), position)).collect(),
             propositions: propositions.iter().map(|(name, observer)| (&**name, *observer)).collect(),

@@ -34,8 +34,14 @@ impl<'a> Binder<'a> {
         for (at, step) in steps {
             place = self.step(place, *at, step, &node.operands)?;
         }
+        self.refuse_hidden(node, self.hidden.around(&place.route))?;
         place.weight = 1 + self.spent - earlier;
         Ok(Some(place))
+    }
+
+    /// Refuses `node` if it reads a `hidden` field.
+    pub(super) fn refuse_hidden(&self, node: &Node, hidden: Option<&str>) -> Result<(), Error> {
+        hidden.map_or(Ok(()), |field| Err(self.error(node, &format!("reads `{field}`, which the model's view hides"))))
     }
 
     fn starts_with_place(&self, node: &Node) -> bool {
@@ -56,7 +62,9 @@ impl<'a> Binder<'a> {
             Some(Meaning::Number(_)) => None,
             None => self.positions.get(name).map(|&position| {
                 self.reads += 1;
-                Place::root(position, &self.fields[position].1, self.primed)
+                let mut field = Place::root(position, &self.fields[position].1, self.primed);
+                field.route = format!(".{name}");
+                field
             }),
         }
     }
@@ -69,7 +77,7 @@ impl<'a> Binder<'a> {
         match (place.shape, step) {
             (Shape::Map(_, value), Step::Item(key)) if place.side.is_none() => {
                 let search = self.lookup(&place, &indexes[*key])?;
-                Ok(place.enter(search, value).enter(Index::Fixed(1), value))
+                Ok(place.enter_entry(search, 1, value))
             }
             (_, Step::Item(index)) if place.item_shape().is_some() => {
                 let index = &indexes[*index];
@@ -101,7 +109,7 @@ impl<'a> Binder<'a> {
             _ => Index::Computed(position, limit),
         };
         Ok(match place.side {
-            Some(side) => place.enter(step, shape).enter(Index::Fixed(side), shape),
+            Some(side) => place.enter_entry(step, side, shape),
             None => place.enter(step, shape),
         })
     }

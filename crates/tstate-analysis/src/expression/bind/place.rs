@@ -3,6 +3,7 @@
 use tstate_core::pack::Shape;
 
 use crate::expression::tree::{Domain, Expr, Field, Index, Variable};
+use crate::hidden::extended;
 
 /// A part of the state.
 #[derive(Clone)]
@@ -13,6 +14,8 @@ pub(super) struct Place<'a> {
     pub text: &'a str,
     /// About how many nodes its indexes have, which each use of it copies.
     pub weight: usize,
+    /// The names on the way here, as a view gives those of its [hidden](crate::hidden) fields.
+    pub route: String,
     /// As in [`Field`].
     pub path: Vec<usize>,
     item: Option<Variable>,
@@ -26,7 +29,18 @@ impl<'a> Place<'a> {
     /// The field at `position` in the state.
     pub fn root(position: usize, shape: &'a Shape, after: bool) -> Self {
         let path = vec![position];
-        Self { shape, side: None, text: "", weight: 1, path, item: None, steps: Vec::new(), after, optional: false }
+        Self {
+            shape,
+            side: None,
+            text: "",
+            weight: 1,
+            route: String::new(),
+            path,
+            item: None,
+            steps: Vec::new(),
+            after,
+            optional: false,
+        }
     }
 
     /// Whether it is the same part of every state.
@@ -38,11 +52,24 @@ impl<'a> Place<'a> {
     pub fn enter(mut self, index: Index, shape: &'a Shape) -> Self {
         self.optional |= !matches!(self.shape, Shape::Struct(_) | Shape::Tuple(_) | Shape::Array(..));
         self.optional |= !matches!(index, Index::Fixed(_));
+        match (self.shape, &index) {
+            (Shape::Struct(parts) | Shape::Enum(parts), &Index::Fixed(at)) => {
+                self.route = extended(&self.route, &parts[at].0)
+            }
+            (Shape::Tuple(_), Index::Fixed(position)) => self.route = extended(&self.route, position),
+            _ => {}
+        }
         match index {
             Index::Fixed(position) if self.is_fixed() => self.path.push(position),
             _ => self.steps.push(index),
         }
         Self { shape, side: None, ..self }
+    }
+
+    /// Steps to an entry of the map here, and then to its key or value, which has the type `shape`.
+    pub fn enter_entry(self, index: Index, side: usize, shape: &'a Shape) -> Self {
+        let map = self.shape;
+        self.enter(index, map).enter(Index::Fixed(side), shape)
     }
 
     /// The part at `position`, which has the type `shape`.
@@ -63,8 +90,13 @@ impl<'a> Place<'a> {
     pub fn items(&self, variable: Variable) -> Option<(Domain, Self)> {
         let shape = self.item_shape()?;
         let side = matches!(self.shape, Shape::Map(..)).then(|| self.side.unwrap_or(0));
-        let item =
-            Self { path: self.path.clone(), item: Some(variable), text: self.text, ..Self::root(0, shape, self.after) };
+        let item = Self {
+            path: self.path.clone(),
+            route: self.route.clone(),
+            item: Some(variable),
+            text: self.text,
+            ..Self::root(0, shape, self.after)
+        };
         Some((Domain::Items(self.read(), side), item))
     }
 

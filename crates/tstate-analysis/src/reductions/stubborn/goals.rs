@@ -55,6 +55,7 @@ pub fn reads_everything(subject: &Subject, relations: &Relations) -> bool {
     let is_opaque = |observer: &usize| !relations.observers.contains_key(observer);
     match subject {
         Subject::Deadlock => false,
+        Subject::Steps(_) => true,
         Subject::Observer(observer) => is_opaque(observer),
         Subject::Text(text) => {
             text.tree().leaves().any(|leaf| matches!(leaf, Expr::Proposition(own) if is_opaque(own)))
@@ -66,6 +67,7 @@ impl Goal {
     pub fn new(SafetyProperty { check, subject }: &SafetyProperty, relations: &mut Relations) -> Self {
         let tree = match subject {
             Subject::Deadlock => return Self::DeadEnd,
+            Subject::Steps(_) => unreachable!("partial order is refused with a property of steps"),
             Subject::Observer(observer) => &Expr::Proposition(*observer),
             Subject::Text(text) => text.tree(),
         };
@@ -101,7 +103,7 @@ impl Goal {
             Self::Greater(Subject::Text(text), _) => text.tree().eval(here.cursor, here.successors),
             Self::Greater(Subject::Observer(observer), _) => here.cursor.observe(*observer),
             Self::Assertions(_) => here.successors.failure.is_some().into(),
-            Self::Greater(Subject::Deadlock, _) | Self::DeadEnd => here.successors.is_dead_end().into(),
+            Self::Greater(..) | Self::DeadEnd => here.successors.is_dead_end().into(),
         }
     }
 }

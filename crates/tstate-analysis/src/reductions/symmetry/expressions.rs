@@ -7,6 +7,7 @@
 //! matter, so its variable is like a field: an id, an item that holds ids, or a plain number.
 
 use tstate_core::Error;
+use tstate_core::model::guard;
 use tstate_core::pack::Shape;
 use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::{Place, Renaming};
@@ -15,8 +16,9 @@ use super::group::{generators, id_count};
 use crate::expression::{ActionPattern, Comparison, Domain, Expr, Field, Index, Process, Quantified, Variable};
 use crate::reductions::sample::unsupported;
 
+/// Refuses `tree`, which messages call `name`, unless renaming ids leaves its value as it is.
 pub fn require_symmetric(declared: &dyn Reducible, name: &str, tree: &Expr) -> Result<(), Error> {
-    objection(declared, tree).map_err(|why| {
+    guard(|| objection(declared, tree))?.map_err(|why| {
         unsupported(format!(
             "symmetry reduction cannot check `{name}`: {why}; treat all ids alike, or turn the reduction off"
         ))

@@ -7,7 +7,7 @@ mod group;
 
 use tstate_core::error::with_trace;
 use tstate_core::key::OwnedKey;
-use tstate_core::model::{Model, Successors, describe, expand, guard};
+use tstate_core::model::{Model, Successors, describe, expand};
 use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::Sort;
 use tstate_core::search::changed_its_mind;
@@ -16,9 +16,10 @@ use tstate_core::{Budget, Error};
 
 pub(super) use self::audit::{Auditor, Extent};
 pub(super) use self::canonical::Canonicaliser;
+pub use self::expressions::require_symmetric;
 use self::group::Permutation;
 use crate::expression::{Expr, Expression};
-use crate::property::{SafetyProperty, Subject};
+use crate::property::SafetyProperty;
 use crate::reductions::sample::{unsupported, wrong};
 
 /// The most ids of all sorts together. The search for a representative can go one call deeper for each.
@@ -65,11 +66,13 @@ impl<'a> Symmetry<'a> {
         let mut opaque_texts = Vec::new();
         for &property in properties {
             let Some(tree) = property.subject.expression().map(Expression::tree) else { continue };
-            guard(|| expressions::require_symmetric(declared, &property.check.name, tree)).flatten()?;
-            let is_opaque = |leaf: &Expr| matches!(leaf, Expr::Proposition(_) | Expr::Enabled(_));
+            require_symmetric(declared, &property.check.name, tree)?;
+            let is_opaque = |leaf: &Expr| {
+                matches!(leaf, Expr::Proposition(_) | Expr::PropositionAfter(_) | Expr::Enabled(_) | Expr::Taken(_))
+            };
             opaque_texts.extend(tree.leaves().any(is_opaque).then_some(property));
         }
-        let closures = properties.iter().copied().filter(|property| matches!(property.subject, Subject::Observer(_)));
+        let closures = properties.iter().copied().filter(|property| property.subject.is_closure());
         let opaque = closures.chain(opaque_texts.iter().copied()).collect();
         let trials = group::trials(sorts, WHOLE_GROUP[usize::from(full_audit)]);
         let symmetry = Self { model, declared, sorts, trials, properties: properties.to_vec(), opaque_texts, opaque };
@@ -120,7 +123,7 @@ impl<'a> Symmetry<'a> {
         // The verdict was reached on the representative, and the trace must show it on the state where it ends.
         let lifted = trace(steps, None);
         match self.auditor().compare_with_representative(key.key(), Extent::Everything) {
-            Ok(()) => Ok(lifted),
+            Ok(()) => self.model.lift(lifted),
             Err(error) => Err(with_trace(error, lifted)),
         }
     }
