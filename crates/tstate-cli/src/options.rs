@@ -28,6 +28,9 @@ pub struct SearchOptions {
     #[arg(long, requires = "reductions", help_heading = "Search")]
     pub audit: bool,
 
+    /// Drop the successors in which the expression is false; verdicts then cover only the states that are left
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true, help_heading = "Limits")]
+    pub constraint: Vec<String>,
     /// Stop after this many states
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Limits")]
     pub max_states: Option<u64>,

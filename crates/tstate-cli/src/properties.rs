@@ -20,6 +20,9 @@ pub struct PropertyOptions {
     /// The expression is true in every reachable state
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     invariant: Vec<String>,
+    /// The expression is true of every step, as in "term' >= term || taken(restart)"
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    step_invariant: Vec<String>,
     /// The expression is true in some reachable state
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     reachable: Vec<String>,
@@ -42,6 +45,9 @@ pub struct PropertyOptions {
     /// Decide every property, not only up to the first violation
     #[arg(long, help_heading = "Checking")]
     keep_going: bool,
+    /// A dead end in which the expression is true is a proper end, not a deadlock
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true, help_heading = "Checking")]
+    end: Vec<String>,
     /// Ignore runs where the action stays enabled and is never taken: step, step(2) or step(*)
     #[arg(long, value_name = "ACTION", help_heading = "Checking")]
     weak_fair: Vec<String>,
@@ -63,7 +69,9 @@ impl PropertyOptions {
     pub fn explorer<'a>(&self, run: &Run<'a>) -> Result<AnyExplorer<'a>, Error> {
         let matches = run.invocation.matches;
         let mut given = Vec::new();
-        for id in ["deadlock", "invariant", "reachable", "maximum", "ltl", "ctl", "property", "formulas"] {
+        for id in
+            ["deadlock", "invariant", "step_invariant", "reachable", "maximum", "ltl", "ctl", "property", "formulas"]
+        {
             let positions = matches.indices_of(id).into_iter().flatten();
             given.extend(positions.enumerate().map(|(index, position)| (position, id, index)));
         }
@@ -73,6 +81,9 @@ impl PropertyOptions {
             explorer = match id {
                 "deadlock" => explorer.deadlock_free(),
                 "invariant" => explorer.invariant_text(&self.invariant[index], &self.invariant[index]),
+                "step_invariant" => {
+                    explorer.step_invariant_text(&self.step_invariant[index], &self.step_invariant[index])
+                }
                 "reachable" => explorer.reachable_text(&self.reachable[index], &self.reachable[index]),
                 "maximum" => explorer.maximum_text(&self.maximum[index], &self.maximum[index]),
                 "ltl" => explorer.ltl(&self.ltl[index], &self.ltl[index]),
@@ -82,6 +93,7 @@ impl PropertyOptions {
             };
         }
         Ok(explorer
+            .with_each(&self.end, Explorer::proper_end_text)
             .with_each(&self.weak_fair, Explorer::weak_fair)
             .with_each(&self.strong_fair, Explorer::strong_fair)
             .with_if(self.keep_going || !self.formulas.is_empty(), Explorer::keep_going)

@@ -72,6 +72,7 @@ impl<'a> Run<'a> {
         explorer
             .threads(self.threads)
             .store(options.store.unwrap_or_default())
+            .with_each(&options.constraint, Explorer::constraint_text)
             .with_each(options.max_states, Explorer::max_states)
             .with_each(options.max_depth, Explorer::max_depth)
             // No disk can make up for a process that is over its budget before it starts.

@@ -102,6 +102,10 @@ fn write_properties(page: &mut Markup, properties: &[Property]) {
             Some(trace) => trace::write(page, index, trace, step_bytes),
             None => property.state().iter().for_each(|state| trace::write_state(page, state)),
         }
+        if let Some((step, action)) = property.failing_step().and_then(|step| Some((step, step.action()?))) {
+            let label = clipped(trace::labelled(action, step.contents()), NAME_CHARACTERS);
+            put!(page, "<p>It fails in the next step, <code>{}</code>.</p>", label);
+        }
         put!(page, "</details>\n");
     }
     let remedy = "--json gives them all.";

@@ -1,7 +1,7 @@
 //! A trace to step through. The steps are one group of radio buttons, so the arrow keys move along it, and the style
 //! sheet shows the state beside the one that is checked.
 
-use tstate::{Trace, Value};
+use tstate::{Action, Trace, Value};
 
 use super::markup::{Markup, clipped, put, when};
 use crate::units::{counted, grouped};
@@ -27,6 +27,10 @@ struct Field<'a> {
 
 pub fn length<S>(trace: &Trace<S>) -> String {
     counted(trace.steps().len().saturating_sub(1) as u64, "step")
+}
+
+pub fn labelled(action: &Action, contents: Option<&Value>) -> String {
+    contents.map_or_else(|| action.to_string(), |contents| format!("{action} {contents}"))
 }
 
 fn shown_steps<S>(trace: &Trace<S>) -> Vec<usize> {
@@ -62,7 +66,7 @@ pub fn write<S>(page: &mut Markup, id: usize, trace: &Trace<S>, step_bytes: usiz
             put!(page, "<p class='gap'>{} left out; --json has them all</p>", counted(skipped as u64, "step"));
         }
         let action = match steps[index].action() {
-            Some(action) => clipped(action, NAME_CHARACTERS),
+            Some(action) => clipped(labelled(action, steps[index].contents()), NAME_CHARACTERS),
             None => if index == 0 { "(start)" } else { "–" }.into(),
         };
         let in_loop = when(trace.loop_start().is_some_and(|start| index > start), " loop");
@@ -97,10 +101,11 @@ pub fn write<S>(page: &mut Markup, id: usize, trace: &Trace<S>, step_bytes: usiz
             put!(page, "<p class='turn'>The loop starts here</p>");
         }
     }
+    let up_to = when(trace.closes_up_to_view(), " up to the view");
     trace
         .loop_start()
         .into_iter()
-        .for_each(|start| put!(page, "<p class='turn'>↻ Back at step {}, for ever</p>", number(start)));
+        .for_each(|start| put!(page, "<p class='turn'>↻ Back at step {}{}, for ever</p>", number(start), up_to));
     put!(page, "</div></div>\n");
     page.aside("Choose a step, then move with the arrow keys. The fields that a step changed are marked.");
 }

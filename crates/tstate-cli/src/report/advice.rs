@@ -5,6 +5,13 @@ use tstate::{PropertyKind, Stop, Store, Verdict};
 use super::{Property, RunReport};
 
 pub fn what_to_try(run: &RunReport) -> Vec<String> {
+    let is_deadlock =
+        |property: &Property| property.kind() == PropertyKind::DeadlockFree && property.verdict() == Verdict::Violated;
+    let end = "--end EXPRESSION, to name the states in which the model is meant to stop";
+    run.verdicts().iter().any(is_deadlock).then(|| end.into()).into_iter().chain(after_stop(run)).collect()
+}
+
+fn after_stop(run: &RunReport) -> Vec<String> {
     let RunReport { options, report, .. } = *run;
     let Some(stop) = report.stopped_by() else { return Vec::new() };
     let has_unknown = report.properties().iter().any(|property| property.verdict() == Verdict::Unknown);

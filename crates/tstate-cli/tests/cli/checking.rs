@@ -213,3 +213,17 @@ fn completions_know_the_options() {
         Desk::new().run(&format!("completions {shell}"), 0).prints(&["attractors", "weak-fair"]);
     }
 }
+
+#[test]
+fn steps_constraints_and_ends() {
+    let desk = Desk::new().graph([(0, 1), (1, 2), (1, 0)]);
+    let report = desk.json("check g.aut --step-invariant state′>=state", 1);
+    assert_eq!(each(&report["properties"][0]["trace"]["steps"], "/state/state"), json!([0, 1, 0]));
+    desk.run("check g.aut --deadlock", 1).prints(&["--end EXPRESSION"]);
+    desk.run("check g.aut --deadlock --end state==2", 0);
+    has(
+        &desk.json("explore g.aut --constraint state<2", 0),
+        json!({"states": 2, "dead_ends": 0, "dropped_by_constraint": 1}),
+    );
+    desk.run("check g.aut --constraint state<2 --por", 2);
+}

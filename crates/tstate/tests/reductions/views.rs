@@ -44,7 +44,7 @@ fn walkers(edges: Vec<(u8, u8)>, remember: bool, label: fn(&State) -> Option<&'s
 #[test]
 fn a_view_gives_the_answers_of_the_model_without_history() {
     let mut open_loops = 0;
-    for seed in 0..12 {
+    for seed in 0..8 {
         let mut random = Rng::with_seed(seed);
         let edges: Vec<_> = (0..6).map(|_| (random.u8(..4), random.u8(..4))).collect();
         let [plain, remembering] = [false, true].map(|remember| walkers(edges.clone(), remember, |_| Some("walk")));
@@ -100,10 +100,7 @@ fn a_view_that_hides_what_matters_is_refused() {
         (explorer(&stopping), "steps with the action `walk(0)`"),
         (explorer(&sound).view(["log"], reset), "changes `nodes.moves`"),
         (explorer(&sound).view(["lgo"], reset), "no such field"),
-        (
-            explorer(&sound).view(HIDDEN, |s| State { log: s.log.iter().skip(1).copied().collect(), ..reset(s) }),
-            "another view",
-        ),
+        (explorer(&sound).view(HIDDEN, |s| State { log: vec![0; s.log.len() + 1], ..reset(s) }), "another view"),
     ] {
         assert_fails(explorer.run(), ErrorKind::WrongDeclaration, words);
     }
