@@ -62,6 +62,14 @@ impl Expression {
         Self::bind(model, text, |binder, node| binder.number(node))
     }
 
+    /// The number or condition `text`, and whether it is a condition. It fails as [`condition`](Self::condition) does.
+    pub fn value(model: &dyn Model, text: &str) -> Result<(Self, bool), Error> {
+        let shape = model.shape();
+        let binder = Binder::new(model, &shape, ExpressionText(text));
+        let is_condition = binder.is_condition(&binder.parse()?);
+        Ok((if is_condition { Self::condition } else { Self::number }(model, text)?, is_condition))
+    }
+
     /// The condition `text` on a step, which may have primes and `taken`. It fails as [`condition`](Self::condition)
     /// does.
     pub fn step_condition(model: &dyn Model, text: &str) -> Result<Self, Error> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tstate_core::Run;
 use tstate_core::action::Action;
 use tstate_core::key::{Key, Keys, OwnedKey};
-use tstate_core::model::{Cursor, Model, Successors, blame, expand, guard};
+use tstate_core::model::{Cursor, Model, Probe, Successors, blame, expand, guard};
 use tstate_core::{Budget, Error, ErrorKind, Reservation};
 
 use super::listing::{Collector, Listing, each_initial_batch};
@@ -18,13 +18,12 @@ const BLOCK: usize = 256;
 /// Roughly what one counterexample costs, here and as the caller's typed states and their descriptions.
 const COUNTEREXAMPLE_BYTES: usize = 512;
 
-/// The observers that are asked about.
-#[derive(Clone, Copy)]
+/// The conditions that are asked about. Each reads the state alone.
 pub struct Hypothesis {
     /// The candidate invariant.
-    pub candidate: usize,
+    pub candidate: Probe<'static>,
     /// What it should imply.
-    pub goal: usize,
+    pub goal: Probe<'static>,
 }
 
 /// A step from a state of the domain that meets the candidate, to a state that does not.
@@ -94,11 +93,11 @@ struct Checker<'a> {
     domain: Listing,
 }
 
-/// Whether `observer` is true of `key`.
-fn meets(cursor: &mut dyn Cursor, key: Key, observer: usize) -> Result<bool, Error> {
+/// Whether `condition` is true of `key`.
+fn meets(cursor: &mut dyn Cursor, key: Key, condition: &Probe) -> Result<bool, Error> {
     let value = guard(|| {
         cursor.load(key);
-        cursor.observe(observer)
+        (condition.eval)(cursor, &Successors::default())
     });
     value.map(|value| value != 0).map_err(|error| blame(error, cursor, key))
 }
@@ -125,7 +124,7 @@ impl Checker<'_> {
 
     fn block(&self, positions: std::ops::Range<usize>) -> Result<Answer, Error> {
         self.budget.check()?;
-        let Hypothesis { candidate, goal } = self.question;
+        let Hypothesis { candidate, goal } = &self.question;
         let mut cursor = self.model.cursor(true);
         let mut successors = Successors::default();
         let mut answer = Answer::default();
@@ -172,7 +171,7 @@ impl Checker<'_> {
                     Some(position) => starts.insert(position),
                     None => answer.initial_outside += 1,
                 }
-                if answer.failing_initial.is_none() && !meets(&mut *cursor, key, self.question.candidate)? {
+                if answer.failing_initial.is_none() && !meets(&mut *cursor, key, &self.question.candidate)? {
                     answer.failing_initial = Some(key.owned());
                 }
             }

@@ -3,6 +3,7 @@
 pub mod abstraction;
 pub mod induction;
 mod listing;
+pub mod ranges;
 pub mod refinement;
 
 use tstate_core::Error;

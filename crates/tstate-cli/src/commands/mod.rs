@@ -5,6 +5,7 @@ mod cycles;
 mod export;
 mod graph;
 mod models;
+mod proofs;
 mod replay;
 mod search;
 mod sweep;
@@ -43,6 +44,10 @@ pub enum Commands {
     Sweep(sweep::Sweep),
     /// Follow a saved trace through the model
     Replay(replay::Replay),
+    /// Test whether every step keeps a condition, from every state that the fields' ranges allow
+    Induction(proofs::Induction),
+    /// Check a formula on the image of the model that keeps only some expressions
+    Abstraction(proofs::Abstraction),
     /// List the built-in models
     Models(models::Models),
     /// Print a completion script for a shell
@@ -59,6 +64,7 @@ fn refused_by(command: &str) -> Vec<&'static str> {
             "store symmetry por audit max_states spill checkpoint checkpoint_every resume stats ltl ctl weak_fair \
              strong_fair stutter"
         }
+        "induction" | "abstraction" => proofs::REFUSED,
         "sweep" => "checkpoint checkpoint_every resume stats coverage",
         _ => "",
     }
@@ -94,6 +100,8 @@ impl Commands {
             Self::Simulate(simulate) => start(&simulate.check.options, &|run| simulate.run(run)),
             Self::Sweep(sweep) => sweep.run(invocation),
             Self::Replay(replay) => replay.run(invocation),
+            Self::Induction(induction) => start(&induction.options, &|run| induction.run(run)),
+            Self::Abstraction(abstraction) => start(&abstraction.options, &|run| abstraction.run(run)),
             Self::Models(models) => models.run(out),
             Self::Completions { shell } => {
                 // The generator panics if a write fails, so it gets a buffer.

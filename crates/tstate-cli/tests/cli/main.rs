@@ -8,5 +8,6 @@ mod limits;
 mod long_runs;
 mod mistakes;
 mod own_model;
+mod proofs;
 mod released;
 mod sizes;

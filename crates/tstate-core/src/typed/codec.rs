@@ -119,6 +119,17 @@ impl<'a, S: System> Typed<'a, S> {
     }
 }
 
+/// Appends the key of the state that `write` writes, in a model whose words have `word_bits` bits.
+pub fn push_written(word_bits: u32, keys: &mut Keys, write: impl FnOnce(&mut Writer)) {
+    let mut overflow = Overflow::default();
+    let mut out = Writer::new(&mut overflow);
+    write(&mut out);
+    match out.finish() {
+        (word, used) if used <= word_bits && overflow.bytes.is_empty() => keys.push(Key::Word(word)),
+        (word, used) => push_wide(word, used, &mut overflow.bytes, keys),
+    }
+}
+
 fn push_wide(last_word: u64, used: u32, bytes: &mut Vec<u8>, keys: &mut Keys) {
     let len = bytes.len() + used.div_ceil(8) as usize;
     bytes.extend_from_slice(&last_word.to_le_bytes());

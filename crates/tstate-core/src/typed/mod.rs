@@ -6,4 +6,4 @@ mod model;
 mod refinement;
 mod renamer;
 
-pub use codec::{Typed, declarations};
+pub use codec::{Typed, declarations, push_written};

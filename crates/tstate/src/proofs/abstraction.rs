@@ -3,6 +3,7 @@
 use std::fmt::{self, Debug, Display, Formatter};
 use std::marker::PhantomData;
 
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use tstate_analysis::proofs::Mapping;
 use tstate_analysis::proofs::abstraction::{self, AbstractProperty, Answer};
 use tstate_core::rules::Setting;
@@ -125,7 +126,7 @@ impl<'a, S: System, A: Pack> Abstraction<'a, S, A> {
     }
 }
 
-fn check(
+pub(super) fn check(
     job: &Job,
     model: &dyn Model,
     abstracted: &dyn Model,
@@ -148,11 +149,11 @@ fn check(
 #[derive(Clone)]
 #[must_use = "the verdict is in the report, not in the `Result`"]
 pub struct AbstractReport<S, A> {
-    subject: String,
-    states: u64,
-    abstract_states: u64,
-    counterexample: Option<Trace<A>>,
-    concrete: Option<Trace<S>>,
+    pub(super) subject: String,
+    pub(super) states: u64,
+    pub(super) abstract_states: u64,
+    pub(super) counterexample: Option<Trace<A>>,
+    pub(super) concrete: Option<Trace<S>>,
 }
 
 impl<S, A> AbstractReport<S, A> {
@@ -204,6 +205,20 @@ impl<S, A> Display for AbstractReport<S, A> {
             writeln!(f)?;
         }
         write!(f, "{}, mapped to {}", counted(self.states, "state"), counted(self.abstract_states, "abstract state"))
+    }
+}
+
+/// The object that `tstate abstraction --json` prints, but for the name of the model.
+impl<S, A> Serialize for AbstractReport<S, A> {
+    fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
+        let mut map = out.serialize_map(None)?;
+        map.serialize_entry("verdict", &self.verdict().to_string())?;
+        map.serialize_entry("spurious", &self.is_spurious())?;
+        map.serialize_entry("states", &self.states)?;
+        map.serialize_entry("abstract_states", &self.abstract_states)?;
+        map.serialize_entry("abstract_trace", &self.counterexample)?;
+        map.serialize_entry("trace", &self.concrete)?;
+        map.end()
     }
 }
 

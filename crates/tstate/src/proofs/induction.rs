@@ -1,16 +1,21 @@
 //! Inductive invariants over a domain that the user lists.
 
 use std::fmt::{self, Debug, Display, Formatter};
+use std::ops::RangeInclusive;
 
+use serde::{Serialize, Serializer};
 use tstate_analysis::proofs::induction::{self, Answer, Escape, Hypothesis};
+use tstate_analysis::proofs::ranges::Ranges;
+use tstate_core::declared::{Claim, Term};
 use tstate_core::key::{Keys, OwnedKey};
-use tstate_core::model::{Model, describe, guard};
+use tstate_core::model::{Model, Probe, describe, guard};
 use tstate_core::pack::Overflow;
 use tstate_core::rules::Setting;
 use tstate_core::summary::counted;
 use tstate_core::typed::Typed;
 
-use crate::job::{Job, constrained};
+use crate::any_model::{Bound, Explorable};
+use crate::job::{Job, constrained, state_conditions};
 use crate::{Action, Error, Explorer, System, Value};
 
 /// The states of a domain that are packed at a time.
@@ -18,6 +23,9 @@ const BATCH: usize = 1024;
 
 /// The counterexamples that a report displays.
 const SHOWN: usize = 20;
+
+/// The counterexamples that its JSON lists.
+const LISTED: usize = 1000;
 
 impl<'a, S: System> Explorer<'a, S> {
     /// Tests, over `domain`, whether `candidate` is an inductive invariant that implies `goal`: true initially, and
@@ -66,30 +74,52 @@ impl<'a, S: System> Explorer<'a, S> {
         candidate: impl Fn(&S::State) -> bool + Sync + 'a,
         goal: impl Fn(&S::State) -> bool + Sync + 'a,
     ) -> Result<Induction<S::State>, Error> {
-        let question = Hypothesis { candidate: self.spec.observer(candidate), goal: self.spec.observer(goal) };
+        let candidate = Probe::observer(self.spec.observer(candidate));
+        let question = Hypothesis { candidate, goal: Probe::observer(self.spec.observer(goal)) };
         let model = &Typed::with(self.system, self.spec);
         let mut domain = guard(|| domain.into_iter().fuse())?;
         let mut next_batch = |keys: &mut Keys| {
             keys.clear();
             guard(|| model.pack_all(&Vec::from_iter(domain.by_ref().take(BATCH)), &mut Overflow::default(), keys))?
         };
-        let (answer, story) = check(&self.job, model, question, &mut next_batch)?;
-        let state = |key: OwnedKey| model.unpack(key.key());
-        let typed = |Escape { from, action, to, reachable }| Counterexample {
-            before: state(from),
-            action,
-            after: state(to),
-            reachable,
-        };
-        Ok(Induction {
-            domain_states: answer.states,
-            is_closed: answer.initial_outside + answer.steps_outside == 0,
-            failing_initial_state: answer.failing_initial.map(state),
-            counterexamples: answer.escapes.into_iter().map(typed).collect(),
-            state_missing_goal: answer.misses_goal.map(state),
-            story,
-        })
+        Induction::new(&self.job, model, question, &mut next_batch)
     }
+}
+
+impl<S: Explorable> Explorer<'_, S> {
+    /// As [`induction`](Self::induction), over every state that the fields' declared ranges allow. `candidate` and `goal`
+    /// are each an expression, or the name of an invariant that the system declares.
+    ///
+    /// `ranges` narrow the integers in the fields that they name, such as `"x"` or `"nodes.term"`. A list has the length
+    /// that it has in the first initial state, unless a range for `"len(queue)"` gives it others.
+    ///
+    /// # Errors
+    /// As for `induction`; if the ranges allow more than 2^32 states; and for a state that has a map, a string or a set of
+    /// anything but numbers, or that is not packed as `#[derive(Pack)]` packs standard types.
+    pub fn induction_text(
+        self,
+        ranges: &[(String, RangeInclusive<i128>)],
+        candidate: &str,
+        goal: &str,
+    ) -> Result<Induction<S::State>, Error> {
+        let bound = self.system.bind(self.spec);
+        let model = bound.model();
+        let question = Hypothesis {
+            candidate: condition(model, candidate, "the candidate")?,
+            goal: condition(model, goal, "the goal")?,
+        };
+        let mut domain = Ranges::new(model, ranges)?;
+        Induction::new(&self.job, &*bound, question, &mut |keys| domain.next_batch(keys))
+    }
+}
+
+/// The model's invariant called `text`, or else that expression.
+fn condition(model: &dyn Model, text: &str, what: &str) -> Result<Probe<'static>, Error> {
+    let term = match model.declared().properties.iter().find(|own| own.name == text).map(|own| &own.claim) {
+        Some(Claim::Invariant(term)) => term.clone(),
+        _ => Term::Text(text.into()),
+    };
+    Ok(state_conditions(model, [&term], what)?.remove(0))
 }
 
 /// What [`Explorer::induction`] found. It covers the listed domain only, and displays as a summary that says so.
@@ -102,6 +132,7 @@ pub struct Induction<S> {
     counterexamples: Vec<Counterexample<S>>,
     state_missing_goal: Option<S>,
     story: String,
+    json: Value,
 }
 
 /// A counterexample to induction: a step from a state that meets the candidate to one that does not.
@@ -114,6 +145,33 @@ pub struct Counterexample<S> {
 }
 
 impl<S> Induction<S> {
+    fn new(
+        job: &Job,
+        bound: &dyn Bound<S>,
+        question: Hypothesis,
+        domain: &mut dyn FnMut(&mut Keys) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let answer = check(job, bound.model(), question, domain)?;
+        let mut cursor = bound.model().cursor(false);
+        let show = &mut |key: &OwnedKey| describe(&mut *cursor, key.key());
+        let state = |key: OwnedKey| bound.unpack(key.key());
+        let typed = |Escape { from, action, to, reachable }| Counterexample {
+            before: state(from),
+            action,
+            after: state(to),
+            reachable,
+        };
+        Ok(Self {
+            story: story(&answer, show)?,
+            json: json(&answer, show)?,
+            domain_states: answer.states,
+            is_closed: answer.initial_outside + answer.steps_outside == 0,
+            failing_initial_state: answer.failing_initial.map(state),
+            counterexamples: answer.escapes.into_iter().map(typed).collect(),
+            state_missing_goal: answer.misses_goal.map(state),
+        })
+    }
+
     /// Whether the goal is proved of every reachable state: the candidate is inductive, it implies the goal, and the
     /// domain [is closed](Self::is_closed).
     pub fn proves_goal(&self) -> bool {
@@ -182,6 +240,13 @@ impl<S> Display for Induction<S> {
     }
 }
 
+/// The object that `tstate induction --json` prints, but for the name of the model.
+impl<S> Serialize for Induction<S> {
+    fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
+        self.json.serialize(out)
+    }
+}
+
 impl<S> Debug for Induction<S> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         Display::fmt(self, f)
@@ -193,13 +258,43 @@ fn check(
     model: &dyn Model,
     question: Hypothesis,
     domain: &mut dyn FnMut(&mut Keys) -> Result<(), Error>,
-) -> Result<(Answer, String), Error> {
+) -> Result<Answer, Error> {
     let whole = constrained(model, &[])?;
     let run = job.start(&whole, &job.options.budget(), [(Setting::Induction, String::new())])?;
-    let answer = induction::check(&run, question, domain)?;
-    let mut cursor = model.cursor(false);
-    let story = story(&answer, &mut |key| describe(&mut *cursor, key.key()))?;
-    Ok((answer, story))
+    induction::check(&run, question, domain)
+}
+
+/// A reachable one refutes the candidate outright, so those come first, and are not among any that are left out.
+fn by_weight(escapes: &[Escape]) -> impl Iterator<Item = &Escape> {
+    let reached = |wanted| escapes.iter().filter(move |escape| (escape.reachable == Some(true)) == wanted);
+    reached(true).chain(reached(false))
+}
+
+fn json(answer: &Answer, show: &mut dyn FnMut(&OwnedKey) -> Result<Value, Error>) -> Result<Value, Error> {
+    let object = |entries: Vec<(&str, Value)>| {
+        Value::Struct(entries.into_iter().map(|(name, value)| (name.into(), value)).collect())
+    };
+    let mut listed = Vec::new();
+    for Escape { from, action, to, reachable } in by_weight(&answer.escapes).take(LISTED) {
+        listed.push(object(vec![
+            ("before", show(from)?),
+            ("action", action.as_ref().map_or(Value::Null, |action| Value::Text(action.to_string()))),
+            ("after", show(to)?),
+            ("reachable", reachable.map_or(Value::Null, Value::Bool)),
+        ]));
+    }
+    let is_inductive = answer.failing_initial.is_none() && answer.escapes.is_empty();
+    let is_closed = answer.initial_outside + answer.steps_outside == 0;
+    Ok(object(vec![
+        ("domain_states", Value::Int(answer.states.into())),
+        ("inductive", Value::Bool(is_inductive)),
+        ("closed", Value::Bool(is_closed)),
+        ("proves_goal", Value::Bool(is_inductive && is_closed && answer.misses_goal.is_none())),
+        ("failing_initial_state", answer.failing_initial.as_ref().map_or(Ok(Value::Null), &mut *show)?),
+        ("state_missing_goal", answer.misses_goal.as_ref().map_or(Ok(Value::Null), show)?),
+        ("counterexample_count", Value::Int(answer.escapes.len() as i128)),
+        ("counterexamples", Value::List(listed)),
+    ]))
 }
 
 fn story(answer: &Answer, show: &mut dyn FnMut(&OwnedKey) -> Result<Value, Error>) -> Result<String, Error> {
@@ -213,9 +308,7 @@ fn story(answer: &Answer, show: &mut dyn FnMut(&OwnedKey) -> Result<Value, Error
     if !escapes.is_empty() {
         lines.push(format!("It has {} to induction:", counted(escapes.len() as u64, "counterexample")));
     }
-    // A reachable one refutes the candidate outright, so it must not be among those left out.
-    let reached = |wanted| escapes.iter().filter(move |escape| (escape.reachable == Some(true)) == wanted);
-    for Escape { from, action, to, reachable } in reached(true).chain(reached(false)).take(SHOWN) {
+    for Escape { from, action, to, reachable } in by_weight(escapes).take(SHOWN) {
         let action = action.as_ref().map_or_else(String::new, |action| format!(" by {action}"));
         let reach =
             reachable.map_or("not reached inside the domain", |is| if is { "reachable" } else { "unreachable" });

@@ -122,3 +122,38 @@ fn limits_end_an_endless_domain_and_a_constraint_is_refused() {
         assert_eq!(explorer.induction(0.., |_| true, |_| true).unwrap_err().kind(), kind);
     }
 }
+
+#[test]
+fn declared_ranges_give_every_state_once() {
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, tstate::Pack)]
+    enum Phase {
+        Idle,
+        Busy(bool, #[pack(min = -1, max = 1)] i8),
+        Done(Option<i64>),
+    }
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, tstate::Pack)]
+    struct State {
+        phases: [Phase; 2],
+        #[pack(max = 2)]
+        seen: std::collections::BTreeSet<u8>,
+        queue: Vec<bool>,
+        is_bad: bool,
+    }
+    struct Spoiler;
+    impl tstate::System for Spoiler {
+        type State = State;
+
+        fn init(&self, _: &mut tstate::Sink<State>) {}
+
+        fn succ(&self, state: &State, out: &mut tstate::Sink<State>) {
+            out.push(State { is_bad: true, ..state.clone() });
+        }
+    }
+    let ranges = [("phases.Done".into(), -2..=-1), ("len(queue)".into(), 0..=1)];
+    let answer = Explorer::new(&Spoiler).induction_text(&ranges, "!is_bad", "true").unwrap();
+    let good: std::collections::BTreeSet<_> = answer.counterexamples().iter().map(|step| step.before()).collect();
+    assert_eq!((good.len(), answer.domain_states()), (10 * 10 * 8 * 3, 2 * 10 * 10 * 8 * 3));
+    assert!(answer.is_closed() && good.iter().any(|state| state.phases[1] == Phase::Done(Some(-2))));
+    let error = Explorer::new(&Spoiler).induction_text(&[], "true", "true").unwrap_err();
+    assert!(error.message().contains("give `phases` a narrower range"), "{error}");
+}

@@ -313,7 +313,7 @@ impl<'a> Binder<'a> {
     }
 
     /// Whether `node` can only be a condition. A `bool` field can be a number too.
-    fn is_condition(&self, node: &Node) -> bool {
+    pub fn is_condition(&self, node: &Node) -> bool {
         use super::node::Function::{Exists, Forall};
         match &node.kind {
             Kind::Integer(_) | Kind::Negate | Kind::Sum | Kind::Product | Kind::Quotient | Kind::Remainder => false,
