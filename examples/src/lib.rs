@@ -19,6 +19,7 @@ manual! {
     liveness: "docs/liveness.md",
     models: "docs/models.md",
     proofs: "docs/proofs.md",
+    properties: "docs/properties.md",
     reductions: "docs/reductions.md",
     stateright: "docs/stateright.md",
     tutorial: "docs/tutorial.md",
