@@ -15,6 +15,10 @@ use crate::trace::Trace;
 pub struct Description {
     /// The most bits of a [`Key::Word`].
     pub word_bits: u32,
+    /// Whether states may well take more bits than a word has.
+    pub is_wide: bool,
+    /// The most states that the system expands in one call, if it takes batches.
+    pub batch_states: Option<usize>,
     /// The fields of a state: always a [`Shape::Struct`], whose one field is `state` if the type names none.
     pub shape: Shape,
     /// What the system says about itself.

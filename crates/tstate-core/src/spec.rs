@@ -8,6 +8,7 @@ use crate::declared::{Claim, DEADLOCK_FREE, Declared, Fairness, Property, Term};
 use crate::error::Error;
 use crate::key::Keys;
 use crate::model::Model;
+use crate::pack::{Reader, Writer};
 use crate::reductions::footprints::Footprints;
 use crate::reductions::renamable::{Derived, Renamable, lasting};
 use crate::reductions::symmetric::{Sort, Symmetric};
@@ -19,6 +20,8 @@ type Judge<'a, S> = Box<dyn Fn(&S, Option<&Action>, &S) -> bool + Sync + 'a>;
 type Mapping<'a, S> = Box<dyn Fn(&S, &mut Keys) -> Result<(), Error> + Sync + 'a>;
 type CanonicalForm<'a, S> = Box<dyn Fn(&S) -> S + Sync + 'a>;
 type DeclareFootprints<'a> = Box<dyn Fn(&mut Footprints) + Sync + 'a>;
+pub(crate) type PortableForm<'a, S> =
+    (Box<dyn Fn(&S, &mut Writer) + Sync + 'a>, Box<dyn Fn(&mut Reader) -> S + Sync + 'a>);
 type ExpandBatch<'a, S> = Box<dyn Fn(&[S], &mut [Sink<S>]) + Sync + 'a>;
 
 /// A specification, and a function that appends the image of a state to a list of its states.
@@ -40,6 +43,9 @@ pub struct Spec<'a, S> {
     pub(crate) is_derived: bool,
     pub(crate) canonical_form: Option<CanonicalForm<'a, S>>,
     pub(crate) footprints: Option<DeclareFootprints<'a>>,
+    pub(crate) portable_form: Option<PortableForm<'a, S>>,
+    #[doc(hidden)]
+    pub wants_portable_form: bool,
     pub(crate) batches: Option<(usize, ExpandBatch<'a, S>)>,
 }
 
@@ -57,6 +63,8 @@ impl<'a, S> Spec<'a, S> {
             is_derived: false,
             canonical_form: None,
             footprints: None,
+            portable_form: None,
+            wants_portable_form: false,
             batches: None,
         }
     }
@@ -159,6 +167,18 @@ impl<'a, S> Spec<'a, S> {
     /// Spilling, checkpoints and clusters are then refused with `reason`.
     pub fn not_portable(&mut self, reason: impl Into<String>) -> &mut Self {
         self.declared.not_portable = Some(reason.into());
+        self
+    }
+
+    /// Says that the bits of the system's [`Layout`](crate::pack::Layout) mean something only in this process, as numbers
+    /// in a table do, and gives a form that is the same everywhere. A run with checkpoints, on a cluster or under symmetry
+    /// packs its states in that form, since it stores, sends or orders them.
+    pub fn portable_form(
+        &mut self,
+        pack: impl Fn(&S, &mut Writer) + Sync + 'a,
+        unpack: impl Fn(&mut Reader) -> S + Sync + 'a,
+    ) -> &mut Self {
+        self.portable_form = Some((Box::new(pack), Box::new(unpack)));
         self
     }
 

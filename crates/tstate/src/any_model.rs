@@ -39,7 +39,11 @@ use tstate_core::{Error, System};
 /// assert!(check(&AnyModel::new(&Clock), "state < 12")?.contains(r#""verdict":"holds""#));
 /// # Ok::<(), tstate::Error>(())
 /// ```
-pub struct AnyModel<'s>(Box<dyn Model + 's>);
+pub struct AnyModel<'s> {
+    model: Box<dyn Model + 's>,
+    /// The same in its portable form, if it has one.
+    portable: Option<Box<dyn Model + 's>>,
+}
 
 /// A state of an [`AnyModel`]. A trace or a graph gives its fields.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,37 +52,43 @@ pub struct AnyState(OwnedKey);
 impl<'s> AnyModel<'s> {
     /// Erases the type of `system`.
     pub fn new(system: &'s impl System) -> Self {
-        Self(Box::new(Typed::new(system)))
+        Self::erase(system, |typed| typed)
     }
 
     /// As [`new`](Self::new), for a system that was built from `parameters`, which join its [identity](Spec::identity).
     pub fn with_parameters(system: &'s impl System, parameters: &str) -> Self {
-        Self(Box::new(Typed::new(system).identified_by(parameters)))
+        Self::erase(system, |typed| typed.identified_by(parameters))
+    }
+
+    fn erase<S: System>(system: &'s S, finish: impl Fn(Typed<'s, S>) -> Typed<'s, S>) -> Self {
+        let typed = Typed::new(system);
+        let portable = typed.portable_twin().map(|twin| Box::new(finish(twin)) as _);
+        Self { model: Box::new(finish(typed)), portable }
     }
 
     /// What tells the system from others with the same fields.
     pub fn identity(&self) -> &str {
-        &self.0.declared().identity
+        &self.model.declared().identity
     }
 
     /// The fields of a state, as a struct.
     pub fn shape(&self) -> Shape {
-        self.0.shape()
+        self.model.shape()
     }
 
     /// The properties that the system declares.
     pub fn properties(&self) -> impl Iterator<Item = (&str, PropertyKind)> {
-        self.0.declared().properties.iter().map(|property| (&*property.name, property.claim.kind()))
+        self.model.declared().properties.iter().map(|property| (&*property.name, property.claim.kind()))
     }
 
     /// The names of the propositions that it declares.
     pub fn propositions(&self) -> impl Iterator<Item = &str> {
-        self.0.declared().propositions.iter().map(|(name, _)| &**name)
+        self.model.declared().propositions.iter().map(|(name, _)| &**name)
     }
 
     /// The actions that it declares.
     pub fn actions(&self) -> &[Action] {
-        &self.0.declared().actions
+        &self.model.declared().actions
     }
 }
 
@@ -142,14 +152,15 @@ impl Explorable for AnyModel<'_> {
     }
 
     // Only closures add to a `Spec`, and an explorer of this takes none.
-    fn bind<'a>(&'a self, _: Spec<'a, AnyState>) -> Box<dyn Bound<AnyState> + 'a> {
-        Box::new(self)
+    fn bind<'a>(&'a self, spec: Spec<'a, AnyState>) -> Box<dyn Bound<AnyState> + 'a> {
+        let model: &dyn Model = &**self.portable.as_ref().filter(|_| spec.wants_portable_form).unwrap_or(&self.model);
+        Box::new(model)
     }
 }
 
-impl Bound<AnyState> for &AnyModel<'_> {
+impl Bound<AnyState> for &dyn Model {
     fn model(&self) -> &dyn Model {
-        &*self.0
+        *self
     }
 
     fn unpack(&self, key: Key) -> AnyState {

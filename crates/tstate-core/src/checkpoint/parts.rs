@@ -9,6 +9,8 @@ use crate::record::{self, Records};
 use crate::run::Run;
 use crate::search_state::SearchState;
 use crate::store::list::{Chunk, KeyList};
+use crate::store::parts::Parts;
+use crate::store::tree::Tree;
 
 const FRAME_BYTES: usize = 32 << 10;
 
@@ -20,40 +22,58 @@ pub fn write(path: &Path, run: &Run, state: &mut SearchState) -> Result<u64, Err
     let mut file = FrameWriter::create(path)?;
     let peers = run.peers;
     state.shards.remove_duplicates(&run.threads)?;
-    write_chunks(&mut file, Kind::Current, state.current.chunks())?;
-    write_chunks(&mut file, Kind::Next, state.shards.next.chunks())?;
-    for shard in state.shards.iter_mut() {
+    let shards = &state.shards;
+    let mut out = KeyWriter { file: &mut file, parts: shards.parts.as_ref(), tree: Tree::default() };
+    out.chunks(Kind::Current, state.current.chunks())?;
+    out.chunks(Kind::Next, shards.next.chunks())?;
+    for index in 0..shards.router.shards() {
+        let shard = shards.shared(index).lock();
         let wide_kind = if shard.set.is_exact() { Kind::Visited } else { Kind::Fingerprints };
-        write_keys(&mut file, Kind::Visited, shard.set.words().into_iter().map(Key::Word).chain(shard.set.wide()))?;
-        write_keys(&mut file, Kind::Fingerprints, shard.set.fingerprints().into_iter().map(Key::Word))?;
-        shard.spilled_words.each_block(|records| file.write(Kind::Visited, records))?;
-        shard.spilled_wide.each_block(|records| file.write(wide_kind, records))?;
+        out.keys(Kind::Visited, shard.set.words().into_iter().map(Key::Word).chain(shard.set.wide()))?;
+        out.keys(Kind::Fingerprints, shard.set.fingerprints().into_iter().map(Key::Word))?;
+        shard.spilled_words.each_block(|records| out.records(Kind::Visited, records))?;
+        shard.spilled_wide.each_block(|records| out.records(wide_kind, records))?;
         peers.check()?;
     }
     file.finish()
 }
 
-fn write_chunks(file: &mut FrameWriter, kind: Kind, chunks: &[Chunk]) -> Result<(), Error> {
-    let mut buffer = Vec::new();
-    chunks.iter().try_for_each(|chunk| file.write(kind, chunk.read(&mut buffer)?.0))
+/// Writes stored keys as whole ones.
+struct KeyWriter<'a> {
+    file: &'a mut FrameWriter,
+    parts: Option<&'a Parts>,
+    tree: Tree,
 }
 
-fn write_keys<'k>(file: &mut FrameWriter, kind: Kind, keys: impl Iterator<Item = Key<'k>>) -> Result<(), Error> {
-    let mut records = Vec::new();
-    for key in keys {
-        record::append(&mut records, key);
-        if records.len() >= FRAME_BYTES {
-            file.write(kind, &records)?;
-            records.clear();
-        }
+impl KeyWriter<'_> {
+    fn chunks(&mut self, kind: Kind, chunks: &[Chunk]) -> Result<(), Error> {
+        let mut buffer = Vec::new();
+        chunks.iter().try_for_each(|chunk| self.records(kind, chunk.read(&mut buffer)?.0))
     }
-    if records.is_empty() { Ok(()) } else { file.write(kind, &records) }
+
+    fn records(&mut self, kind: Kind, records: &[u8]) -> Result<(), Error> {
+        if self.parts.is_some() { self.keys(kind, Records(records)) } else { self.file.write(kind, records) }
+    }
+
+    fn keys<'k>(&mut self, kind: Kind, keys: impl Iterator<Item = Key<'k>>) -> Result<(), Error> {
+        let mut records = Vec::new();
+        for key in keys {
+            record::append(&mut records, self.tree.whole(self.parts, key));
+            if records.len() >= FRAME_BYTES {
+                self.file.write(kind, &records)?;
+                records.clear();
+            }
+        }
+        if records.is_empty() { Ok(()) } else { self.file.write(kind, &records) }
+    }
 }
 
 /// Gives `state` its own share of the states in one part, and says whether they fitted.
 pub fn read(path: &Path, checksum: u64, run: &Run, state: &mut SearchState, can_go_on: CanGoOn) -> Result<bool, Error> {
     let mut file = FrameReader::open(path)?;
     let pool = state.shards.pool.clone();
+    let mut tree = Tree::default();
+    tree.open(state.shards.sizing.recent_parts());
     while let Some((kind, payload)) = file.next()? {
         let mut current = KeyList::default();
         for key in Records(payload) {
@@ -65,6 +85,9 @@ pub fn read(path: &Path, checksum: u64, run: &Run, state: &mut SearchState, can_
             if state.shards.owner(index) != run.peers.rank() {
                 continue;
             }
+            let key = tree.stored(state.shards.parts.as_ref(), key);
+            let index = if state.shards.parts.is_some() { state.shards.index_of(key, key.head()) } else { index };
+            state.shards.restored += 1;
             match kind {
                 Kind::Visited | Kind::Fingerprints => state.shards.restore(index, key, kind == Kind::Fingerprints)?,
                 Kind::Current => _ = current.push(key, &pool),

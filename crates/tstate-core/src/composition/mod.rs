@@ -189,6 +189,10 @@ impl<S: System> Part<S> {
     fn declare<'a, W: 'a>(&'a self, whole: &mut Spec<'a, W>, pick: fn(&W) -> &S::State) -> Declared {
         let own = crate::typed::declarations(&self.system);
         let mut declared = own.declared;
+        if own.portable_form.is_some() {
+            declared.not_portable =
+                Some(format!("its part `{}` keeps its states in a table in this process", self.name));
+        }
         let offset = whole.observers.len();
         for observe in own.observers {
             whole.observer(move |state| observe(pick(state)));

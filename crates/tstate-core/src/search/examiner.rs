@@ -9,6 +9,8 @@ use crate::key::{Key, Keys, OwnedKey};
 use crate::model::{Cursor, Model, Needs, Successors, guard};
 use crate::record;
 use crate::search_state::tally::{Hit, Tally};
+use crate::store::parts::Parts;
+use crate::store::tree::Tree;
 
 /// After this many panics in one thread, a level is abandoned. Each prints a message, and one is enough to end the
 /// run; the others only serve to report the same one every time.
@@ -84,11 +86,16 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    /// To be called before each state is examined, with that state and those that follow.
+    /// To be called before each state is examined, with the stored forms of that state and those that follow.
     #[inline(always)]
-    pub fn announce<'k>(&mut self, mut upcoming: impl Iterator<Item = Key<'k>>) {
+    pub fn announce<'k>(&mut self, upcoming: impl Iterator<Item = Key<'k>>, parts: Option<&Parts>) {
         if self.announced == 0 {
-            self.announced = self.cursor.announce(&mut upcoming);
+            self.announced = self.level.model.description().batch_states.map_or(usize::MAX, |most| {
+                let mut tree = Tree::default();
+                let mut batch = Keys::default();
+                upcoming.take(most).for_each(|key| batch.push(tree.whole(parts, key)));
+                self.cursor.announce(&mut batch.iter())
+            });
         }
         self.announced -= 1;
     }

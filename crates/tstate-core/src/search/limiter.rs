@@ -26,6 +26,7 @@ impl<'a> Limiter<'a> {
     pub fn can_go_on(&mut self, state: &mut SearchState) -> Result<bool, Error> {
         self.run.peers.check()?;
         self.stop = self.stop.or(self.run.budget.check().err());
+        state.review_parts();
         let more = state.index_bytes().saturating_sub(self.indexes.bytes());
         self.indexes.charge(more);
         state.shards.pool.add_overhead((more + self.run.charge_for_model()) as usize);

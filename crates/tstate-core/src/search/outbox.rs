@@ -16,6 +16,7 @@ use crate::record::{self, Records, read_number, write_number};
 use crate::store::Shards;
 use crate::store::list::KeyList;
 use crate::store::shard::Shard;
+use crate::store::tree::Tree;
 
 const FILTERED_AT_ONCE: usize = 512;
 
@@ -61,7 +62,7 @@ impl<'a> Delivery<'a> {
 
     fn note_found(&self, found: u64) {
         let too_many = self.allowance.is_some_and(|most| self.found.fetch_add(found, Relaxed) + found > most);
-        if too_many || self.shards.pool.is_full() {
+        if too_many || self.shards.needs_attention() {
             self.pause();
         }
     }
@@ -96,6 +97,7 @@ pub struct Outbox {
     batches: Batches,
     is_new: Vec<bool>,
     frames: Vec<Vec<u8>>,
+    pub tree: Tree,
     /// States of the next level.
     pub found: KeyList,
     pub lock_wait: Duration,
@@ -105,6 +107,7 @@ impl Outbox {
     /// Makes room on first use, so that threads that never get work take no memory.
     pub fn open(&mut self, shards: &Shards) {
         self.recent.open(shards.sizing.block_keys);
+        shards.parts.iter().for_each(|_| self.tree.open(shards.sizing.recent_parts()));
     }
 
     /// The memory that its buffers hold.
@@ -115,16 +118,21 @@ impl Outbox {
         let Batches { values, order, starts, routed } = &self.batches;
         let keys = of(&self.words) + self.recent.capacity_bytes() + self.block.capacity_bytes();
         let sorted = of(values) + of(order) + of(starts) + of(routed) + of(&self.is_new);
-        keys + sorted + self.kept.capacity_bytes() + self.frames.iter().map(of).sum::<usize>()
+        keys + sorted
+            + self.tree.capacity_bytes()
+            + self.kept.capacity_bytes()
+            + self.frames.iter().map(of).sum::<usize>()
     }
 
-    /// Posts `keys`, the successors of `source` if they have one.
+    /// Posts `keys`, the successors of `source` if they have one. They are whole, and it is in its stored form.
     #[inline(always)]
     pub fn post_all(&mut self, keys: &Keys, source: Option<Key>, to: &Delivery) {
         if let Some(Key::Word(source)) = source {
             self.recent.remember(source);
         }
-        if keys.all_words() {
+        if to.shards.parts.is_some() {
+            self.post_as_trees(keys, source, to);
+        } else if keys.all_words() {
             self.words.extend_from_slice(keys.heads());
         } else {
             for (key, &head) in keys.iter().zip(keys.heads()) {
@@ -136,6 +144,36 @@ impl Outbox {
             }
             self.flush_if_full(to);
         }
+        self.filter_words_if_full(to);
+    }
+
+    #[inline(never)]
+    fn post_as_trees(&mut self, keys: &Keys, source: Option<Key>, to: &Delivery) {
+        for (key, &head) in keys.iter().zip(keys.heads()) {
+            // Only a whole key is the same in every process, so that decides whose it is.
+            let owner = if to.outgoing.len() == 1 { to.rank } else { to.shards.owner(to.shards.index_of(key, head)) };
+            if owner != to.rank {
+                self.frames.resize_with(to.outgoing.len(), Vec::new);
+                record::append(&mut self.frames[owner], key);
+                if self.frames[owner].len() * to.outgoing.len() >= to.shards.sizing.block_bytes() {
+                    self.send_frames(to);
+                }
+                continue;
+            }
+            match self.tree.stored(to.shards.parts.as_ref(), key) {
+                Key::Word(word) => self.words.push(word),
+                stored if Some(stored) != source => self.block.push(stored),
+                Key::Wide(_) => {}
+            }
+        }
+        self.flush_if_full(to);
+        if to.shards.needs_attention() {
+            to.pause();
+        }
+    }
+
+    #[inline(always)]
+    fn filter_words_if_full(&mut self, to: &Delivery) {
         if self.words.len() >= to.shards.sizing.block_keys.min(FILTERED_AT_ONCE) {
             self.filter_words();
             self.flush_if_full(to);
@@ -151,7 +189,7 @@ impl Outbox {
     /// Posts keys that a peer sent.
     pub fn post_records(&mut self, records: Records, to: &Delivery) {
         for key in records {
-            self.block.push(key);
+            self.block.push(self.tree.stored(to.shards.parts.as_ref(), key));
             self.flush_if_full(to);
         }
     }
@@ -170,11 +208,12 @@ impl Outbox {
         if !self.block.is_empty() {
             self.deliver(true, to);
         }
+        self.send_frames(to);
     }
 
     #[inline(never)]
     fn deliver(&mut self, everything: bool, to: &Delivery) {
-        if to.outgoing.len() > 1 {
+        if to.outgoing.len() > 1 && to.shards.parts.is_none() {
             self.send_foreign(to);
         }
         let shards = to.shards;
@@ -254,11 +293,15 @@ impl Outbox {
                 owner => record::append(&mut self.frames[owner], key),
             }
         }
+        self.send_frames(to);
+        self.keep_only_kept();
+    }
+
+    fn send_frames(&mut self, to: &Delivery) {
         for (owner, frame) in self.frames.iter_mut().enumerate().filter(|(_, frame)| !frame.is_empty()) {
             to.send(owner, frame);
             frame.clear();
         }
-        self.keep_only_kept();
     }
 }
 

@@ -44,7 +44,8 @@ impl Run<'_> {
         self.budget.enter(Phase::Exploring);
         let open = |directory| Checkpoints::open(self, directory, self.identity(plan), plan.checks.len());
         let mut checkpoints = checkpoint.directory.as_deref().map(open).transpose()?;
-        let mut engine = Engine::new(self, plan, SearchState::new(self, plan.checks.len())?);
+        let state = SearchState::new(self, plan.checks.len())?;
+        let mut engine = Engine::new(self, plan, if plan.keep_states { state } else { state.sharing_parts(self) });
         let stopped_by = engine.search(checkpoints.as_mut())?;
         let timing = engine.workers.timing();
         let Engine { state: SearchState { shards, levels, total: tally, current, .. }, notes, workers, .. } = engine;

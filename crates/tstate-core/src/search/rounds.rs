@@ -17,6 +17,7 @@ use crate::search_state::SearchState;
 use crate::search_state::frontier::Frontier;
 use crate::search_state::tally::Tally;
 use crate::store::list::{Chunk, KeyList};
+use crate::store::tree::Tree;
 
 /// What one round is to do.
 pub struct Round<'a> {
@@ -79,7 +80,7 @@ impl Workers {
         let pacer = self.pacer.for_round(round.length);
         let narrow = pacer.is_narrow(state.current.len());
         let results = if narrow && round.run.peers.count() == 1 && state.shards.spills == 0 {
-            vec![round.advance_narrow(state, pacer)?]
+            vec![round.advance_narrow(state, &mut self.outboxes[0].get_mut().tree, pacer)?]
         } else {
             self.advance_wide(round, state, &pacer, narrow)?
         };
@@ -169,7 +170,7 @@ impl Round<'_> {
 
     /// Goes from level to level on this thread, with no lock, buffer or page, for as long as they are narrow and
     /// nothing else needs attention.
-    fn advance_narrow(&self, state: &mut SearchState, mut pacer: Pacer) -> Result<RoundResult, Error> {
+    fn advance_narrow(&self, state: &mut SearchState, tree: &mut Tree, mut pacer: Pacer) -> Result<RoundResult, Error> {
         const MOST_FOUND: u64 = 256;
         let mut examiner = Examiner::new(self.level.clone());
         let mut now = Keys::default();
@@ -182,11 +183,13 @@ impl Round<'_> {
         let mut allowance = self.allowance;
         let mut done = 0;
         while done < now.len() {
-            examiner.announce(now.iter().skip(done));
+            examiner.announce((done..now.len()).map(|index| now.get(index)), state.shards.parts.as_ref());
             let source = now.get(done);
-            examiner.examine(source);
+            examiner.examine(tree.whole(state.shards.parts.as_ref(), source));
             let keys = &examiner.successors.keys;
-            for (key, &head) in keys.iter().zip(keys.heads()) {
+            for (whole, &head) in keys.iter().zip(keys.heads()) {
+                let key = tree.stored(state.shards.parts.as_ref(), whole);
+                let head = if state.shards.parts.is_some() { key.head() } else { head };
                 if key != source && state.shards.get_mut(state.shards.index_of(key, head)).set.insert(key, head) {
                     next.push(key);
                 }
@@ -194,7 +197,7 @@ impl Round<'_> {
             done += 1;
             let found = next.len() as u64;
             let too_many = found > allowance.unwrap_or(u64::MAX).min(MOST_FOUND);
-            if pacer.step() || too_many || state.shards.pool.is_full() || examiner.has_given_up() {
+            if pacer.step() || too_many || state.shards.needs_attention() || examiner.has_given_up() {
                 break;
             }
             if done == now.len()
@@ -232,6 +235,7 @@ fn expand_chunks(
 ) -> Result<RoundResult, Error> {
     let mut examiner = Examiner::new(level);
     let mut buffer = Vec::new();
+    let parts = to.shards.parts.as_ref();
     while !to.is_paused()
         && let Some(mut chunk) = take()
     {
@@ -239,9 +243,9 @@ fn expand_chunks(
         let mut done = 0;
         examiner.announced = 0;
         loop {
-            examiner.announce(records.clone());
+            examiner.announce(records.clone(), parts);
             let Some(key) = records.next() else { break };
-            examiner.examine(key);
+            examiner.examine(outbox.tree.whole(parts, key));
             if !discard {
                 outbox.post_all(&examiner.successors.keys, Some(key), to);
             }

@@ -25,6 +25,7 @@ use crate::store::Shards;
 use crate::store::list::Span;
 use crate::store::router::Router;
 use crate::store::set::KeySet;
+use crate::store::tree::Tree;
 use crate::trace::{Step, Trace, trace};
 
 /// A level of at most this many bytes is marked without waking the pool.
@@ -34,7 +35,7 @@ pub struct Tracer<'a> {
     run: &'a Run<'a>,
     budget: Budget,
     levels: History,
-    /// Emptied, and kept for its pages and its disk.
+    /// Emptied, and kept for its pages, its disk and the parts of `levels`.
     shards: Shards,
     marked: KeySet,
     /// The memory of the traces so far.
@@ -76,7 +77,8 @@ impl<'a> Tracer<'a> {
         let options = Options { store, spill, max_depth: Some(depth), skip_last_level: true, ..Options::default() };
         let again = Run { options: &options, budget: budget.clone(), ..run.clone() };
         let plan = Plan::default();
-        let state = SearchState { history: Some(History::default()), ..SearchState::new(&again, 0)? };
+        let state =
+            SearchState { history: Some(History::default()), ..SearchState::new(&again, 0)?.sharing_parts(run) };
         let mut engine = Engine::new(&again, &plan, state);
         if let Some(stop) = engine.search(None)?.filter(|&stop| stop.is_limit() && stop != Stop::MaxDepth) {
             return Err(stop.into());
@@ -154,7 +156,9 @@ impl<'a> Tracer<'a> {
         test: &(dyn Fn(&mut T, Key) -> Result<bool, Error> + Sync),
     ) -> Result<(), Error> {
         let budget = &self.budget;
+        let parts = self.shards.parts.as_ref();
         let flag_span = |scratch: &mut T, (span, bits): &mut (Span, Vec<u64>)| {
+            let mut tree = Tree::default();
             for (index, key) in span.read(&mut Vec::new())?.enumerate() {
                 if index % 64 == 0 {
                     if budget.check().is_err() {
@@ -162,7 +166,7 @@ impl<'a> Tracer<'a> {
                     }
                     bits.resize(bits.len().max(index / 64 + 1), 0);
                 }
-                if bits[index / 64] >> (index % 64) & 1 == 0 && test(scratch, key)? {
+                if bits[index / 64] >> (index % 64) & 1 == 0 && test(scratch, tree.whole(parts, key))? {
                     bits[index / 64] |= 1 << (index % 64);
                 }
             }
@@ -186,7 +190,8 @@ impl<'a> Tracer<'a> {
             if let Some((span, bits)) = spans.next() {
                 let is_set = |index: usize| bits.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1);
                 let flagged = span.read(&mut buffer)?.enumerate().filter(|(index, _)| is_set(*index));
-                flagged.for_each(|(_, key)| record::append(&mut records, key));
+                let mut tree = Tree::default();
+                flagged.for_each(|(_, key)| record::append(&mut records, tree.whole(self.shards.parts.as_ref(), key)));
             }
             for records in peers.gather(records)? {
                 fitted = fitted && marks.extend(Records(&records), &self.shards)?;

@@ -10,6 +10,7 @@ use self::tally::Tally;
 use crate::error::Error;
 use crate::key::Keys;
 use crate::levels::Levels;
+use crate::options::Store;
 use crate::run::Run;
 use crate::store::Shards;
 use crate::store::sizing::Sizing;
@@ -46,6 +47,24 @@ impl SearchState {
             tally: Tally::new(checks),
             total: Tally::new(checks),
         })
+    }
+
+    /// Keeps wide keys as trees of shared parts, if the model has them and the budget is not too small for the table.
+    pub fn sharing_parts(mut self, run: &Run) -> Self {
+        const LEAST_BYTES: usize = 1 << 20;
+        let is_wide = run.model.description().is_wide && run.options.store == Store::Exact;
+        if is_wide && self.shards.pool.soft_limit_bytes() >= LEAST_BYTES {
+            self.shards.share_parts();
+        }
+        self
+    }
+
+    /// Lets the table of parts judge whether it pays.
+    pub fn review_parts(&mut self) {
+        let Shards { parts, restored, next, sizing, .. } = &mut self.shards;
+        let states =
+            if *restored > 0 { *restored } else { self.levels.states() / sizing.processes as u64 + next.len() };
+        parts.iter_mut().for_each(|parts| parts.review(states));
     }
 
     /// Makes the next level, of this many `states` over all processes, the current one. Says whether it fitted.

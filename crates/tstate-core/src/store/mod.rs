@@ -4,12 +4,14 @@ mod disk;
 mod frozen;
 pub(crate) mod list;
 pub(crate) mod pages;
+pub(crate) mod parts;
 pub(crate) mod router;
 mod runs;
 pub(crate) mod set;
 pub(crate) mod shard;
 pub(crate) mod sizing;
 mod table;
+pub(crate) mod tree;
 mod vector;
 mod wide;
 mod words;
@@ -24,6 +26,7 @@ pub(crate) use self::disk::Disk;
 pub use self::frozen::Visited;
 use self::list::KeyList;
 use self::pages::Pool;
+use self::parts::Parts;
 use self::router::Router;
 use self::set::KeySet;
 use self::shard::Shard;
@@ -48,6 +51,10 @@ pub(crate) struct Shards {
     pub sizing: Sizing,
     pub pool: Arc<Pool>,
     pub disk: Option<Arc<Disk>>,
+    /// What wide keys share. If it is there, every key in the store has the [stored form](tree).
+    pub parts: Option<Parts>,
+    /// How many keys have been read from a checkpoint, until all have.
+    pub restored: u64,
     /// States of the next level.
     pub next: KeyList,
     /// How often the sets moved to disk.
@@ -67,9 +74,24 @@ impl Shards {
             shards: (0..router.shards()).map(shard).collect(),
             pool,
             disk,
+            parts: None,
+            restored: 0,
             next: KeyList::default(),
             spills: 0,
         })
+    }
+
+    /// Makes the store keep wide keys as trees. It must be empty.
+    pub fn share_parts(&mut self) {
+        // Parts cannot spill, so they must leave room for the rest to.
+        let most_bytes = self.pool.soft_limit_bytes() as u64 / if self.disk.is_some() { 4 } else { 1 };
+        self.parts = Some(Parts::new(self.router.shard_bits, most_bytes, &self.pool));
+    }
+
+    /// Whether the search should pause, to look at its memory.
+    #[inline]
+    pub fn needs_attention(&self) -> bool {
+        self.pool.is_full() || self.parts.as_ref().is_some_and(Parts::is_due)
     }
 
     /// The shard of a key with this [head](Key::head).
@@ -114,6 +136,7 @@ impl Shards {
 
     /// Ends the restoring of a shard. What a spill left over is only a part of a table, so it goes to disk too.
     pub fn finish_restoring(&mut self, index: usize) -> Result<(), Error> {
+        self.restored = 0;
         match self.disk.clone().filter(|_| self.spills > 0) {
             Some(disk) => self.get_mut(index).spill(&disk)?,
             None => self.get_mut(index).admit(),

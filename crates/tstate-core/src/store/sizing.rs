@@ -34,6 +34,11 @@ impl Sizing {
         (wanted.min(affordable) + processes.next_power_of_two().ilog2()).min(MAX_SHARD_BITS)
     }
 
+    /// How many parts each thread remembers.
+    pub fn recent_parts(&self) -> usize {
+        self.block_keys.min(1 << 14)
+    }
+
     #[inline]
     pub fn block_bytes(&self) -> usize {
         self.block_keys * BLOCK_BYTES_A_KEY

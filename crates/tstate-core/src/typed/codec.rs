@@ -5,7 +5,7 @@ use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::model::Description;
 use crate::pack::{Overflow, Pack, Reader, Shape, Value, Writer, name_field};
-use crate::spec::Spec;
+use crate::spec::{PortableForm, Spec};
 use crate::system::System;
 
 /// The store takes its shard number out of a word's bits, so it needs some.
@@ -21,6 +21,8 @@ pub struct Typed<'a, S: System> {
     pub(super) description: Description,
     pub(super) has_named_fields: bool,
     is_opaque: bool,
+    /// What takes the place of the layout's own packing.
+    portable: Option<PortableForm<'a, S::State>>,
 }
 
 /// What `system` declares.
@@ -40,15 +42,27 @@ impl<'a, S: System> Typed<'a, S> {
     pub fn with(system: &'a S, mut spec: Spec<'a, S::State>) -> Self {
         let shape = system.layout().map_or_else(S::State::shape, |layout| layout.shape());
         let bits = system.layout().map_or_else(|| shape.max_bits(), |layout| layout.usual_bits());
+        let portable = spec.portable_form.take_if(|_| spec.wants_portable_form);
+        let bits = if portable.is_some() { u32::MAX } else { bits };
         let has_named_fields = matches!(shape, Shape::Struct(_));
         let is_opaque = shape == Shape::Opaque;
         let description = Description {
             word_bits: bits.clamp(MIN_WORD_BITS, u64::BITS),
+            is_wide: bits > u64::BITS,
+            batch_states: spec.batches.as_ref().map(|(most, _)| *most),
             shape: if has_named_fields { shape } else { Shape::Struct(vec![(WHOLE_STATE.into(), shape)]) },
             declared: std::mem::take(&mut spec.declared),
             names: Names::default(),
         };
-        Self { system, spec, description, has_named_fields, is_opaque }
+        Self { system, spec, description, has_named_fields, is_opaque, portable }
+    }
+
+    /// The same system in its portable form, if it has one that is not in use.
+    pub fn portable_twin(&self) -> Option<Self> {
+        self.spec.portable_form.as_ref()?;
+        let mut spec = declarations(self.system);
+        spec.wants_portable_form = true;
+        Some(Self::with(self.system, spec))
     }
 
     /// Adds `text` to the system's identity.
@@ -76,7 +90,10 @@ impl<'a, S: System> Typed<'a, S> {
     #[inline(always)]
     pub(super) fn read(&self, mut input: Reader) -> S::State {
         match self.system.layout() {
-            Some(layout) => layout.unpack(&mut input),
+            Some(layout) => match &self.portable {
+                Some((_, unpack)) => unpack(&mut input),
+                None => layout.unpack(&mut input),
+            },
             None => S::State::unpack(&mut input),
         }
     }
@@ -104,7 +121,10 @@ impl<'a, S: System> Typed<'a, S> {
         for state in states {
             let mut out = Writer::new(overflow);
             match self.system.layout() {
-                Some(layout) => layout.pack(state, &mut out),
+                Some(layout) => match &self.portable {
+                    Some((pack, _)) => pack(state, &mut out),
+                    None => layout.pack(state, &mut out),
+                },
                 None => state.pack(&mut out),
             }
             let (word, used) = out.finish();

@@ -175,6 +175,7 @@ impl<'a, S: Explorable> Explorer<'a, S> {
     #[doc(hidden)]
     pub fn share_with(mut self, cluster: &'a dyn Cluster) -> Self {
         self.job.cluster = Some(cluster);
+        self.spec.wants_portable_form = true;
         self
     }
 
@@ -189,6 +190,7 @@ impl<'a, S: Explorable> Explorer<'a, S> {
     /// A directory that already holds a checkpoint is refused, unless the run is to [`resume`](Self::resume).
     pub fn checkpoint(mut self, directory: impl Into<PathBuf>) -> Self {
         self.job.options.checkpoint.directory = Some(directory.into());
+        self.spec.wants_portable_form = true;
         self
     }
 

@@ -44,6 +44,7 @@ impl<S: Explorable> Explorer<'_, S> {
     /// refused if the system declares none, if an expression singles out an id, and for LTL, CTL, simulation and graphs.
     pub fn symmetry(mut self) -> Self {
         self.job.reductions.symmetry = true;
+        self.spec.wants_portable_form = true;
         self
     }
 
