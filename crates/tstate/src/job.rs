@@ -91,10 +91,7 @@ impl Job<'_> {
         ];
         let settings = settings.into_iter().filter(|(_, is_set)| *is_set).map(|(setting, _)| (setting, String::new()));
         let mut settings: Vec<_> = settings.chain(purposes).collect();
-        // Neither stores states, so neither minds where they mean something.
-        if !settings.iter().any(|(setting, _)| matches!(setting, Setting::Simulation | Setting::Induction)) {
-            settings.extend(model.declared().not_portable.clone().map(|reason| (Setting::LocalStates, reason)));
-        }
+        settings.extend(model.declared().not_portable.clone().map(|reason| (Setting::LocalStates, reason)));
         rules::check(&settings)?;
         let progress = self.progress.as_deref().map(|progress| progress as _);
         Ok(Run { progress, ..Run::new(model, options, budget)? })

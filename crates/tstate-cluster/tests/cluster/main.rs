@@ -3,4 +3,5 @@
 mod equality;
 mod failures;
 mod ranks;
+mod settings;
 mod web;

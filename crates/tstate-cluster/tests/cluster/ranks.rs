@@ -18,10 +18,22 @@ pub enum Transport {
     Sockets,
 }
 
-struct Channels {
+pub struct Channels {
     rank: usize,
     to: Vec<Sender<Vec<u8>>>,
     from: Vec<Receiver<Vec<u8>>>,
+}
+
+impl Channels {
+    pub fn between(count: usize) -> Vec<Self> {
+        let mut ranks: Vec<_> = (0..count).map(|rank| Channels { rank, to: Vec::new(), from: Vec::new() }).collect();
+        for (sender, receiver) in (0..count).flat_map(|sender| (0..count).map(move |receiver| (sender, receiver))) {
+            let (to, from) = channel();
+            ranks[sender].to.push(to);
+            ranks[receiver].from.push(from);
+        }
+        ranks
+    }
 }
 
 impl Peers for Channels {
@@ -88,11 +100,5 @@ pub fn run<S: System<State: Send>>(
             set_up(Explorer::new(system).threads(1), rank).on_cluster(&member(&hosts, rank)).run()
         });
     }
-    let mut ranks: Vec<_> = (0..count).map(|rank| Channels { rank, to: Vec::new(), from: Vec::new() }).collect();
-    for (sender, receiver) in (0..count).flat_map(|sender| (0..count).map(move |receiver| (sender, receiver))) {
-        let (to, from) = channel();
-        ranks[sender].to.push(to);
-        ranks[receiver].from.push(from);
-    }
-    each(ranks, |channels| explorer(channels.rank).share_with(&channels).run())
+    each(Channels::between(count), |channels| explorer(channels.rank).share_with(&channels).run())
 }

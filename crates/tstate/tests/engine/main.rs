@@ -2,10 +2,12 @@
 
 mod checkpoints;
 mod faults;
+mod front_ends;
 mod limits;
 mod oracle;
 mod pitfalls;
 mod random;
+mod shared_parts;
 mod simulation;
 mod spilling;
 mod systems;

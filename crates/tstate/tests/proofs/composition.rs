@@ -148,3 +148,38 @@ fn a_limit_ends_parts_with_endless_initial_states() {
     let report = Explorer::new(&whole).max_states(5000).count().unwrap();
     assert_eq!(report.stopped_by(), Some(tstate::Stop::MaxStates));
 }
+
+struct Lamp;
+
+#[derive(Clone, tstate::Pack)]
+struct Light {
+    on: bool,
+}
+
+impl System for Lamp {
+    type State = Light;
+
+    fn init(&self, out: &mut Sink<Light>) {
+        out.push(Light { on: false });
+    }
+
+    fn succ(&self, light: &Light, out: &mut Sink<Light>) {
+        out.step("switch it", Light { on: !light.on });
+    }
+
+    fn declare<'a>(&'a self, spec: &mut Spec<'a, Light>) {
+        spec.action("switch it").weak_fair("*").ltl("blinks", r#"G F on && G enabled("switch it") && G F !"on""#);
+        spec.ctl("stays", "AG (on -> AG on)");
+    }
+}
+
+#[test]
+fn liveness_is_carried_over_on_request() {
+    let inner = Composition::new(("b", Counter(2)), ("lamp", Lamp)).with_liveness();
+    let whole = Composition::new(("a", Counter(1)), ("rest", inner)).with_liveness();
+    let report = Explorer::new(&whole).keep_going().run().unwrap();
+    let verdicts = ["a_fills", "rest_b_fills", "rest_lamp_blinks", "rest_lamp_stays"];
+    let verdicts = verdicts.map(|name| report.property(name).unwrap().verdict());
+    assert_eq!(verdicts, [Verdict::Holds, Verdict::Holds, Verdict::Holds, Verdict::Violated], "{report}");
+    assert!(report.warnings().is_empty(), "{report}");
+}
