@@ -3,6 +3,7 @@
 //! No state of a level is expanded before the whole of the previous one has been, so each state is found at its true
 //! depth, whichever thread finds it. Every decision rests on figures summed over the processes, so all take the same.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use super::examiner::{LevelPlan, Notes};
@@ -87,7 +88,8 @@ impl<'a> Engine<'a> {
     fn seed(&mut self) -> Result<(), Error> {
         let run = self.run;
         let mut own = Keys::default();
-        let mut result = Ok(());
+        // A panic in the progress callback must not be taken for the model's.
+        let mut result = Ok(Ok(()));
         let mut outbox = std::mem::take(&mut *self.workers.outboxes[0].lock());
         outbox.open(&self.state.shards);
         let mut insert = |keys: &Keys, engine: &mut Self| {
@@ -115,10 +117,10 @@ impl<'a> Engine<'a> {
             Ok(())
         };
         run.model.initial(&mut |keys| {
-            result = insert(keys, self);
-            result.is_ok() && self.limiter.stop.is_none()
+            result = catch_unwind(AssertUnwindSafe(|| insert(keys, self)));
+            matches!(result, Ok(Ok(()))) && self.limiter.stop.is_none()
         })?;
-        result
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// The states of this level that are left, and those found for the next, over all processes.
