@@ -12,7 +12,7 @@ use crate::ranks::{Channels, each};
 const COUNTERS: usize = 4;
 const TOP: u8 = 6;
 /// The settings that say what kind of run it is, of which a run has one at most.
-const KINDS: [Setting; 5] = [GraphAnalysis, Simulation, Induction, Abstraction, Refinement];
+const KINDS: [Setting; 4] = [GraphAnalysis, Simulation, Induction, Abstraction];
 
 #[derive(Clone, Debug, PartialEq, Pack, Symmetric)]
 struct State {
@@ -21,6 +21,7 @@ struct State {
     /// So that even the classes do not fit a small budget.
     #[symmetric(fixed)]
     ballast: Vec<u64>,
+    spare: bool,
 }
 
 fn sum(state: &State) -> u8 {
@@ -51,7 +52,11 @@ impl Counters<'_> {
         let base = u32::from(TOP) + 1;
         let ballast = vec![7; if self.spills() { 80 } else { 2 }];
         let digits = move |number: u32| std::array::from_fn(|place| (number / base.pow(place as u32) % base) as u8);
-        (0..base.pow(COUNTERS as u32)).map(move |number| State { c: digits(number), ballast: ballast.clone() })
+        (0..base.pow(COUNTERS as u32)).map(move |number| State {
+            c: digits(number),
+            ballast: ballast.clone(),
+            spare: false,
+        })
     }
 }
 
@@ -102,14 +107,14 @@ fn explorer<'a>(system: &'a Counters, directory: &Path, peers: &'a Channels) -> 
         Symmetry => explorer.symmetry(),
         PartialOrder => explorer.partial_order(),
         Constraint => explorer.constraint(|state| sum(state) <= system.bound()),
+        Steps => explorer.declared_properties().step_invariant("grows", |before, _, after| sum(after) > sum(before)),
+        View => explorer.view(["spare"], |state| State { spare: false, ..state.clone() }),
         DepthLimit => explorer.max_depth(100),
         StateLimit => explorer.max_states(100_000),
         Temporal => explorer.declared_properties().ltl("passes six", "F six"),
         Fairness => explorer.weak_fair("inc(*)"),
         Properties => explorer.declared_properties().invariant("not nine", |state| sum(state) != 9),
-        DeclaredConstraint | LocalStates | GraphAnalysis | Simulation | Induction | Abstraction | Refinement => {
-            explorer
-        }
+        DeclaredConstraint | LocalStates | GraphAnalysis | Simulation | Induction | Abstraction => explorer,
     };
     system.0.iter().fold(Explorer::new(system).threads(2).keep_going(), apply)
 }
@@ -118,8 +123,8 @@ fn assert_verdicts(system: &Counters, report: &Report<State>) {
     for property in report.properties() {
         let verdict = match property.name() {
             "not nine" => Verdict::Violated,
-            "bounded" if system.has(Simulation) => Verdict::Unknown,
-            "bounded" | "refines" if system.has(Fingerprints) => Verdict::ProbablyHolds,
+            "bounded" | "grows" if system.has(Simulation) => Verdict::Unknown,
+            "bounded" | "grows" if system.has(Fingerprints) => Verdict::ProbablyHolds,
             _ => Verdict::Holds,
         };
         assert_eq!(property.verdict(), verdict, "{:?}: {report}", system.0);
@@ -145,8 +150,7 @@ fn run(system: &Counters, directory: &Path, peers: &Channels) -> Result<(), Erro
         Some(Abstraction) => {
             assert_eq!(explorer().abstraction(sum).invariant(|&sum| sum < 9)?.verdict(), Verdict::Violated)
         }
-        Some(_) => assert_verdicts(system, &explorer().refines(system, State::clone)?),
-        None => {
+        _ => {
             if system.has(Checkpoints) {
                 assert_eq!(explorer().max_states(20).run()?.stopped_by(), Some(Stop::MaxStates), "{:?}", system.0);
             }
@@ -171,8 +175,9 @@ fn every_pair_of_settings_works_or_is_refused_by_name() {
         if pair.iter().all(|setting| KINDS.contains(setting)) {
             continue;
         }
-        // A formula is an added property.
-        let settings = pair.into_iter().chain(pair.contains(&Temporal).then_some(Properties));
+        // A formula or a step invariant is an added property.
+        let settings =
+            pair.into_iter().chain((pair.contains(&Temporal) || pair.contains(&Steps)).then_some(Properties));
         let expected = check(&settings.map(|setting| (setting, String::new())).collect::<Vec<_>>());
         let directory = tempfile::tempdir().unwrap();
         let ranks = Channels::between(if pair.contains(&Cluster) { 2 } else { 1 });
