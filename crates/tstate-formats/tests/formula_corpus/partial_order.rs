@@ -12,15 +12,30 @@ use crate::{answer, corpus_path, expected};
 /// The most states of a reduced net.
 const LIMIT: u64 = 3_000_000;
 
-/// Checks the nets with this many states against their published verdicts, and against their rows in the manual. Gives
-/// their number, and the greatest factor by which a deadlock-free one shrinks.
+/// The nets whose reduced search reaches no verdict within the limit.
+const UNDECIDED: [&str; 7] = [
+    "Anderson-PT-06",
+    "Dekker-PT-020",
+    "EisenbergMcGuire-PT-05",
+    "LamportFastMutEx-PT-5",
+    "Raft-PT-03",
+    "SatelliteMemory-PT-X01000Y0032",
+    "Solitaire-PT-SqrNC5x5",
+];
+
+/// Checks the nets with this many states against their published verdicts, and those that the manual names against their
+/// rows there. Gives their number, and the greatest factor by which a deadlock-free one shrinks.
 fn check_deadlocks(states: Range<u64>) -> Option<(usize, u64)> {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reductions.md")).unwrap();
     let manual = manual.replace(',', "");
     let mut unpublished = String::new();
     let mut nets = 0;
     let mut best = 0;
-    for row in expected("pnml")? {
+    let rows = expected("pnml")?;
+    for name in manual.split_whitespace().filter(|word| word.contains("-PT-")) {
+        assert!(rows.iter().any(|row| row["file"].trim_end_matches(".pnml") == name), "the corpus lacks {name}");
+    }
+    for row in rows {
         let Some(whole) = row["states"].parse().ok().filter(|count| states.contains(count)) else { continue };
         let name = row["file"].trim_end_matches(".pnml");
         let has_deadlock = row["deadlock"] == "true";
@@ -37,12 +52,12 @@ fn check_deadlocks(states: Range<u64>) -> Option<(usize, u64)> {
             assert!(checked == found || kept.is_none(), "{name}");
             found = checked;
         }
-        assert!(found.is_none_or(|found| found == has_deadlock), "{name}");
+        assert_eq!(found, (!UNDECIDED.contains(&name)).then_some(has_deadlock), "{name}");
 
         let found = found.map_or("unknown", |found| if found { "yes" } else { "no" });
         let size = kept.map_or("unfinished | ".into(), |kept| format!("{kept} | {:.1} ", whole as f64 / kept as f64));
         let line = format!("| {name} | {found} | {whole} | {size}|\n");
-        unpublished.extend((!manual.contains(&line)).then_some(line));
+        unpublished.extend((manual.contains(name) && !manual.contains(&line)).then_some(line));
         (nets, best) = (nets + 1, best.max(kept.filter(|_| !has_deadlock).map_or(0, |kept| whole / kept)));
     }
     assert!(unpublished.is_empty(), "docs/reductions.md lacks these rows:\n{unpublished}");
