@@ -20,8 +20,8 @@ use timely::worker::Worker;
 use tstate::Error;
 use tstate_core::peers::Peers;
 
+use crate::failure::machine_failure;
 use crate::link::Port;
-use crate::machine_failure;
 use crate::watch::Watch;
 
 /// The longest sleep between two looks at the watch. Data wakes the worker at once.

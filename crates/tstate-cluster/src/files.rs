@@ -8,7 +8,7 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8};
 use tstate::Error;
 
-use crate::bad_input;
+use crate::failure::bad_input;
 
 /// Every process keeps a socket and three threads for each of the others.
 const MAX_HOSTS: usize = 1024;

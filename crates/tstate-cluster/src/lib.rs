@@ -32,19 +32,22 @@
 //! Peers prove that they know the secret, but **traffic is not encrypted**, nor protected against changes on the way.
 
 mod dataflow;
+mod failure;
 mod files;
 mod handshake;
 mod link;
 mod meeting;
 mod member;
+mod sharing;
 mod watch;
 
 use std::fmt::{self, Debug, Formatter};
 use std::path::Path;
 use std::time::Duration;
 
-use tstate::{Error, ErrorKind, Explorable, Explorer};
+use tstate::{Error, Explorable, Explorer};
 
+use self::failure::bad_input;
 use self::member::Member;
 
 /// Leaves time to wind down, so that a lost peer ends the run within 30 s.
@@ -111,8 +114,8 @@ pub trait OnCluster<'a>: sealed::Sealed {
     /// Shares the search with the other processes of `cluster`. Threads, memory and spilling apply to each process, and a
     /// visitor sees only its own process's states.
     ///
-    /// The run then fails as [`ErrorKind::Machine`], naming the rank, if any process is missing, lost or fails; as
-    /// [`ErrorKind::Input`] if their models or options differ; and as [`ErrorKind::Unsupported`] if it needs the whole
+    /// The run then fails as [`Machine`](tstate::ErrorKind::Machine), naming the rank, if any process is missing, lost or fails; as
+    /// [`Input`](tstate::ErrorKind::Input) if their models or options differ; and as [`Unsupported`](tstate::ErrorKind::Unsupported) if it needs the whole
     /// state graph.
     #[must_use]
     fn on_cluster(self, cluster: &'a Cluster) -> Self;
@@ -128,14 +131,6 @@ mod sealed {
     pub trait Sealed {}
 
     impl<S: tstate::Explorable> Sealed for tstate::Explorer<'_, S> {}
-}
-
-fn bad_input(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Input, message)
-}
-
-fn machine_failure(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Machine, message)
 }
 
 /// What the command line needs. It is not public API, and may change in any release.
@@ -162,7 +157,7 @@ pub mod internal {
     }
 
     pub fn fresh_secret() -> Result<String, Error> {
-        let bytes = crate::handshake::nonce().map_err(|cause| crate::machine_failure(cause.to_string()))?;
+        let bytes = crate::handshake::nonce().map_err(|cause| crate::failure::machine_failure(cause.to_string()))?;
         Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
     }
 }

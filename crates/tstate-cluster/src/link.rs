@@ -15,8 +15,8 @@ use timely::communication::allocator::zero_copy::stream::Stream;
 use timely::communication::networking::MessageHeader;
 use tstate::{Error, ErrorKind};
 
+use crate::failure::machine_failure;
 use crate::handshake::receive;
-use crate::machine_failure;
 use crate::watch::Watch;
 
 /// The first byte of a frame. Its length follows, in four bytes. A heartbeat is `DATA` of no length.

@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 
 use tstate::{Cancel, Error, Stop};
 
+use crate::failure::{bad_input, machine_failure};
 use crate::handshake::{Claim, Met, Role, shake};
 use crate::member::Member;
-use crate::{bad_input, machine_failure};
 
 const POLL: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);

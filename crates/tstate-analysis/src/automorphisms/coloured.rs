@@ -8,7 +8,6 @@ use std::hash::Hash;
 use ahash::AHashMap;
 use tstate_core::{Budget, Reservation, Stop};
 
-use super::Keep;
 use crate::digraph::{Digraph, Meter, Vertex, reserve};
 
 /// The number of the empty set of labels.
@@ -109,4 +108,15 @@ fn merge_parallel_edges(graph: &Digraph, keep: Keep, meter: &mut Meter) -> Resul
         offsets.push(targets.len());
     }
     Ok((Digraph::from_parts(offsets, targets), label_sets))
+}
+
+/// What an automorphism must preserve beside the edges. Labels and colours are only compared for equality.
+#[derive(Clone, Copy, Default)]
+pub struct Keep<'a> {
+    /// The label of each edge, by its number.
+    pub labels: Option<&'a (dyn Fn(usize) -> u64 + Sync)>,
+    /// The vertices below this number map to each other.
+    pub initial_count: usize,
+    /// The colour of each vertex.
+    pub colours: Option<&'a [u32]>,
 }

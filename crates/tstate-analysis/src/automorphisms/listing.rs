@@ -5,7 +5,8 @@
 
 use ahash::AHashSet;
 
-use super::{Group, Stabiliser};
+use super::group::Group;
+use super::search::Stabiliser;
 use crate::digraph::Vertex;
 
 /// A place in the list of a group's elements. The default is the start.

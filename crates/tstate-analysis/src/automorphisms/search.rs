@@ -5,7 +5,6 @@
 
 use tstate_core::{Budget, Stop};
 
-use super::Stabiliser;
 use super::coloured::Coloured;
 use super::generators::Generators;
 use super::matching::{Level, Matcher};
@@ -137,4 +136,12 @@ impl Orbits {
             self.lens[low as usize] += self.lens[high as usize];
         }
     }
+}
+
+/// The subgroup that the first `generator_count` generators make. Those of it that fix `point` are the one before.
+#[derive(Debug)]
+pub(super) struct Stabiliser {
+    pub(super) point: Vertex,
+    pub(super) orbit_len: u32,
+    pub(super) generator_count: usize,
 }

@@ -5,16 +5,16 @@
 //! components. A part too large for one thread is trimmed and has its giant component found by parallel sweeps.
 //! A depth-first search (Tarjan's) takes what is left, which keeps the whole linear for any numbering.
 
+mod part;
 mod sweeps;
 mod tarjan;
-
-use std::ops::Range;
 
 use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
+use self::part::{Part, parts};
 use crate::bits::Bits;
-use crate::digraph::{BLOCK, Digraph, NO_VERTEX, Vertex, blocks, reserve, split_mut};
+use crate::digraph::{BLOCK, Digraph, Vertex, reserve, split_mut};
 
 /// The strongly connected components of a graph, numbered in the order of their least vertices.
 #[derive(Debug)]
@@ -94,7 +94,7 @@ pub fn components(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> 
     let parts = parts(graph, budget)?;
     let mut of = vec![0; graph.vertex_count()];
     let mut pieces = split_mut(&mut of, parts.iter().map(|part| part.vertices.len()));
-    let solve = |(part, labels): (&Part, &mut &mut [u32])| part.solve(labels, budget);
+    let solve = |(part, labels): (&Part, &mut &mut [u32])| solve(part, labels, budget);
     let mut firsts: Vec<u32> = parts.par_iter().zip(&mut pieces).map(solve).collect::<Result<_, _>>()?;
     let count = firsts.iter_mut().fold(0, |first, slot| first + std::mem::replace(slot, first));
     pieces.into_par_iter().zip(firsts).filter(|&(_, first)| first > 0).for_each(|(labels, first)| {
@@ -123,56 +123,14 @@ pub(crate) fn renumber(labels: &mut [u32]) -> u32 {
     count
 }
 
-/// A run of vertices that is a union of components. Its methods number the vertices from zero.
-struct Part<'a> {
-    graph: &'a Digraph,
-    vertices: Range<Vertex>,
-}
-
-/// Cuts the graph, at most once a block, at positions that no edge leads back across.
-fn parts<'a>(graph: &'a Digraph, budget: &Budget) -> Result<Vec<Part<'a>>, Stop> {
-    let least = |targets: &[Vertex]| targets.iter().copied().fold(NO_VERTEX, Vertex::min);
-    let least_in = |block| budget.check().map(|()| least(graph.successors_of_all(block)));
-    let mut least_after: Vec<Vertex> = blocks(graph.vertices()).map(least_in).collect::<Result<_, _>>()?;
-    least_after.iter_mut().rfold(NO_VERTEX, |later, slot| later.min(std::mem::replace(slot, later)));
-    let last_cut = |(block, mut lowest): (Range<Vertex>, Vertex)| {
-        for vertex in block.clone().rev() {
-            if lowest > vertex {
-                return Some(vertex + 1);
-            } else if lowest <= block.start {
-                break;
-            }
-            lowest = lowest.min(least(graph.successors(vertex)));
-        }
-        None
-    };
-    let ends: Vec<Vertex> = blocks(graph.vertices()).zip(least_after).filter_map(last_cut).collect();
-    let starts = [0].into_iter().chain(ends.iter().copied());
-    Ok(starts.zip(&ends).map(|(start, &end)| Part { graph, vertices: start..end }).collect())
-}
-
-impl Part<'_> {
-    fn len(&self) -> usize {
-        self.vertices.len()
+/// Labels each vertex with its component, counting from zero, and returns their number.
+fn solve(part: &Part, labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
+    let settled = Bits::new(part.len(), budget)?;
+    let mut giant = None;
+    if part.len() > 8 * BLOCK {
+        sweeps::trim(part, &settled, labels, budget)?;
+        giant = sweeps::giant(part, &settled, budget)?;
     }
-
-    /// The successors of `vertex` that lie in the part.
-    #[inline]
-    fn successors(&self, vertex: usize) -> impl Iterator<Item = usize> {
-        let Range { start, end } = self.vertices;
-        let all = self.graph.successors(start + vertex as Vertex).iter();
-        all.filter(move |&&to| to < end).map(move |&to| (to - start) as usize)
-    }
-
-    /// Labels each vertex with its component, counting from zero, and returns their number.
-    fn solve(&self, labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
-        let settled = Bits::new(self.len(), budget)?;
-        let mut giant = None;
-        if self.len() > 8 * BLOCK {
-            sweeps::trim(self, &settled, labels, budget)?;
-            giant = sweeps::giant(self, &settled, budget)?;
-        }
-        tarjan::finish(self, &settled, giant, labels, budget)?;
-        Ok(renumber(labels))
-    }
+    tarjan::finish(part, &settled, giant, labels, budget)?;
+    Ok(renumber(labels))
 }

@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 use tstate_core::{Budget, Stop};
 
-use super::Part;
+use super::part::Part;
 use crate::bits::{BLOCK_WORDS, Bits, descending};
 use crate::digraph::BLOCK;
 

@@ -5,7 +5,7 @@
 
 use tstate_core::{Budget, Reservation, Stop};
 
-use super::Part;
+use super::part::Part;
 use super::sweeps::Giant;
 use crate::bits::{Bits, descending};
 use crate::digraph::BLOCK;

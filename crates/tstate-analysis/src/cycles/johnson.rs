@@ -17,8 +17,6 @@ pub struct CycleOptions {
     pub self_loops: bool,
     /// Leave out the cycles of more edges than this.
     pub max_length: Option<usize>,
-    /// End the list after this many.
-    pub max_count: Option<u64>,
 }
 
 /// The simple cycles of a graph in lexicographic order, each from its least vertex. An error ends the list.
@@ -45,9 +43,7 @@ pub struct Cycles {
     freed: Vec<Vertex>,
     /// The meter's reading at the last cycle or narrowing.
     last_progress: usize,
-    listed: u64,
     ended: bool,
-    truncated: bool,
     meter: Meter,
     _memory: Reservation,
 }
@@ -90,9 +86,7 @@ impl Cycles {
             touched: Vec::new(),
             freed: Vec::new(),
             last_progress: meter.work(),
-            listed: 0,
             ended: false,
-            truncated: false,
             meter,
             _memory: memory,
         })
@@ -102,11 +96,6 @@ impl Cycles {
     pub fn lift_limits(&mut self) {
         self.meter = Meter::new(&Budget::unlimited());
         self.last_progress = 0;
-    }
-
-    /// Once the list has ended, whether the limit on count left out a cycle.
-    pub fn is_truncated(&self) -> bool {
-        self.truncated
     }
 
     fn advance(&mut self) -> Result<Option<Vec<Vertex>>, Stop> {
@@ -229,11 +218,8 @@ impl Iterator for Cycles {
             return None;
         }
         let next = self.advance().transpose();
-        let found = matches!(next, Some(Ok(_)));
-        self.truncated = found && self.options.max_count.is_some_and(|most| self.listed >= most);
-        self.ended = !found || self.truncated;
-        self.listed += 1;
-        next.filter(|_| !self.truncated)
+        self.ended = !matches!(next, Some(Ok(_)));
+        next
     }
 }
 

@@ -43,7 +43,7 @@ fn cycles_agree_with_brute_force() {
         all.sort();
         for max_length in (0..10).map(Some).chain([None]) {
             let expected = all.iter().filter(|cycle| max_length.is_none_or(|most| cycle.len() - 1 <= most));
-            let found = list(graph, CycleOptions { self_loops, max_length, max_count: None });
+            let found = list(graph, CycleOptions { self_loops, max_length });
             assert!(found.iter().eq(expected), "seed {seed}, length {max_length:?}");
         }
         for start in graph.vertices() {
@@ -84,11 +84,6 @@ fn known_graphs_have_each_cycle_once() {
 
 #[test]
 fn a_list_says_when_it_was_cut_short() {
-    for (most, truncated) in [(0, true), (83, true), (84, false), (85, false)] {
-        let options = CycleOptions { max_count: Some(most), ..CycleOptions::default() };
-        let mut found = cycles(&complete(5), options, &Budget::unlimited());
-        assert_eq!((found.by_ref().count() as u64, found.is_truncated()), (most.min(84), truncated));
-    }
     let cancel = Cancel::new();
     let endless = cycles(&complete(30), CycleOptions::default(), &Budget::new(None, cancel.clone(), Some(u64::MAX)));
     cancel.cancel();

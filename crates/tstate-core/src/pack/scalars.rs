@@ -1,5 +1,6 @@
 //! `Pack` for numbers, text, tuples, `Option` and `Box`.
 
+use super::shape::CHAR_BITS;
 use super::{Pack, Reader, Shape, Value, Writer, ranks};
 
 macro_rules! integers {
@@ -104,8 +105,6 @@ impl Pack for bool {
         rank == 1
     }
 }
-
-pub(super) const CHAR_BITS: u32 = 21;
 
 impl Pack for char {
     #[inline(always)]

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 
 use super::bits_for;
-use super::scalars::CHAR_BITS;
+
+pub(super) const CHAR_BITS: u32 = 21;
 
 /// The fields of a state type.
 ///
