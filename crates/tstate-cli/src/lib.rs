@@ -41,6 +41,7 @@ mod output;
 mod parameters;
 mod progress;
 mod properties;
+mod reader_watch;
 mod report;
 mod run;
 mod signals;

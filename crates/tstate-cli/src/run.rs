@@ -11,6 +11,7 @@ use crate::loader::LoadedModel;
 use crate::options::SearchOptions;
 use crate::output::Output;
 use crate::progress::ProgressDisplay;
+use crate::reader_watch::ReaderWatch;
 use crate::report::{RunReport, text};
 use crate::terminal::{Tone, remark};
 
@@ -44,6 +45,7 @@ impl<'a> Run<'a> {
     ) -> Result<R, Error> {
         // The explorer narrows the memory, once it is known how much the model takes.
         let budget = &Budget::new(options.timeout, invocation.cancel.clone(), Some(options.memory.unwrap_or(u64::MAX)));
+        let _watch = invocation.reports().then(|| ReaderWatch::start(budget.clone()));
         let is_shown = !options.quiet && invocation.reports();
         let progress = &if is_shown { ProgressDisplay::start(budget.clone()) } else { ProgressDisplay::default() };
         if let Some(directory) = options.checkpoint.as_ref().filter(|_| options.resume && invocation.reports()) {
@@ -55,7 +57,7 @@ impl<'a> Run<'a> {
             let cluster = invocation.cluster.as_ref();
             let neighbours = cluster.map_or(1, ClusterProcess::processes_on_this_machine);
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            let threads = options.threads.unwrap_or((cores / neighbours).max(1));
+            let threads = affordable_threads(options, (cores / neighbours).max(1));
             let engine_bytes = match options.memory {
                 Some(whole) => left_for_the_engine(whole, threads, cluster),
                 None => Budget::default_memory_bytes() / neighbours as u64,
@@ -153,6 +155,16 @@ pub trait Builder: Sized {
 }
 
 impl<B> Builder for B {}
+
+/// The threads that were asked for, or else `usual`, unless their margins would take much of the memory.
+fn affordable_threads(options: &SearchOptions, usual: usize) -> usize {
+    let most = options.memory.map_or(u64::MAX, |whole| whole / (8 * THREAD_MARGIN_BYTES)).max(1);
+    let threads = (options.threads.unwrap_or(usual) as u64).min(most) as usize;
+    if let Some(asked) = options.threads.filter(|&asked| asked > threads) {
+        remark(Tone::Doubtful, "note:", &format!("--memory has room for only {threads} of the {asked} threads"));
+    }
+    threads
+}
 
 fn left_for_the_engine(whole_bytes: u64, threads: usize, cluster: Option<&ClusterProcess>) -> u64 {
     let connections = cluster.map_or(0, ClusterProcess::buffer_bytes);

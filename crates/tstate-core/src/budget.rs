@@ -139,9 +139,10 @@ impl Budget {
         crate::machine::available_memory_bytes().map_or(u64::MAX, |available| available / 10 * 9)
     }
 
-    /// The same run, with no deadline.
-    pub(crate) fn without_deadline(&self) -> Self {
-        Self { deadline: None, ..self.clone() }
+    /// The same run, with a moment more after its deadline: enough to trace a violation that was met early.
+    pub(crate) fn with_grace(&self) -> Self {
+        const GRACE: Duration = Duration::from_millis(500);
+        Self { deadline: self.deadline.and_then(|deadline| deadline.checked_add(GRACE)), ..self.clone() }
     }
 
     /// The same run, which must also end within `timeout` from now and keep to `memory_limit_bytes`.

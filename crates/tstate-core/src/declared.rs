@@ -105,6 +105,8 @@ pub struct Declared {
     pub omitted_fairness: Vec<(String, Fairness)>,
     /// Actions that exist, whether or not they are ever taken.
     pub actions: Vec<Action>,
+    /// Whether the system promises never to call [`Sink::fail`](crate::Sink::fail).
+    pub has_no_assertions: bool,
     /// Tells this system from others with the same fields.
     pub identity: String,
     /// Why the packed states mean nothing outside this process, if that is so.

@@ -51,6 +51,11 @@ impl Error {
         self.0.kind
     }
 
+    /// The limit that it stands for, if it is [`ErrorKind::Incomplete`].
+    pub(crate) fn stop(&self) -> Option<Stop> {
+        if let ErrorKind::Incomplete(stop) = self.kind() { Some(stop) } else { None }
+    }
+
     /// What happened, without the state and the trace.
     pub fn message(&self) -> &str {
         &self.0.message

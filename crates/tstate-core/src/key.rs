@@ -3,7 +3,7 @@
 //! A state of at most the model's `word_bits` is a word, and any other is a byte string. Which of the two depends on
 //! the state alone, so equal states have equal keys.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A packed state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -144,6 +144,11 @@ impl Keys {
     #[inline]
     pub fn heads(&self) -> &[u64] {
         &self.heads
+    }
+
+    /// A hash of the keys in order, which is the same in every build and process.
+    pub(crate) fn digest(&self) -> u64 {
+        self.heads.iter().fold(0, |digest, head| xxh3_64_with_seed(&head.to_le_bytes(), digest))
     }
 
     /// Whether every key is a word.

@@ -39,7 +39,7 @@ pub mod trace;
 pub mod typed;
 
 pub use budget::{Budget, Reservation, Stop};
-pub use checkpoint::has_checkpoint;
+pub use checkpoint::{StageReader, StageWriter, has_checkpoint};
 pub use error::{Error, ErrorKind};
 pub use run::Run;
 pub use sink::Sink;

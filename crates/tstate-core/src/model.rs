@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::action::{Action, ActionId, Names};
+use crate::budget::Budget;
 use crate::declared::Declared;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
@@ -194,7 +195,21 @@ pub struct Successors {
     pub failure: Option<String>,
     /// Why a successor could not be stored. If this is set, the rest means nothing.
     pub fault: Option<Error>,
+    /// Set by the caller. Successors that outgrow it are a fault of kind [`ErrorKind::Incomplete`].
+    pub limit: Limit,
 }
+
+/// The budget, if any, that one state's successors must keep to. It is no part of the answer, so all are equal.
+#[derive(Clone, Debug, Default)]
+pub struct Limit(pub Option<Budget>);
+
+impl PartialEq for Limit {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Limit {}
 
 impl Successors {
     /// Whether `succ` gave nothing. A constraint or a reduction makes no dead end.

@@ -132,6 +132,8 @@ pub struct Outcome {
     pub ignored: Vec<String>,
     /// Whether the counts include those of a checkpoint.
     pub resumed: bool,
+    /// With checkpoints, whether the run saved anything that the last had not.
+    pub advanced: Option<bool>,
     /// The number of threads.
     pub threads: usize,
     /// How states were remembered.

@@ -1,6 +1,6 @@
 //! What every phase of a run is given.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::budget::{Budget, Reservation};
+use crate::checkpoint::Stages;
 use crate::error::Error;
 use crate::model::Model;
 use crate::options::Options;
@@ -43,6 +44,8 @@ pub struct Shared {
     last_report: Cell<Instant>,
     /// The memory that the model itself holds.
     held: RefCell<Reservation>,
+    /// Set when a search with checkpoints ends.
+    pub(crate) stages: OnceCell<Stages>,
 }
 
 impl<'a> Run<'a> {
@@ -50,7 +53,11 @@ impl<'a> Run<'a> {
     pub fn new(model: &'a dyn Model, options: &'a Options, budget: &Budget) -> Result<Self, Error> {
         let threads = Arc::new(Threads::new(options.threads)?);
         let budget = budget.narrowed(options.timeout, None);
-        let shared = Rc::new(Shared { last_report: Instant::now().into(), held: budget.nothing_yet().into() });
+        let shared = Rc::new(Shared {
+            last_report: Instant::now().into(),
+            held: budget.nothing_yet().into(),
+            stages: OnceCell::new(),
+        });
         Ok(Self { model, options, budget, threads, peers: &Alone, progress: None, shared })
     }
 
@@ -87,11 +94,18 @@ impl<'a> Run<'a> {
         more
     }
 
+    /// With checkpoints, whether the run has saved anything that the last had not.
+    pub(crate) fn has_advanced(&self) -> Option<bool> {
+        self.options.checkpoint.directory.as_ref()?;
+        Some(self.shared.stages.get().is_some_and(|stages| stages.advanced.get()))
+    }
+
     /// Brings the time and memory of `outcome` up to now.
     pub fn stamp(&self, outcome: &mut Outcome) {
         outcome.elapsed = self.budget.progress().elapsed;
         outcome.peak_memory_bytes = self.budget.peak_bytes();
         outcome.threads = self.threads.count();
+        outcome.advanced = self.has_advanced();
         outcome.store = self.options.store;
     }
 }

@@ -1,6 +1,7 @@
 //! The sink that receives a system's states.
 
 use crate::action::{ActionId, Label, NameCache, Names};
+use crate::budget::Stop;
 use crate::error::Error;
 use crate::key::OwnedKey;
 use crate::model::{Detail, Details};
@@ -14,10 +15,14 @@ pub struct Sink<'a, S> {
     pub(crate) fault: Option<Error>,
     drain: Option<Drain<'a, S>>,
     pub(crate) closed: bool,
+    pub(crate) room: Option<Room<'a, S>>,
 }
 
 /// Empties a full sink, and says whether more states are wanted. There can be more initial states than fit in memory.
 type Drain<'a, S> = &'a mut dyn FnMut(&mut Vec<S>) -> bool;
+
+/// Asked before the sink grows to hold this many states like this one.
+type Room<'a, S> = Box<dyn FnMut(usize, &S) -> Result<(), Stop> + 'a>;
 
 const DRAIN_STATES: usize = 1024;
 
@@ -46,7 +51,7 @@ impl<'a, S> Sink<'a, S> {
         let labels = names.map(|names| {
             Box::new(Labels { cache: NameCache::new(names), prefix: String::new(), actions: Vec::new(), extras: None })
         });
-        Self { states: Vec::new(), labels, failure: None, fault: None, drain: None, closed: false }
+        Self { states: Vec::new(), labels, failure: None, fault: None, drain: None, closed: false, room: None }
     }
 
     /// A sink that also records what only a trace wants.
@@ -70,6 +75,7 @@ impl<'a, S> Sink<'a, S> {
         self.states.clear();
         self.failure = None;
         self.fault = None;
+        self.closed = false;
         self.labels.iter_mut().for_each(|labels| labels.actions.clear());
     }
 
@@ -95,6 +101,20 @@ impl<'a, S> Sink<'a, S> {
     fn push_when_full(&mut self, state: S) {
         if self.states.len() >= DRAIN_STATES {
             self.drain();
+        }
+        if let Some(room) = &mut self.room {
+            // In small steps, so that the limits are looked at often.
+            let more = (self.states.len() / 4).max(8);
+            if !self.closed
+                && let Err(stop) = room(self.states.len() + more, &state)
+            {
+                self.fault.get_or_insert(stop.into());
+                self.closed = true;
+            }
+            if self.closed {
+                return;
+            }
+            self.states.reserve_exact(more);
         }
         self.states.push(state);
     }

@@ -157,6 +157,13 @@ impl<'a, S> Spec<'a, S> {
         self
     }
 
+    /// Promises that `succ` never calls [`Sink::fail`] or [`Sink::assert`]. A run can then end as soon as its properties
+    /// are decided, even if it is to keep going.
+    pub fn no_assertions(&mut self) -> &mut Self {
+        self.declared.has_no_assertions = true;
+        self
+    }
+
     /// Names this system and its parameters. A checkpoint or cluster peer with another identity is refused.
     pub fn identity(&mut self, identity: impl Into<String>) -> &mut Self {
         self.declared.identity = identity.into();

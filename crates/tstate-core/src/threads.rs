@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind};
 const MAX_THREADS: usize = 4096;
 
 /// As much as a main thread usually has, so that a model behaves the same on a worker.
-const STACK_BYTES: usize = 8 << 20;
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// The threads of a run.
 pub struct Threads {

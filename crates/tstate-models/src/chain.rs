@@ -37,6 +37,7 @@ impl System for Chain {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, u32>) {
         spec.identity(format!("chain:{}", self.length))
+            .no_assertions()
             .proposition("last", |position| self.is_proper_end(position))
             .invariant("in-range", |&position| position < self.length)
             .action("next");

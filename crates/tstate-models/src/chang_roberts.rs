@@ -101,6 +101,7 @@ impl System for ChangRoberts {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         spec.identity(format!("chang-roberts:{}", self.n))
+            .no_assertions()
             .proposition("elected", |s| s.leaders().next().is_some())
             .invariant("only-the-highest-leads", |s| s.leaders().all(|id| id == self.n))
             .ltl("eventually-a-leader", "F elected");

@@ -69,6 +69,7 @@ impl System for Dijkstra {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         spec.identity(format!("dijkstra:{},{}", self.n, self.k))
+            .no_assertions()
             .proposition("stable", State::is_stable)
             .proposition("first_unique", |s| !s.x[1..].contains(&s.x[0]))
             .proposition("first_alone", |s| s.privileged().eq([0]))

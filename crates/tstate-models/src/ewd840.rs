@@ -86,6 +86,7 @@ impl System for Ewd840 {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         spec.identity(format!("ewd840:{}", self.nodes))
+            .no_assertions()
             .proposition("terminated", |s| s.active.is_empty())
             .proposition("detected", State::is_detected)
             .proposition("all_white", |s| s.black.is_empty())

@@ -78,6 +78,7 @@ impl<const N: usize> System for Filter<N> {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State<N>>) {
         spec.identity(format!("filter:{N}"))
+            .no_assertions()
             .proposition("started", |s| s.pc[0] != Pc::Idle)
             .proposition("entered", |s| s.pc[0] == Pc::Critical)
             .invariant("mutual-exclusion", State::is_exclusive);

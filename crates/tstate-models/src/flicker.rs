@@ -38,6 +38,7 @@ impl System for Flicker {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, Lamp>) {
         spec.identity("flicker")
+            .no_assertions()
             .proposition("p", |&lamp| lamp != Lamp::B)
             .ltl("settles-on", "F G p")
             .ltl("on-infinitely-often", "G F p")

@@ -47,7 +47,11 @@ impl System for Leader {
     }
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
-        spec.identity("leader").invariant("never-two-leaders", |s| s.leaders.len() < 2).deadlock_free().action("keep");
+        spec.identity("leader")
+            .no_assertions()
+            .invariant("never-two-leaders", |s| s.leaders.len() < 2)
+            .deadlock_free()
+            .action("keep");
         for (i, (name, voter)) in ["a_leads", "b_leads", "c_leads"].into_iter().zip(VOTERS).enumerate() {
             spec.proposition(name, move |s| s.leaders.contains(&voter)).action(("elect", i));
         }

@@ -90,6 +90,7 @@ impl System for Pairs {
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         let pairs = self.n * self.n.saturating_sub(1) / 2;
         spec.identity(format!("pairs{}:{}", if self.off_by_one { "-off-by-one" } else { "" }, self.n))
+            .no_assertions()
             .proposition("done", |s| s.pc == Node::Done)
             .proposition("error", |s| s.pc == Node::Error)
             .invariant("no-error", |s| s.pc != Node::Error)

@@ -179,6 +179,7 @@ impl System for Paxos {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         spec.identity(format!("paxos:{},{}", self.ballots, self.values))
+            .no_assertions()
             .interchangeable("acceptor", ACCEPTORS)
             .interchangeable("value", self.values.into())
             .proposition("chosen", |s| s.chosen().next().is_some())

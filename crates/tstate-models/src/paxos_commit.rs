@@ -227,6 +227,7 @@ impl System for PaxosCommit {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         spec.identity(format!("paxos-commit:{},{},{}", self.managers, self.acceptors, self.ballots))
+            .no_assertions()
             .interchangeable("manager", self.managers)
             .interchangeable("acceptor", self.acceptors)
             .proposition("all_committed", |s| s.rm.iter().all(|&rm| rm == Manager::Committed))

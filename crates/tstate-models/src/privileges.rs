@@ -70,6 +70,7 @@ impl System for Privileges {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State>) {
         spec.identity(format!("privileges:{}", self.n))
+            .no_assertions()
             .proposition("quiet", |s| self.is_proper_end(s))
             .deadlock_free()
             .ltl("terminates", "F dead");

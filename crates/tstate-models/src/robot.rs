@@ -42,6 +42,7 @@ impl System for Robot {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, Position>) {
         spec.identity("robot")
+            .no_assertions()
             .proposition("safe", Position::is_safe)
             .invariant("outside-the-zone", Position::is_safe)
             .invariant("on-the-diagonal", |at| at.x + at.y == 5)

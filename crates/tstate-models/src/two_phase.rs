@@ -113,6 +113,7 @@ impl<const N: usize> System for TwoPhase<N> {
 
     fn declare<'a>(&'a self, spec: &mut Spec<'a, State<N>>) {
         spec.identity(format!("two-phase:{N}"))
+            .no_assertions()
             .interchangeable("manager", N)
             .proposition("all_committed", |s| s.rm == [Manager::Committed; N])
             .proposition("all_aborted", |s| s.rm == [Manager::Aborted; N])

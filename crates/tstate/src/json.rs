@@ -77,6 +77,7 @@ impl<S> Serialize for Report<S> {
             map.serialize_entry("levels", &Vec::from_iter(self.levels()))?;
         }
         map.serialize_entry("resumed", &outcome.resumed)?;
+        outcome.advanced.iter().try_for_each(|advanced| map.serialize_entry("advanced", advanced))?;
         map.end()
     }
 }

@@ -53,6 +53,7 @@ mod proofs;
 mod report;
 mod saved_trace;
 mod temporal;
+mod whole_file;
 
 #[cfg(feature = "serde")]
 mod serde_state;
@@ -89,6 +90,7 @@ pub use tstate_core::system::{System, initial_states, successors, try_successors
 pub use tstate_core::trace::{Step, Trace};
 pub use tstate_core::{Sink, has_checkpoint};
 pub use tstate_derive::{Pack, Symmetric};
+pub use whole_file::write_whole;
 
 /// What the derives and tstate's own benchmarks need. It is not public API, and may change in any release.
 #[doc(hidden)]

@@ -106,6 +106,7 @@ impl Job<'_> {
             exhaustive: self.exhaustive,
             keep_states: annotations.is_some(),
             identity: self.identity(model, &properties),
+            constraints: whole.conditions.clone(),
         };
         let Searched { mut outcome, visited } = match purpose {
             Purpose::Simulate(walks) => Searched { outcome: run.simulate(&plan, walks)?, visited: None },
@@ -122,9 +123,13 @@ impl Job<'_> {
             outcome.warnings.extend(self.vacuities(model, &tasks, &outcome.findings));
         }
         outcome.hidden = viewed.iter().flat_map(|_| model.declared().hidden.clone()).collect();
-        // Under partial order, an action may be enabled only in states that were skipped.
         let expressions = safety.iter().filter_map(|safety| safety.subject.expression());
-        outcome.warnings.extend(expressions.filter(|_| !self.reductions.partial_order).flat_map(Expression::warnings));
+        let skipped = match (self.reductions.partial_order, outcome.resumed) {
+            (true, _) => " (partial order may have skipped the others)",
+            (_, true) => " (the states before the checkpoint were not checked again)",
+            _ => "",
+        };
+        outcome.warnings.extend(expressions.flat_map(Expression::warnings).map(|warning| warning + skipped));
         self.add_remarks(model, purpose, &properties, &mut outcome);
         run.stamp(&mut outcome);
         let fields = fields.as_ref().map(FieldCounter::counts);
@@ -227,7 +232,7 @@ impl Job<'_> {
         let reduce = || PartialOrder::new(model, safety, plan.assertions, reductions.full_audit, &run.budget);
         let partial_order = reductions.partial_order.then(reduce).transpose()?;
         model = partial_order.as_ref().map_or(model, |wrapper| wrapper);
-        let reduce = || Quotient::new(model, run.model, safety, reductions.full_audit, &run.budget);
+        let reduce = || Quotient::new(model, run.model, safety, plan, reductions.full_audit, &run.budget);
         let quotient = reductions.symmetry.then(reduce).transpose()?;
         model = quotient.as_ref().map_or(model, |wrapper| wrapper);
 
@@ -239,6 +244,7 @@ impl Job<'_> {
         searched.outcome.reductions = reductions;
         searched.outcome.unreduced_states.take_if(|_| reductions.partial_order);
         searched.outcome.warnings.extend(partial_order.iter().flat_map(PartialOrder::warnings).cloned());
+        searched.outcome.warnings.extend(quotient.iter().filter_map(Quotient::warning).cloned());
         Ok(searched)
     }
 

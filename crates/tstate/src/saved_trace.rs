@@ -102,7 +102,7 @@ impl SavedTrace {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let failed =
             |cause| Error::new(ErrorKind::Machine, format!("cannot write {}: {cause}", path.as_ref().display()));
-        std::fs::write(&path, self.to_json()).map_err(failed)
+        crate::write_whole(&path, |file| std::io::Write::write_all(file, self.to_json().as_bytes())).map_err(failed)
     }
 
     /// Reads the file at `path`. Errors are those of [`Self::from_bytes`], or say why the file cannot be read.

@@ -4,7 +4,8 @@ use fixedbitset::FixedBitSet;
 use parking_lot::Mutex;
 use tstate_core::{Budget, Reservation, Stop};
 
-use crate::components::Groups;
+use super::ancestors::AncestorCounts;
+use crate::components::{Components, Groups};
 use crate::digraph::{Digraph, Meter, Vertex, reserve};
 
 /// A sense in which a state leads into a minimal attractor. Each basin includes the next, and the attractor itself.
@@ -27,8 +28,11 @@ const SEVERAL: u32 = u32::MAX - 1;
 pub struct Basins {
     exclusive: Groups,
     inevitable: Groups,
+    /// A vertex of each attractor.
+    members: Vec<Vertex>,
     /// Kept clear between searches, so that a small basin does not pay for the size of the graph.
     seen: Mutex<FixedBitSet>,
+    counts: Mutex<Option<AncestorCounts>>,
     _memory: Reservation,
 }
 
@@ -36,7 +40,7 @@ impl Basins {
     /// Takes linear time, however many attractors [`minimal`](super::minimal) found.
     pub fn new(graph: &Digraph, reversed: &Digraph, minimal: &Groups, budget: &Budget) -> Result<Self, Stop> {
         let count = graph.vertex_count();
-        let memory = reserve::<u8>(budget, count / 8)?;
+        let memory = reserve::<u8>(budget, count / 8 + size_of::<Vertex>() * minimal.count())?;
         let _scratch = reserve::<(u32, usize, Vertex)>(budget, count)?;
         let mut meter = Meter::new(budget);
         let members = || minimal.iter().flatten().copied();
@@ -74,7 +78,15 @@ impl Basins {
         let decided = fate.iter().copied().zip(graph.vertices()).filter(|&(fate, _)| fate != SEVERAL);
         let exclusive = Groups::new(minimal.count(), decided.clone(), budget)?;
         let inevitable = Groups::new(minimal.count(), decided.filter(|&(_, v)| open[v as usize] == 0), budget)?;
-        Ok(Self { exclusive, inevitable, seen: Mutex::new(FixedBitSet::with_capacity(count)), _memory: memory })
+        let members = minimal.iter().map(|members| members[0]).collect();
+        Ok(Self {
+            exclusive,
+            inevitable,
+            members,
+            seen: Mutex::new(FixedBitSet::with_capacity(count)),
+            counts: Mutex::default(),
+            _memory: memory,
+        })
     }
 
     /// The vertices in one basin of minimal attractor number `attractor`, in ascending order. The cost is in proportion
@@ -83,13 +95,41 @@ impl Basins {
         let mut found =
             if basin == Basin::Exclusive { &self.exclusive } else { &self.inevitable }.of(attractor).to_vec();
         if basin == Basin::Possible {
-            let mut seen = self.seen.lock();
-            let searched = add_ancestors(&mut found, &mut seen, reversed, budget);
-            found.iter().for_each(|&vertex| seen.remove(vertex as usize));
-            searched?;
+            found = self.with_ancestors(found, reversed, budget)?;
             found.sort_unstable();
         }
         Ok(found)
+    }
+
+    /// The size of what [`of`](Self::of) gives. All sizes together take linear time where the components form trees.
+    pub fn size(
+        &self,
+        attractor: u32,
+        basin: Basin,
+        [graph, reversed]: [&Digraph; 2],
+        components: &Components,
+        budget: &Budget,
+    ) -> Result<u64, Stop> {
+        match basin {
+            Basin::Inevitable => Ok(self.inevitable.of(attractor).len() as u64),
+            Basin::Exclusive => Ok(self.exclusive.of(attractor).len() as u64),
+            Basin::Possible => {
+                let mut counts = self.counts.lock();
+                let counts = match &mut *counts {
+                    Some(counts) => counts,
+                    none => none.insert(AncestorCounts::new(graph, components, budget)?),
+                };
+                let search = |join| self.with_ancestors(vec![join], reversed, budget).map(|found| found.len());
+                budget.check().and_then(|()| counts.of(self.members[attractor as usize], components, search))
+            }
+        }
+    }
+
+    fn with_ancestors(&self, mut found: Vec<Vertex>, reversed: &Digraph, budget: &Budget) -> Result<Vec<Vertex>, Stop> {
+        let mut seen = self.seen.lock();
+        let searched = add_ancestors(&mut found, &mut seen, reversed, budget);
+        found.iter().for_each(|&vertex| seen.remove(vertex as usize));
+        searched.map(|()| found)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Attractors: the sets of vertices that no edge leaves. The minimal ones are the terminal components.
 
+mod ancestors;
 mod basins;
 mod closed;
 

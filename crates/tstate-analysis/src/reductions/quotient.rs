@@ -3,6 +3,7 @@
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Cursor, Description, Model, Probe, Successors, blame, guard};
 use tstate_core::reductions::Reducible;
+use tstate_core::search::Plan;
 use tstate_core::trace::Trace;
 use tstate_core::{Budget, Error, view_through};
 
@@ -15,6 +16,9 @@ pub struct Quotient<'a> {
     inner: &'a dyn Model,
     symmetry: Symmetry<'a>,
     audited: Sample,
+    /// Whether there are assertions or constraints, which only expanding a state can test.
+    watches_steps: bool,
+    warning: Option<String>,
 }
 
 impl<'a> Quotient<'a> {
@@ -27,13 +31,21 @@ impl<'a> Quotient<'a> {
         inner: &'a dyn Model,
         whole: &'a dyn Model,
         properties: &[&'a SafetyProperty],
+        plan: &Plan,
         full_audit: bool,
         budget: &Budget,
     ) -> Result<Self, Error> {
         let symmetry = Symmetry::new(whole, properties, full_audit, budget)?;
-        let mut reduced = Self { inner, symmetry, audited: Sample::Nothing };
+        let warning = symmetry.audit_real_states(full_audit, budget)?;
+        let watches_steps = plan.watches_assertions(whole) || !plan.constraints.is_empty();
+        let mut reduced = Self { inner, symmetry, audited: Sample::Nothing, watches_steps, warning };
         reduced.audited = Sample::new(&reduced, full_audit);
         Ok(reduced)
+    }
+
+    /// What a full audit could not cover.
+    pub fn warning(&self) -> Option<&String> {
+        self.warning.as_ref()
     }
 }
 
@@ -63,6 +75,7 @@ impl Model for Quotient<'_> {
             canonicaliser: self.symmetry.canonicaliser(),
             auditor: self.symmetry.auditor(),
             audited: &self.audited,
+            watches_steps: self.watches_steps,
             current: Keys::default(),
             real: Keys::default(),
         })
@@ -82,6 +95,7 @@ struct QuotientCursor<'m> {
     canonicaliser: Canonicaliser<'m>,
     auditor: Auditor<'m>,
     audited: &'m Sample,
+    watches_steps: bool,
     /// The current state alone.
     current: Keys,
     /// Its successors before they are made canonical.
@@ -102,6 +116,9 @@ impl QuotientCursor<'_> {
             let is_sampled = self.audited.contains(self.current.heads()[0]);
             self.auditor.audit(current, &self.real, if is_sampled { Extent::Everything } else { Extent::Text })?;
             self.auditor.audit(current, &self.real, Extent::Glance)?;
+            if self.watches_steps {
+                self.auditor.glance_at_steps(current, &self.real, out)?;
+            }
         }
         Ok(())
     }

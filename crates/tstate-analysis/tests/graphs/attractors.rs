@@ -53,6 +53,8 @@ fn closed_sets_minimal_ones_and_basins_agree_with_brute_force() {
             ];
             for (basin, set) in expected {
                 assert_eq!(basins.of(number, basin, &reversed, budget), Ok(vertices_of(set)), "seed {seed} {basin:?}");
+                let size = basins.size(number, basin, [graph, &reversed], &parts, budget);
+                assert_eq!(size, Ok(set.count_ones().into()), "seed {seed} {basin:?}");
             }
         }
     }

@@ -75,11 +75,19 @@ impl GraphCommand for Attractors {
         if out.is_json() {
             out.field("components", components).field("minimal_count", count).list("attractors");
         }
-        for (index, attractor) in attractors.minimal().take(listed).enumerate() {
-            self.write_minimal(index, &attractor, basins.get(index).copied(), analysis)?;
+        let mut written = 0;
+        let mut limit = Ok(());
+        for attractor in attractors.minimal().take(listed).take_while(|_| !out.is_closed()) {
+            limit = analysis.run.budget.check();
+            if limit.is_err() {
+                break;
+            }
+            self.write_minimal(written, &attractor, basins.get(written).copied(), analysis)?;
+            written += 1;
         }
+        let listed = written;
         if listed < count && !out.is_json() {
-            let advice = if self.all { "" } else { "; --limit N lists more" };
+            let advice = if self.all || limit.is_err() { "" } else { "; --limit N lists more" };
             out.line(format_args!("and {} more{advice}", grouped((count - listed) as u64)));
         }
         let has_more = closed_sets.map_or(Ok(false), |sets| self.write_closed_sets(sets, analysis, out));
@@ -100,6 +108,7 @@ impl GraphCommand for Attractors {
         }
         attractors.minimal().try_for_each(|attractor| analysis.add_to_page("attractor", attractor.members()))?;
         analysis.head_page(&head, false);
+        limit?;
         has_more.map(|_| if truncated { Status::Open } else { Status::Success })
     }
 }
@@ -173,7 +182,7 @@ impl Attractors {
 }
 
 fn basin_sizes(attractor: Attractor<StateId>) -> Result<BasinSizes, Error> {
-    let size = |basin| attractor.basin(basin).map(|states| states.len() as u64);
+    let size = |basin| attractor.basin_size(basin);
     Ok(BasinSizes {
         possible: size(Basin::Possible)?,
         exclusive: size(Basin::Exclusive)?,

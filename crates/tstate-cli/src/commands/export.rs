@@ -1,6 +1,5 @@
 //! `export`: the state graph, for other tools.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -75,29 +74,32 @@ impl GraphCommand for Export {
             cause.downcast().unwrap_or_else(|cause| Error::new(kind, format!("cannot write {name}: {cause}")))
         };
         analysis.run.budget.enter(Phase::Writing);
-        let to: Box<dyn Write> = match &self.output {
-            Some(path) => Box::new(File::create(path).map_err(failed)?),
-            None => {
-                analysis.run.begin_writing();
-                Box::new(io::stdout())
-            }
-        };
-        let to = WithinBudget { to, budget: analysis.run.budget };
         let initial = graph.initial().len() as u64;
         let states = analysis.states(graph.ids());
         let number = |id: StateId| id.index() as u64;
         let edges =
             graph.ids().flat_map(|from| graph.steps(from).map(move |(action, to)| (number(from), action, number(to))));
-        let written = match format {
-            Format::Dot => export::dot(to, initial, states, edges),
-            Format::Aut => export::aut(to, initial, graph.states(), graph.edges(), edges),
-            Format::Jsonl => export::json_lines(to, initial, states, edges),
+        let write = |to: &mut dyn Write| {
+            let to = WithinBudget { to, budget: analysis.run.budget };
+            match format {
+                Format::Dot => export::dot(to, initial, states, edges),
+                Format::Aut => export::aut(to, initial, graph.states(), graph.edges(), edges),
+                Format::Jsonl => export::json_lines(to, initial, states, edges),
+            }?;
+            analysis.check().map_err(io::Error::other)
+        };
+        let written = match &self.output {
+            Some(path) => tstate::write_whole(path, |file| write(file)),
+            None => {
+                analysis.run.begin_writing();
+                write(&mut io::stdout())
+            }
         };
         let written =
             written.or_else(|cause| if cause.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) });
         analysis.run.begin_writing();
-        analysis.check().and(written.map_err(failed)).inspect_err(|_| {
-            remark(Tone::Doubtful, "note:", &format!("the graph in {name} is not whole"));
+        written.map_err(failed).inspect_err(|_| {
+            remark(Tone::Doubtful, "note:", &format!("the graph was not written in full to {name}"));
         })?;
 
         if format == Format::Aut && initial != 1 {
@@ -118,7 +120,7 @@ impl GraphCommand for Export {
 
 /// Lets a time limit or a signal end a long export.
 struct WithinBudget<'a> {
-    to: Box<dyn Write>,
+    to: &'a mut dyn Write,
     budget: &'a Budget,
 }
 

@@ -89,6 +89,6 @@ impl Markup {
     pub fn save(mut self, path: &Path) -> Result<(), Error> {
         put!(self, "<footer>tstate {}</footer></main></body></html>\n", env!("CARGO_PKG_VERSION"));
         let failed = |cause| Error::new(ErrorKind::Machine, format!("cannot write {}: {cause}", path.display()));
-        std::fs::write(path, self.0).map_err(failed)
+        tstate::write_whole(path, |file| std::io::Write::write_all(file, self.0.as_bytes())).map_err(failed)
     }
 }

@@ -83,3 +83,49 @@ fn output_that_cannot_be_written_is_a_failure() {
     let report = desk.json("check robot --save-trace /dev/full", 4);
     assert_eq!((&report["error"]["kind"], &report["stopped_by"]), (&json!("machine"), &json!("violation")));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_closed_pipe_ends_the_search() {
+    let desk = Desk::new();
+    let mut child = desk.command("explore robot --threads 1 --timeout 2m --html page").spawn().unwrap();
+    drop(child.stdout.take());
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    assert!(desk.read("page").contains("cancelled"));
+}
+
+#[test]
+fn a_long_list_of_traces_ends_at_a_limit() {
+    const TEETH: u32 = 5000;
+    let desk = Desk::new().graph((0..TEETH).flat_map(|link| [(link, link + 1), (link, TEETH + 1 + link)]));
+    let report = desk.json("attractors g.aut --traces --timeout 1s", 3);
+    assert!(report["stopped_by"] == "time" && report["truncated"] != false, "{}", report["stopped_by"]);
+
+    let mut child = desk.command("attractors g.aut --traces --json").spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+
+    let report = desk.json("attractors g.aut --basins", 0);
+    assert_eq!(report["attractors"][4000]["basin"], json!({"possible": 4002, "exclusive": 1, "inevitable": 1}));
+}
+
+#[test]
+fn threads_give_way_to_a_small_budget() {
+    let ran = Desk::new().run("explore two-phase:4 --threads 256 --memory 64MiB --json", 0);
+    has(&ran.remarks(&["room for only 42 of the 256 threads"]).json(), json!({"threads": 42, "complete": true}));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_default_budget_knows_of_ulimit_and_of_a_spill_into_memory() {
+    use crate::harness::TSTATE;
+    let limited = format!("-c 'ulimit -v 100000; exec \"$0\" attractors chain:1000000 --threads 2 --json' '{TSTATE}'");
+    has(&Desk::of("sh").run(&limited, 3).json(), json!({"stopped_by": "memory"}));
+
+    let mounts = std::fs::read_to_string("/proc/mounts").unwrap();
+    if let Some(directory) = tempfile::tempdir_in("/dev/shm").ok().filter(|_| mounts.contains(" /dev/shm tmpfs ")) {
+        Desk::new()
+            .run(&format!("explore leader --spill '{}'", directory.path().display()), 0)
+            .prints(&["itself in memory"]);
+    }
+}

@@ -28,7 +28,7 @@ fn answers(report: &Value) -> Vec<&Value> {
 
 #[test]
 fn a_signal_gives_the_partial_report_and_a_checkpoint() {
-    for name in ["INT", "TERM"] {
+    for name in ["INT", "TERM", "USR1", "USR2", "XCPU"] {
         let desk = Desk::new();
         let line = "check robot --property outside-the-zone --checkpoint c --resume";
         let child = desk.command(&format!("{line} --json --timeout 2m")).spawn().unwrap();
@@ -105,7 +105,7 @@ fn a_spill_file_that_cannot_grow_is_a_failure_that_keeps_the_checkpoint() {
     const LINE: &str = "explore paxos:4,1 --checkpoint c --resume --threads 2";
     let desk = Desk::of("sh");
     desk.run(&format!("-c '\"$0\" {LINE} --max-depth 8' '{TSTATE}'"), 3);
-    let limited = format!("trap \"\" XFSZ; ulimit -f 16; exec \"$0\" {LINE} --memory 16MiB --spill disk");
+    let limited = format!("ulimit -f 16; exec \"$0\" {LINE} --memory 16MiB --spill disk");
     desk.run(&format!("-c '{limited}' '{TSTATE}'"), 4).remarks(&["error:", "disk"]);
     assert_eq!(std::fs::read_dir(desk.path("disk")).map_or(0, Iterator::count), 0);
 
@@ -133,4 +133,53 @@ fn a_checkpoint_is_neither_overwritten_nor_lent_to_another_model() {
     desk.run("explore chain:51 --checkpoint c --resume", 2).remarks(&["model"]);
     desk.run("explore chain:50 --checkpoint c --resume --memory 1KiB", 3);
     has(&desk.json("explore chain:50 --checkpoint c --resume", 0), json!({"states": 50, "resumed": true}));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hangup_ends_the_run_unless_it_is_ignored() {
+    let desk = Desk::of("env");
+    for (setting, stop) in [("default", "cancelled"), ("ignore", "time")] {
+        let timeout = if stop == "time" { "1s" } else { "2m" };
+        let line =
+            format!("--{setting}-signal=HUP '{TSTATE}' explore robot --json --checkpoint {stop} --timeout {timeout}");
+        let mut child = desk.command(&line).spawn().unwrap();
+        wait_until("the run began", || desk.path(stop).exists() || child.try_wait().unwrap().is_some());
+        if child.try_wait().unwrap().is_none() {
+            signal(&child, "HUP");
+        }
+        has(&Ran::from(child.wait_with_output().unwrap()).json(), json!({"stopped_by": stop}));
+    }
+}
+
+#[test]
+fn the_manuals_slurm_script_passes_its_signal_on_and_requeues() {
+    let manual = include_str!("../../../../docs/batch.md");
+    let script = manual.split("```sh\n").find(|block| block.contains("#SBATCH")).unwrap().split("```").next().unwrap();
+    let tools = format!(
+        "tstate() {{ exec '{TSTATE}' explore robot --json --threads 1 --timeout 2m --checkpoint c --resume; }}
+         scontrol() {{ echo \"$@\" > called; }}
+         SLURM_JOB_ID=7\n"
+    );
+    for (name, requeues) in [("USR1", true), ("TERM", false)] {
+        let desk = Desk::of("bash").file("job", tools.clone() + script);
+        let child = desk.command("job").spawn().unwrap();
+        wait_until("the run began", || desk.path("c").exists());
+        sleep(Duration::from_millis(300));
+        signal(&child, name);
+        assert_eq!(child.wait_with_output().unwrap().status.code(), Some(3));
+        has(&serde_json::from_str(&desk.read("result.json")).unwrap(), json!({"stopped_by": "cancelled"}));
+        assert_eq!(std::fs::read_to_string(desk.path("called")).ok().as_deref(), requeues.then_some("requeue 7\n"));
+    }
+}
+
+#[test]
+fn an_output_that_is_cut_short_leaves_the_earlier_file() {
+    let outputs =
+        ["export chain:900 --format dot -o", "explore chain:9 --html", "check chain:99 --invariant !last --save-trace"];
+    for line in outputs {
+        let desk = Desk::of("sh").file("out", "earlier");
+        desk.run(&format!("-c 'ulimit -f 1; exec \"$0\" {line} out' '{TSTATE}'"), 4).remarks(&["cannot write out"]);
+        assert_eq!((desk.read("out"), desk.path("").read_dir().unwrap().count()), ("earlier".into(), 1), "{line}");
+    }
 }

@@ -23,10 +23,20 @@ pub enum Kind {
     Fingerprints = 5,
     Current = 6,
     Next = 7,
+    Stage = 8,
 }
 
-const KINDS: [Kind; 8] =
-    [Kind::End, Kind::Header, Kind::Levels, Kind::Tally, Kind::Visited, Kind::Fingerprints, Kind::Current, Kind::Next];
+const KINDS: [Kind; 9] = [
+    Kind::End,
+    Kind::Header,
+    Kind::Levels,
+    Kind::Tally,
+    Kind::Visited,
+    Kind::Fingerprints,
+    Kind::Current,
+    Kind::Next,
+    Kind::Stage,
+];
 
 fn chain(checksum: u64, kind: u8, payload: &[u8]) -> u64 {
     xxh3_64_with_seed(payload, checksum.wrapping_add(kind.into()))
@@ -38,9 +48,24 @@ pub fn write_failure(path: &Path, cause: &io::Error) -> Error {
 }
 
 pub fn damaged(path: &Path, cause: &str) -> Error {
-    let message =
-        format!("the checkpoint file {} is damaged: {cause}; remove the directory to start afresh", path.display());
+    let path = path.display();
+    let message = format!("the checkpoint file {path} is damaged: {cause}; to start afresh, use another directory");
     Error::new(ErrorKind::Input, message)
+}
+
+/// Only what was read can show damage. Any other failure may pass, and says nothing about the file.
+pub fn read_failure(path: &Path, cause: &io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::UnexpectedEof => damaged(path, "it is cut short"),
+        io::ErrorKind::NotFound => {
+            Error::new(ErrorKind::Input, format!("the checkpoint file {} is missing", path.display()))
+        }
+        _ => {
+            let path = path.display();
+            let message = format!("cannot read {path}: {cause}; keep the checkpoint, and resume once it can be read");
+            Error::new(ErrorKind::Machine, message)
+        }
+    }
 }
 
 pub struct FrameWriter {
@@ -84,7 +109,7 @@ impl FrameReader {
             let len = file.metadata()?.len();
             Ok(BufReader::new(file).take(len))
         };
-        let file = open().map_err(|cause: io::Error| damaged(path, &cause.to_string()))?;
+        let file = open().map_err(|cause: io::Error| read_failure(path, &cause))?;
         let mut reader = Self { file, path: path.into(), checksum: 0, payload: Vec::new() };
         let start: [u8; MAGIC.len() + VERSION.len()] = reader.array()?;
         match start.strip_prefix(MAGIC) {
@@ -96,12 +121,7 @@ impl FrameReader {
 
     fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
         let mut bytes = [0; N];
-        self.file.read_exact(&mut bytes).map(|()| bytes).map_err(|cause| self.unreadable(&cause))
-    }
-
-    fn unreadable(&self, cause: &io::Error) -> Error {
-        let cut_short = cause.kind() == io::ErrorKind::UnexpectedEof;
-        damaged(&self.path, &if cut_short { "it is cut short".into() } else { cause.to_string() })
+        self.file.read_exact(&mut bytes).map(|()| bytes).map_err(|cause| read_failure(&self.path, &cause))
     }
 
     /// The next frame, or `None` at the proper end of the file.
@@ -112,7 +132,7 @@ impl FrameReader {
             return Err(damaged(&self.path, "it is cut short, or a frame has the wrong length"));
         }
         self.payload.resize(len as usize, 0);
-        self.file.read_exact(&mut self.payload).map_err(|cause| self.unreadable(&cause))?;
+        self.file.read_exact(&mut self.payload).map_err(|cause| read_failure(&self.path, &cause))?;
         self.checksum = chain(self.checksum, kind, &self.payload);
         match (u64::from_le_bytes(self.array()?) == self.checksum, KINDS.get(usize::from(kind))) {
             (true, Some(Kind::End)) if self.file.limit() == 0 => Ok(None),
@@ -120,6 +140,10 @@ impl FrameReader {
             (true, Some(&kind)) => Ok(Some((kind, &self.payload))),
             _ => Err(damaged(&self.path, "a checksum does not match")),
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The checksum of everything read so far.

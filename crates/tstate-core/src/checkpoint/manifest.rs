@@ -12,6 +12,9 @@ use crate::search_state::tally::Tally;
 
 const FRAME_BYTES: usize = 1 << 20;
 
+/// More than any search can count, and few enough that counting on cannot overflow.
+const MOST_STATES: u64 = 1 << 62;
+
 pub struct Manifest {
     /// Part of each part file's name, so that a new checkpoint never writes over the last.
     pub generation: u64,
@@ -19,12 +22,16 @@ pub struct Manifest {
     pub parts: Vec<u64>,
     pub levels: Levels,
     pub tally: Tally,
+    /// If the last level has been expanded in full, the number of states in the next.
+    pub next_level: Option<u64>,
+    /// An encoded [`BoundSample`](super::BoundSample).
+    pub bounds: Vec<u8>,
 }
 
 impl Manifest {
     pub fn write(&self, path: &Path, identity: &[(&str, String)]) -> Result<(), Error> {
         let mut file = FrameWriter::create(path)?;
-        let header = json!({"generation": self.generation, "parts": self.parts, "identity": identity});
+        let header = json!({"generation": self.generation, "parts": self.parts, "identity": identity, "next_level": self.next_level, "bounds": self.bounds});
         file.write(Kind::Header, header.to_string().as_bytes())?;
         let mut bytes = Vec::new();
         for states in self.levels.iter() {
@@ -49,22 +56,35 @@ impl Manifest {
         while let Some((kind, mut payload)) = file.next()? {
             match kind {
                 Kind::Header => {
-                    header = serde_json::from_slice(payload).map_err(|_| malformed())?;
+                    header = Value::Object(serde_json::from_slice(payload).map_err(|_| malformed())?);
                     let saved: Vec<(String, String)> =
                         serde_json::from_value(header["identity"].take()).map_err(|_| malformed())?;
                     compare(path, &saved, identity)?;
                 }
-                Kind::Levels => std::iter::from_fn(|| read_number(&mut payload)).for_each(|states| levels.push(states)),
+                Kind::Levels => {
+                    while let Some(states) = read_number(&mut payload) {
+                        levels.states().checked_add(states).filter(|&all| all < MOST_STATES).ok_or_else(malformed)?;
+                        levels.push(states);
+                    }
+                }
                 Kind::Tally => tally = Tally::decode(checks, &mut payload),
                 _ => return Err(malformed()),
             }
         }
         let parts = serde_json::from_value(header["parts"].take()).map_err(|_| malformed())?;
+        let bounds: Option<_> = serde_json::from_value(header["bounds"].take()).map_err(|_| malformed())?;
+        let is_possible = |tally: &Tally| {
+            let hits_are_in_levels = tally.hits.iter().flatten().all(|hit| hit.depth <= levels.depth());
+            hits_are_in_levels && tally.dropped <= tally.edges && tally.edges.max(tally.dead_ends) < MOST_STATES
+        };
+        let tally = tally.filter(is_possible).ok_or_else(malformed)?;
         Ok(Self {
-            generation: header["generation"].as_u64().ok_or_else(malformed)?,
+            generation: header["generation"].as_u64().filter(|&count| count < MOST_STATES).ok_or_else(malformed)?,
+            next_level: header["next_level"].as_u64(),
+            bounds: bounds.unwrap_or_default(),
             parts,
             levels,
-            tally: tally.ok_or_else(malformed)?,
+            tally,
         })
     }
 }

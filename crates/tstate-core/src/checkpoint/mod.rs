@@ -3,123 +3,110 @@
 //! Each process writes and syncs a part under a new name. Then rank 0 renames a new manifest into place, and only
 //! after that are the old parts removed. Wherever a kill falls, the manifest names parts that are whole.
 
+mod bounds;
+mod directory;
 mod frames;
 mod manifest;
 mod parts;
+mod stages;
 
-use std::fs::{self, File, TryLockError};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use self::frames::write_failure;
+pub(crate) use self::bounds::BoundSample;
+use self::directory::Directory;
+pub use self::directory::has_checkpoint;
 use self::manifest::Manifest;
-use crate::error::{Error, ErrorKind};
+pub(crate) use self::stages::Stages;
+pub use self::stages::{StageReader, StageWriter};
+use crate::error::Error;
+use crate::levels::Levels;
+use crate::model::{Probe, blame};
 use crate::peers::garbled;
 use crate::run::Run;
 use crate::search_state::SearchState;
-
-const MANIFEST: &str = "tstate-checkpoint";
-const DRAFT: &str = "tstate-checkpoint.draft";
-const LOCK: &str = "tstate-checkpoint.lock";
-const PART: &str = "tstate-checkpoint.part-";
+use crate::search_state::tally::Tally;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
 
 /// By default the search runs for at least this many times as long as the last checkpoint took.
 const WORK_TO_SAVING: u32 = 25;
 
-/// Whether `directory` holds a checkpoint, of whatever model.
-pub fn has_checkpoint(directory: &Path) -> bool {
-    directory.join(MANIFEST).exists()
-}
-
-pub(crate) struct Checkpoints {
-    directory: PathBuf,
+pub(crate) struct Checkpoints<'a> {
+    directory: Directory,
     identity: Vec<(&'static str, String)>,
+    constraints: &'a [Probe<'a>],
+    pub bounds: BoundSample,
     every: Option<Duration>,
     /// What the directory held at the start, until it is loaded.
     found: Option<Manifest>,
     generation: u64,
+    /// The [`extent`] of the search that the directory holds.
+    saved: Option<[u64; 3]>,
+    advanced: bool,
     last_saved: Instant,
     last_cost: Duration,
     pub resumed: bool,
-    pub remark: Option<String>,
-    /// Held by rank 0 for as long as the run lasts. The system lets go of it however the process ends.
-    _lock: Option<File>,
+    pub remarks: Vec<String>,
 }
 
-impl Checkpoints {
-    /// Claims `directory` for a search with this `identity` and this many `checks`, and reads what it holds.
+/// Figures of which one grows with each state that is expanded.
+fn extent(levels: &Levels, tally: &Tally) -> [u64; 3] {
+    [levels.states(), tally.edges, tally.dead_ends]
+}
+
+impl<'a> Checkpoints<'a> {
+    /// Claims `path` for a search with this `identity`, these `constraints` and this many `checks`, and reads what it holds.
     pub fn open(
         run: &Run,
-        directory: &Path,
+        path: &Path,
         identity: Vec<(&'static str, String)>,
+        constraints: &'a [Probe<'a>],
         checks: usize,
     ) -> Result<Self, Error> {
         let options = &run.options.checkpoint;
-        let refuse = |why: &str| {
-            Error::new(ErrorKind::Input, format!("cannot keep checkpoints in {}: {why}", directory.display()))
-        };
-        let claim = || {
-            fs::create_dir_all(directory).map_err(TryLockError::Error)?;
-            let file =
-                File::options().create(true).append(true).open(directory.join(LOCK)).map_err(TryLockError::Error)?;
-            file.try_lock().map(|()| file)
-        };
-        let lock = (run.peers.rank() == 0).then(claim).transpose().map_err(|cause| match cause {
-            TryLockError::WouldBlock => refuse("a run that is still alive is using it"),
-            TryLockError::Error(cause) => refuse(&cause.to_string()),
-        })?;
-        run.peers.reduce([0], u64::max)?;
-        if !directory.join(LOCK).exists() {
-            return Err(refuse("it is not the directory that rank 0 uses; every process must see the same one"));
+        let mut directory = Directory::claim(path, run.peers)?;
+        let manifest = directory.manifest()?;
+        if manifest.is_some() && !options.resume {
+            return Err(directory.refusal("it already holds one; resume from it, or use another directory"));
         }
-
-        let path = directory.join(MANIFEST);
-        let exists = path.try_exists().map_err(|cause| refuse(&cause.to_string()))?;
-        if exists && !options.resume {
-            return Err(refuse("it already holds one; resume from it , or remove it to start afresh"));
-        }
-        let found = exists.then(|| Manifest::read(&path, &identity, checks)).transpose()?;
+        let found = manifest.map(|manifest| Manifest::read(&manifest, &identity, checks)).transpose()?;
         // A lock file may be left over from a run on that host alone. Resuming from different points would lose states.
         let parts = found.iter().flat_map(|found| &found.parts).flat_map(|checksum| checksum.to_le_bytes());
         if !run.peers.gather(parts.collect())?.is_sorted_by(|one, other| one == other) {
-            return Err(refuse(
-                "the processes find different checkpoints there; every one must see the same directory",
-            ));
+            let why = "the processes find different checkpoints there; every one must see the same directory";
+            return Err(directory.refusal(why));
         }
         let remark = options.resume.then(|| match &found {
             Some(found) => {
-                format!("resumed from the checkpoint in {}, at depth {}", directory.display(), found.levels.depth())
+                format!("resumed from the checkpoint in {}, at depth {}", path.display(), found.levels.depth())
             }
-            None => format!("there is no checkpoint in {} yet, so the run started afresh", directory.display()),
+            None => format!("there is no checkpoint in {} yet, so the run started afresh", path.display()),
         });
-        if let Some(Manifest { levels, tally, .. }) = &found {
-            let passed =
-                [("depth", run.options.max_depth, levels.depth()), ("states", run.options.max_states, levels.states())];
-            if let Some((what, Some(limit), had)) =
-                passed.into_iter().find(|(_, limit, had)| limit.is_some_and(|limit| limit < *had))
-            {
-                return Err(refuse(&format!(
-                    "the one there has passed this run's limit on {what}: {had} against {limit}"
-                )));
-            }
-            if tally.excused_fault.is_some() && run.options.keep_going {
-                return Err(refuse("the one there was about to stop at a violation, so it cannot keep going"));
-            }
+        if let Some(why) = found.as_ref().and_then(|found| obstacle(run, found)) {
+            return Err(directory.refusal(&why));
         }
+        let bounds = found.as_ref().map_or(&[][..], |found| &found.bounds);
+        let bounds = BoundSample::decode(bounds, run.model, constraints).map_err(|key| {
+            let why = "the one there is for another constraint, which treated this state or its steps otherwise; \
+                       run as before, or use another directory";
+            blame(directory.refusal(why), &mut *run.model.cursor(false), key.key())
+        })?;
         Ok(Self {
-            directory: directory.into(),
+            remarks: remark.into_iter().chain(directory.warning.take()).collect(),
+            directory,
             identity,
+            constraints,
+            bounds,
             every: options.every,
             generation: found.as_ref().map_or(0, |found| found.generation),
+            saved: found.as_ref().map(|found| extent(&found.levels, &found.tally)),
+            advanced: false,
             resumed: found.is_some(),
             found,
             last_saved: Instant::now(),
             last_cost: Duration::ZERO,
-            remark,
-            _lock: lock,
         })
     }
 
@@ -129,20 +116,22 @@ impl Checkpoints {
         self.last_saved.elapsed() >= interval.max(self.last_cost)
     }
 
-    fn part(&self, generation: u64, rank: usize) -> PathBuf {
-        self.directory.join(format!("{PART}{generation}-{rank}"))
-    }
-
-    /// Loads the checkpoint into `state`, for as long as `can_go_on` says so.
-    pub fn restore(&mut self, run: &Run, state: &mut SearchState, can_go_on: parts::CanGoOn) -> Result<(), Error> {
-        let Some(found) = self.found.take() else { return Ok(()) };
-        state.levels = found.levels;
+    /// Gives `state` the checkpoint's figures. If it was saved between two levels, says how many states the next has.
+    pub fn restore_figures(&self, run: &Run, state: &mut SearchState) -> Option<u64> {
+        let found = self.found.as_ref()?;
+        state.levels = found.levels.clone();
         if run.peers.rank() == 0 {
             state.tally = found.tally.clone();
         }
-        state.total = found.tally;
+        state.total = found.tally.clone();
+        found.next_level
+    }
+
+    /// Loads the checkpoint's states into `state`, for as long as `can_go_on` says so.
+    pub fn restore(&mut self, run: &Run, state: &mut SearchState, can_go_on: parts::CanGoOn) -> Result<(), Error> {
+        let Some(found) = self.found.take() else { return Ok(()) };
         for (rank, &checksum) in found.parts.iter().enumerate() {
-            if !parts::read(&self.part(found.generation, rank), checksum, run, state, can_go_on)? {
+            if !parts::read(&self.directory.part(found.generation, rank), checksum, run, state, can_go_on)? {
                 return Ok(());
             }
         }
@@ -156,44 +145,57 @@ impl Checkpoints {
         Ok(())
     }
 
-    pub fn save(&mut self, run: &Run, state: &mut SearchState) -> Result<(), Error> {
+    /// Saves `state`, unless the directory holds just that. Between two levels, `next_level` is the size of the next.
+    pub fn save(&mut self, run: &Run, state: &mut SearchState, next_level: Option<u64>) -> Result<(), Error> {
+        let reached = Some(extent(&state.levels, &state.total));
+        if reached == self.saved {
+            return Ok(());
+        }
         let start = Instant::now();
         let peers = run.peers;
         let generation = self.generation + 1;
-        let path = self.part(generation, peers.rank());
+        let path = self.directory.part(generation, peers.rank());
         // The disk may be full, so a part that failed gives its room back.
         let checksum = parts::write(&path, run, state).inspect_err(|_| _ = fs::remove_file(&path))?;
         let checksums = peers.gather(checksum.to_le_bytes().into())?;
+        let bounds = peers.gather(self.bounds.encode(run.model, self.constraints))?.concat();
         if peers.rank() == 0 {
             let parts =
                 checksums.into_iter().map(|bytes| bytes.try_into().map(u64::from_le_bytes).map_err(|_| garbled()));
+            let parts = parts.collect::<Result<_, _>>()?;
             let levels = state.levels.clone();
             let tally = state.total.clone();
-            let manifest = Manifest { generation, parts: parts.collect::<Result<_, _>>()?, levels, tally };
-            manifest.write(&self.directory.join(DRAFT), &self.identity)?;
-            self.commit(generation).map_err(|cause| write_failure(&self.directory.join(MANIFEST), &cause))?;
+            let manifest = Manifest { generation, parts, levels, tally, next_level, bounds };
+            let draft = self.directory.draft();
+            manifest.write(&draft, &self.identity).inspect_err(|_| _ = fs::remove_file(&draft))?;
+            self.directory.commit(generation)?;
         }
         // No process may start on the next generation, or end, before this one is committed.
         peers.reduce([0], u64::max)?;
-        (self.generation, self.last_saved, self.last_cost) = (generation, Instant::now(), start.elapsed());
+        self.generation = generation;
+        self.saved = reached;
+        self.advanced = true;
+        self.last_saved = Instant::now();
+        self.last_cost = start.elapsed();
         Ok(())
     }
 
-    fn commit(&self, generation: u64) -> io::Result<()> {
-        let sync_directory = || if cfg!(unix) { File::open(&self.directory)?.sync_all() } else { Ok(()) };
-        sync_directory()?;
-        fs::rename(self.directory.join(DRAFT), self.directory.join(MANIFEST))?;
-        sync_directory()?;
-        for entry in fs::read_dir(&self.directory)? {
-            let path = entry?.path();
-            let numbers = path.file_name().and_then(|name| name.to_str()?.strip_prefix(PART)?.split_once('-'));
-            if let Some((Ok(other), Ok(rank))) = numbers.map(|(generation, rank)| (generation.parse(), rank.parse()))
-                && other != generation
-                && path == self.part(other, rank)
-            {
-                fs::remove_file(path)?;
-            }
-        }
-        Ok(())
+    /// Hands the directory, and its lock, on to the phases that follow the search.
+    pub fn into_stages(self, run: &Run, state: &SearchState) -> Stages {
+        let is_current = self.saved == Some(extent(&state.levels, &state.total));
+        let generation = (is_current && run.peers.count() == 1).then_some(self.generation);
+        Stages { directory: self.directory, generation, advanced: self.advanced.into() }
     }
+}
+
+/// Why `run` cannot go on from `found`, though both are the same search.
+fn obstacle(run: &Run, Manifest { levels, tally, .. }: &Manifest) -> Option<String> {
+    let limits =
+        [("depth", run.options.max_depth, levels.depth()), ("states", run.options.max_states, levels.states())];
+    let passed = limits.into_iter().find_map(|(what, limit, had)| {
+        let limit = limit.filter(|&limit| limit < had)?;
+        Some(format!("the one there has passed this run's limit on {what}: {had} against {limit}"))
+    });
+    let must_stop = tally.excused_fault.is_some() && run.options.keep_going;
+    passed.or(must_stop.then(|| "the one there was about to stop at a violation, so it cannot keep going".into()))
 }

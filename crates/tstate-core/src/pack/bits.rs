@@ -3,13 +3,16 @@
 //! Everything is inlined, and nothing takes the stream's own address, so that for a fixed-size state the position
 //! folds to constants and the stream lives in one register. Checkpoints hold these bits: the coding never changes.
 
-use super::bits_for;
+use std::sync::Arc;
+
+use super::{Encodings, bits_for};
 
 /// What does not fit a [`Writer`]'s register: the full words, and the reason that a state cannot be packed.
 #[derive(Default)]
 pub struct Overflow {
     pub(crate) bytes: Vec<u8>,
     pub(crate) rejection: Option<String>,
+    pub(crate) encodings: Option<Arc<Encodings>>,
 }
 
 /// Collects the bits of a state.
@@ -69,6 +72,12 @@ impl<'a> Writer<'a> {
         self.write_fitting(0, width);
         self.write_fitting(1, 1);
         self.write_fitting(successor & low_mask(width), width);
+    }
+
+    /// Whether a value of type `kind` that was packed earlier, to other `bytes`, `is_equal` to this one. Only some are tried.
+    #[doc(hidden)]
+    pub fn has_twin(&self, kind: &'static str, bytes: &[u8], is_equal: &dyn Fn(&[u8]) -> bool) -> bool {
+        self.overflow.encodings.as_ref().is_some_and(|encodings| encodings.has_twin(kind, bytes, is_equal))
     }
 
     /// Ends the run with an error, because this state cannot be stored as it is.

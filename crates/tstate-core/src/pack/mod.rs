@@ -3,6 +3,7 @@
 mod bits;
 mod bounded;
 mod collections;
+mod encodings;
 mod misfit;
 pub mod ranks;
 mod scalars;
@@ -12,6 +13,7 @@ mod value;
 pub use bits::{Overflow, Reader, Writer};
 pub use bounded::{Bounded, Bounds};
 pub(crate) use collections::item_field;
+pub(crate) use encodings::Encodings;
 pub(crate) use misfit::name_field;
 pub(crate) use scalars::for_each_tuple;
 pub use shape::{Shape, guard_recursion};

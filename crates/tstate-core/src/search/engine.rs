@@ -12,12 +12,13 @@ use super::outbox::Delivery;
 use super::plan::{CheckKind, Plan};
 use super::rounds::{Round, Workers};
 use crate::budget::Stop;
-use crate::checkpoint::Checkpoints;
+use crate::checkpoint::{Checkpoints, StageReader};
 use crate::error::Error;
-use crate::key::Keys;
+use crate::key::{Key, Keys};
 use crate::peers::garbled;
 use crate::run::{ROUND, Run};
 use crate::search_state::SearchState;
+use crate::search_state::frontier::Frontier;
 use crate::search_state::tally::Tally;
 
 /// The room for remembering the first expansions, to catch a model that answers differently later.
@@ -26,7 +27,7 @@ const ANSWER_BYTES: usize = 40 << 10;
 pub struct Engine<'a> {
     run: &'a Run<'a>,
     plan: &'a Plan<'a>,
-    limiter: Limiter<'a>,
+    pub limiter: Limiter<'a>,
     pub state: SearchState,
     pub notes: Notes,
     pub workers: Workers,
@@ -42,32 +43,53 @@ impl<'a> Engine<'a> {
     pub(super) fn search(&mut self, mut checkpoints: Option<&mut Checkpoints>) -> Result<Option<Stop>, Error> {
         match &mut checkpoints {
             Some(checkpoints) if checkpoints.resumed => {
+                let next_level = checkpoints.restore_figures(self.run, &mut self.state);
+                let ending = next_level.and_then(|found| self.ending(found));
+                if let Some(ending) = ending.filter(|ending| ending.is_some() || !self.plan.keep_states) {
+                    return Ok(ending);
+                }
                 checkpoints.restore(self.run, &mut self.state, &mut |state| self.limiter.can_go_on(state))?;
             }
             _ => self.seed()?,
         }
+        self.go_on(checkpoints)
+    }
+
+    /// As [`search`](Self::search), from the `count` levels that an earlier one kept.
+    pub(super) fn search_after(&mut self, levels: &mut StageReader, count: u64) -> Result<Option<Stop>, Error> {
+        for _ in 0..count {
+            levels.keys(|keys| {
+                self.admit(keys)?;
+                self.limiter.stop.map_or(Ok(()), |stop| Err(stop.into()))
+            })?;
+            self.state.current = Frontier::default();
+            let found = self.count_found()?;
+            if !self.state.open_level(found)? {
+                return Ok(Some(Stop::Memory));
+            }
+        }
+        if self.is_last_level() { Ok(Some(Stop::MaxDepth)) } else { self.go_on(None) }
+    }
+
+    fn go_on(&mut self, mut checkpoints: Option<&mut Checkpoints>) -> Result<Option<Stop>, Error> {
         // With only part of the start in hand there is nothing to save, and no level is whole.
         if let (Some(stop), _) = self.limiter.agree(false)? {
             return self.end_early(stop);
         }
         loop {
             let (unexpanded, found) = self.take_stock()?;
-            let verdict = if unexpanded == 0 { self.verdict_stop() } else { None };
-            if unexpanded == 0 && found == 0 && self.state.total.excused_fault.is_none() {
-                return Ok(None);
-            } else if verdict.is_some() {
-                return Ok(verdict);
+            let next_level = (unexpanded == 0).then_some(found);
+            if let Some(ending) = next_level.and_then(|found| self.ending(found)) {
+                self.save(&mut checkpoints, next_level)?;
+                return Ok(ending);
             }
 
             let (stop, save) =
                 self.limiter.agree(checkpoints.as_ref().is_some_and(|checkpoints| checkpoints.is_due()))?;
             let too_deep = (unexpanded == 0 && self.is_last_level()).then_some(Stop::MaxDepth);
             let stop = too_deep.or(self.has_too_many(found).then_some(Stop::MaxStates)).or(stop);
-            if let Some(checkpoints) = &mut checkpoints
-                && (save || stop.is_some())
-                && self.state.total.hits[self.plan.fault_index()].is_none()
-            {
-                checkpoints.save(self.run, &mut self.state)?;
+            if save || stop.is_some() {
+                self.save(&mut checkpoints, next_level)?;
             }
             if let Some(stop) = stop {
                 return self.end_early(stop);
@@ -84,43 +106,55 @@ impl<'a> Engine<'a> {
         }
     }
 
+    /// How the search ends, if it does, when a level is over and the next has `found` states.
+    fn ending(&self, found: u64) -> Option<Option<Stop>> {
+        if found == 0 && self.state.total.excused_fault.is_none() { Some(None) } else { self.verdict_stop().map(Some) }
+    }
+
+    /// A fault is not saved, so that a resumed run meets it again and can say what it is.
+    fn save(&mut self, checkpoints: &mut Option<&mut Checkpoints>, next_level: Option<u64>) -> Result<(), Error> {
+        let (Some(checkpoints), None) = (checkpoints, &self.state.total.hits[self.plan.fault_index()]) else {
+            return Ok(());
+        };
+        checkpoints.bounds.merge(std::mem::take(&mut self.notes.bounds));
+        checkpoints.save(self.run, &mut self.state, next_level)
+    }
+
     /// Puts the initial states in their shards. Every process lists them all, and keeps its own.
     fn seed(&mut self) -> Result<(), Error> {
-        let run = self.run;
-        let mut own = Keys::default();
         // A panic in the progress callback must not be taken for the model's.
         let mut result = Ok(Ok(()));
-        let mut outbox = std::mem::take(&mut *self.workers.outboxes[0].lock());
-        outbox.open(&self.state.shards);
-        let mut insert = |keys: &Keys, engine: &mut Self| {
-            own.clear();
-            let shards =
-                keys.iter().zip(keys.heads()).map(|(key, &head)| (key, engine.state.shards.index_of(key, head)));
-            shards
-                .filter(|&(_, shard)| engine.state.shards.owner(shard) == run.peers.rank())
-                .for_each(|(key, _)| own.push(key));
-            // Lent to the outbox, so that each batch goes on filling the last page.
-            outbox.found = std::mem::take(&mut engine.state.shards.next);
-            let to = Delivery::new(&engine.state.shards, run.peers.rank(), run.peers.count(), None);
-            outbox.post_all(&own, None, &to);
-            outbox.flush(&to);
-            engine.state.shards.next = std::mem::take(&mut outbox.found);
-            engine.limiter.can_go_on(&mut engine.state)?;
-            let mut found = engine.state.shards.found();
-            if engine.has_too_many(found) {
-                engine.state.shards.remove_duplicates(&run.threads)?;
-                found = engine.state.shards.found();
-            }
-            engine.report_progress(0, engine.state.shards.next.len());
-            let too_many = engine.has_too_many(found).then_some(Stop::MaxStates);
-            engine.limiter.stop = engine.limiter.stop.or(too_many);
-            Ok(())
-        };
-        run.model.initial(&mut |keys| {
-            result = catch_unwind(AssertUnwindSafe(|| insert(keys, self)));
+        self.run.model.initial(&mut |keys| {
+            result = catch_unwind(AssertUnwindSafe(|| self.admit(keys)));
             matches!(result, Ok(Ok(()))) && self.limiter.stop.is_none()
         })?;
         result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Adds those of `keys` that are this process's to the next level.
+    fn admit(&mut self, keys: &Keys) -> Result<(), Error> {
+        let run = self.run;
+        let shards = &mut self.state.shards;
+        let mut own = Keys::default();
+        let is_own = |&(key, &head): &(Key, &u64)| shards.owner(shards.index_of(key, head)) == run.peers.rank();
+        keys.iter().zip(keys.heads()).filter(is_own).for_each(|(key, _)| own.push(key));
+        let outbox = self.workers.outboxes[0].get_mut();
+        outbox.open(shards);
+        // Lent to the outbox, so that each batch goes on filling the last page.
+        outbox.found = std::mem::take(&mut shards.next);
+        let to = Delivery::new(shards, run.peers.rank(), run.peers.count(), None);
+        outbox.post_all(&own, None, &to);
+        outbox.flush(&to);
+        shards.next = std::mem::take(&mut outbox.found);
+        self.limiter.can_go_on(&mut self.state)?;
+        let mut found = self.state.shards.found();
+        if self.has_too_many(found) {
+            self.state.shards.remove_duplicates(&run.threads)?;
+            found = self.state.shards.found();
+        }
+        self.report_progress(0, self.state.shards.next.len());
+        self.limiter.stop = self.limiter.stop.or(self.has_too_many(found).then_some(Stop::MaxStates));
+        Ok(())
     }
 
     /// The states of this level that are left, and those found for the next, over all processes.
@@ -164,7 +198,10 @@ impl<'a> Engine<'a> {
         if hits[plan.fault_index()].is_some() || violated && !self.run.options.keep_going {
             return Some(Stop::Violation);
         }
-        let wants_every_state = plan.checks.is_empty() || plan.exhaustive || plan.keep_states;
+        let wants_every_state = plan.checks.is_empty()
+            || plan.exhaustive
+            || plan.keep_states
+            || plan.awaits_assertions(self.run.model, self.run.options.keep_going, hits);
         (!wants_every_state && checks().all(|(_, hit)| hit.is_some())).then_some(Stop::Decided)
     }
 
@@ -190,6 +227,7 @@ impl<'a> Engine<'a> {
             needs_only_one_more: self.is_last_level() && options.checkpoint.directory.is_none(),
         };
         self.notes.merge(self.workers.advance(&round, &mut self.state)?);
+        self.limiter.stop = self.limiter.stop.or(self.notes.stop.take());
         Ok(())
     }
 
@@ -218,6 +256,7 @@ impl<'a> Engine<'a> {
             keep_going: self.run.options.keep_going,
             coverage: self.run.options.coverage,
             visit: true,
+            samples_bounds: !self.plan.constraints.is_empty() && self.run.options.checkpoint.directory.is_some(),
             answer_room: ANSWER_BYTES.saturating_sub(self.notes.answer_bytes),
         }
     }

@@ -4,9 +4,11 @@ use ahash::AHashMap;
 
 use super::plan::{CheckKind, Plan};
 use crate::action::ActionId;
+use crate::budget::{Budget, Stop};
+use crate::checkpoint::BoundSample;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
-use crate::model::{Cursor, Model, Needs, Successors, guard};
+use crate::model::{Cursor, Limit, Model, Needs, Successors, guard};
 use crate::record;
 use crate::search_state::tally::{Hit, Tally};
 use crate::store::parts::Parts;
@@ -27,6 +29,8 @@ pub struct LevelPlan<'a> {
     pub keep_going: bool,
     pub coverage: bool,
     pub visit: bool,
+    /// Whether to fill [`Notes::bounds`].
+    pub samples_bounds: bool,
     /// How many more bytes [`Notes::answers`] may take.
     pub answer_room: usize,
 }
@@ -39,6 +43,9 @@ pub struct Notes {
     /// A digest of the successors of the first states, by which to name the state where a model changes its mind.
     pub answers: Vec<(OwnedKey, u64)>,
     pub answer_bytes: usize,
+    pub bounds: BoundSample,
+    /// The limit that cut the last expansion short. That state counts as not examined.
+    pub stop: Option<Stop>,
 }
 
 impl Notes {
@@ -46,11 +53,9 @@ impl Notes {
         self.fault = self.fault.take().into_iter().chain(other.fault).min_by(|a, b| a.0.cmp(&b.0));
         self.answers.extend(other.answers);
         self.answer_bytes += other.answer_bytes;
+        self.bounds.merge(other.bounds);
+        self.stop = self.stop.or(other.stop);
     }
-}
-
-pub fn digest(successors: &Keys) -> u64 {
-    successors.heads().iter().fold(0, |digest, head| xxhash_rust::xxh3::xxh3_64_with_seed(&head.to_le_bytes(), digest))
 }
 
 pub struct Examiner<'a> {
@@ -64,7 +69,7 @@ pub struct Examiner<'a> {
     /// How many of the coming states the cursor has been told of.
     pub announced: usize,
     panics: u32,
-    coverage: AHashMap<ActionId, u64>,
+    pub coverage: AHashMap<ActionId, u64>,
 }
 
 impl<'a> Examiner<'a> {
@@ -84,6 +89,13 @@ impl<'a> Examiner<'a> {
             panics: 0,
             coverage: AHashMap::new(),
         }
+    }
+
+    /// An examiner that gives up on a state whose successors outgrow `budget`, and says so in [`Notes::stop`].
+    pub fn within(level: LevelPlan<'a>, budget: &Budget) -> Self {
+        let mut examiner = Self::new(level);
+        examiner.successors.limit = Limit(Some(budget.clone()));
+        examiner
     }
 
     /// To be called before each state is examined, with the stored forms of that state and those that follow.
@@ -142,9 +154,12 @@ impl<'a> Examiner<'a> {
         if coverage {
             self.successors.actions.iter().flatten().for_each(|&action| *self.coverage.entry(action).or_default() += 1);
         }
+        if self.level.samples_bounds {
+            self.notes.bounds.offer(key, self.level.depth, self.successors.dropped > 0);
+        }
         if self.notes.answer_bytes < answer_room {
             self.notes.answer_bytes += size_of::<(OwnedKey, u64)>() + record::room(key);
-            self.notes.answers.push((key.owned(), digest(&self.successors.keys)));
+            self.notes.answers.push((key.owned(), self.successors.keys.digest()));
         }
         Ok(())
     }
@@ -163,7 +178,13 @@ impl<'a> Examiner<'a> {
     /// before expanding it would never have asked. So there the violation is the result, not the fault.
     #[cold]
     fn fail(&mut self, key: Key, fault: Error) {
-        self.successors = Successors::default();
+        self.successors = Successors { limit: self.successors.limit.clone(), ..Successors::default() };
+        if let ErrorKind::Incomplete(stop @ (Stop::Memory | Stop::Time | Stop::Cancelled)) = fault.kind()
+            && self.successors.limit.0.is_some()
+        {
+            self.notes.stop = Some(stop);
+            return;
+        }
         let plan = self.level.plan;
         let mut excused = false;
         for index in if self.level.keep_going { Vec::new() } else { self.level.open.clone() } {

@@ -72,6 +72,12 @@ impl<'a> Evidence<'a> {
             check_answers(self.run.model, &self.notes.answers)?;
         }
         let mut traces = BTreeMap::new();
+        for &(target, hit) in &hits {
+            if let Some(trace) = Tracer::recall(self.run, target, hit).transpose() {
+                traces.insert(target, within_limits(trace)?);
+            }
+        }
+        hits.retain(|(target, _)| !traces.contains_key(target));
         let mut kept = None;
         for level in hits.chunk_by(|(_, one), (_, other)| one.depth == other.depth) {
             let first = level[0].1;
@@ -81,11 +87,7 @@ impl<'a> Evidence<'a> {
                     self.level_plan(Vec::from_iter((target < self.plan.checks.len()).then_some(target)), hit);
                 let trace =
                     tracer.as_mut().map_err(|error| error.clone()).and_then(|t| t.trace(&level_plan, target, hit));
-                match trace.map_err(|error| (error.kind(), error)) {
-                    Ok(trace) => traces.insert(target, Ok(trace)),
-                    Err((ErrorKind::Incomplete(stop), _)) => traces.insert(target, Err(stop)),
-                    Err((_, error)) => return Err(error),
-                };
+                traces.insert(target, within_limits(trace)?);
             }
             kept = tracer.ok().filter(|_| level.iter().all(|(target, _)| traces[target].is_ok()));
         }
@@ -114,7 +116,12 @@ impl<'a> Evidence<'a> {
         match trace {
             Ok(trace) => finding.trace = Some(trace),
             Err(stop) => {
-                let advice = if stop == Stop::Memory { "; give it more memory, or let it spill" } else { "" };
+                let advice = match (stop, self.run.has_advanced()) {
+                    (Stop::Memory, _) => "; give it more memory, or let it spill",
+                    (_, Some(true)) => "; resume to go on with it",
+                    (_, Some(false)) => " before it could save any progress; give it more time",
+                    (_, None) => "",
+                };
                 finding.state = Some(describe(&mut *self.run.model.cursor(false), hit.key.key())?);
                 finding.note = Some(format!(
                     "the state is {} steps from the start, but there is no trace: the search for one {}{advice}",
@@ -156,9 +163,15 @@ impl<'a> Evidence<'a> {
             keep_going,
             coverage: false,
             visit: false,
+            samples_bounds: false,
             answer_room: 0,
         }
     }
+}
+
+/// Tells a limit from a failure.
+fn within_limits<T>(result: Result<T, Error>) -> Result<Result<T, Stop>, Error> {
+    result.map(Ok).or_else(|error| error.stop().map(Err).ok_or(error))
 }
 
 fn last_key<'k>(trace: Option<&'k Trace<OwnedKey>>, hit: &'k Hit) -> &'k OwnedKey {

@@ -2,7 +2,7 @@
 
 use crate::budget::{Reservation, Stop};
 use crate::error::Error;
-use crate::peers::garbled;
+use crate::peers::{Peers, garbled};
 use crate::run::Run;
 use crate::search_state::SearchState;
 
@@ -38,8 +38,13 @@ impl<'a> Limiter<'a> {
 
     /// The limit that any process has met, and whether any wants to `save` a checkpoint.
     pub fn agree(&self, save: bool) -> Result<(Option<Stop>, bool), Error> {
-        let stop = LOCAL_STOPS.iter().position(|stop| *stop == self.stop).unwrap_or(0);
-        let [stop, save] = self.run.peers.reduce([stop as u64, save.into()], u64::max)?;
-        Ok((*LOCAL_STOPS.get(stop as usize).ok_or_else(garbled)?, save != 0))
+        agree(self.run.peers, self.stop, save)
     }
+}
+
+/// The limit that any process has met, of which this one's is `stop`, and whether any has raised its `flag`.
+pub fn agree(peers: &dyn Peers, stop: Option<Stop>, flag: bool) -> Result<(Option<Stop>, bool), Error> {
+    let stop = LOCAL_STOPS.iter().position(|local| *local == stop).unwrap_or(0);
+    let [stop, flag] = peers.reduce([stop as u64, flag.into()], u64::max)?;
+    Ok((*LOCAL_STOPS.get(stop as usize).ok_or_else(garbled)?, flag != 0))
 }

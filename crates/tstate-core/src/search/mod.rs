@@ -3,6 +3,7 @@
 mod engine;
 mod examiner;
 mod findings;
+mod hubs;
 mod identity;
 mod limiter;
 mod outbox;

@@ -3,9 +3,11 @@
 use super::engine::Engine;
 use super::findings::Evidence;
 use super::plan::Plan;
+use crate::budget::{Budget, Stop};
 use crate::checkpoint::Checkpoints;
 use crate::error::{Error, ErrorKind};
-use crate::options::Store;
+use crate::machine::spill_room_bytes;
+use crate::options::{Options, Store};
 use crate::outcome::Outcome;
 use crate::peers::Peers;
 use crate::progress::Phase;
@@ -42,19 +44,45 @@ impl Run<'_> {
             return Err(Error::new(ErrorKind::Input, message));
         }
         self.budget.enter(Phase::Exploring);
-        let open = |directory| Checkpoints::open(self, directory, self.identity(plan), plan.checks.len());
-        let mut checkpoints = checkpoint.directory.as_deref().map(open).transpose()?;
+        if let Some(directory) = &self.options.spill
+            && let search_bytes = self.budget.available_bytes()
+            && spill_room_bytes(directory, search_bytes).is_some_and(|room| room < search_bytes)
+        {
+            let options = Options { spill: None, ..self.options.clone() };
+            let mut searched = Run { options: &options, ..self.clone() }.search(plan)?;
+            let warning = format!("{} is itself in memory, so spilling there could not help", directory.display());
+            searched.outcome.warnings.push(warning);
+            return Ok(searched);
+        }
+        // A process with peers has made the sample once already, and they wait for it.
+        let budget = if self.peers.count() == 1 { self.budget.with_grace() } else { Budget::unlimited() };
+        let identity = checkpoint.directory.as_ref().map(|_| self.identity_within(plan, &budget)).transpose();
+        let stop = identity.as_ref().err().copied();
+        let open =
+            |(directory, identity)| Checkpoints::open(self, directory, identity, &plan.constraints, plan.checks.len());
+        let mut checkpoints = checkpoint.directory.as_deref().zip(identity.ok().flatten()).map(open).transpose()?;
         let state = SearchState::new(self, plan.checks.len())?;
         let mut engine = Engine::new(self, plan, if plan.keep_states { state } else { state.sharing_parts(self) });
+        engine.limiter.stop = stop;
         let stopped_by = engine.search(checkpoints.as_mut())?;
+        let resumed = checkpoints.as_ref().is_some_and(|checkpoints| checkpoints.resumed);
+        let remarks = checkpoints.as_ref().map(|checkpoints| checkpoints.remarks.clone());
+        if let Some(checkpoints) = checkpoints {
+            _ = self.shared.stages.set(checkpoints.into_stages(self, &engine.state));
+        }
         let timing = engine.workers.timing();
         let Engine { state: SearchState { shards, levels, total: tally, current, .. }, notes, workers, .. } = engine;
 
         let mut outcome = Outcome { levels, stopped_by, timing, spills: shards.spills, ..tally.outcome(self) };
         let is_total = |states: &u128| stopped_by.is_none() && (1..u128::MAX).contains(states);
         outcome.unreduced_states = Some(tally.class_sizes).filter(is_total);
-        outcome.resumed = checkpoints.as_ref().is_some_and(|checkpoints| checkpoints.resumed);
-        outcome.warnings.extend(checkpoints.iter().filter_map(|checkpoints| checkpoints.remark.clone()));
+        outcome.resumed = resumed;
+        outcome.warnings.extend(remarks.into_iter().flatten());
+        if stopped_by == Some(Stop::Decided) && plan.awaits_assertions(self.model, true, &tally.hits) {
+            let depth = outcome.levels.depth();
+            let warning = format!("assertions were checked only as far as depth {depth}; keep going to check them all");
+            outcome.warnings.push(warning);
+        }
         if stopped_by.is_none() && outcome.levels.states() == 0 {
             outcome.warnings.push("the model has no initial state, so nothing is reachable".into());
         }

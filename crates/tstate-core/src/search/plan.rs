@@ -1,6 +1,6 @@
 //! What a search is asked to do with the states that it finds.
 
-use crate::model::Probe;
+use crate::model::{Model, Probe};
 
 /// What a check looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,12 +37,24 @@ pub struct Plan<'a> {
     pub exhaustive: bool,
     /// Whether the visited set is wanted afterwards.
     pub keep_states: bool,
+    /// The conditions that bound the model. A checkpoint notes what they make of some states.
+    pub constraints: Vec<Probe<'a>>,
     /// Whatever else decides which states there are or what is asked of them, as (what it is, its value). A checkpoint
     /// or a peer must agree on each.
     pub identity: Vec<(&'static str, String)>,
 }
 
 impl Plan<'_> {
+    /// Whether a state of `model` that has not been seen could fail an assertion that counts.
+    pub fn watches_assertions(&self, model: &dyn Model) -> bool {
+        self.assertions && !model.declared().has_no_assertions
+    }
+
+    /// Whether the assertions are still to be decided in a run that is to decide everything.
+    pub(crate) fn awaits_assertions<T>(&self, model: &dyn Model, keep_going: bool, hits: &[Option<T>]) -> bool {
+        keep_going && self.watches_assertions(model) && hits[self.assertion_index()].is_none()
+    }
+
     /// Where a tally keeps the state whose assertion failed.
     pub(crate) fn assertion_index(&self) -> usize {
         self.checks.len()

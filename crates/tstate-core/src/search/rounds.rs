@@ -111,8 +111,9 @@ impl Workers {
         let to = Delivery::new(shards, run.peers.rank(), run.peers.count(), allowance);
         let threads = if narrow { 1 } else { run.threads.count() };
         let take = || queue.lock().take(threads, pacer.smallest_share(), &to.shards.pool);
+        let budget = &run.budget;
         let results = self.each(run, narrow, &to, |outbox| {
-            expand_chunks(&take, &queue, level.clone(), pacer.clone(), discard, outbox, &to)
+            expand_chunks(&take, &queue, Examiner::within(level.clone(), budget), pacer.clone(), discard, outbox, &to)
         })?;
         if run.peers.count() > 1 {
             let incoming = run.peers.exchange(to.take_outgoing())?;
@@ -172,7 +173,7 @@ impl Round<'_> {
     /// nothing else needs attention.
     fn advance_narrow(&self, state: &mut SearchState, tree: &mut Tree, mut pacer: Pacer) -> Result<RoundResult, Error> {
         const MOST_FOUND: u64 = 256;
-        let mut examiner = Examiner::new(self.level.clone());
+        let mut examiner = Examiner::within(self.level.clone(), &self.run.budget);
         let mut now = Keys::default();
         let mut next = Keys::default();
         let mut buffer = Vec::new();
@@ -186,6 +187,9 @@ impl Round<'_> {
             examiner.announce((done..now.len()).map(|index| now.get(index)), state.shards.parts.as_ref());
             let source = now.get(done);
             examiner.examine(tree.whole(state.shards.parts.as_ref(), source));
+            if examiner.notes.stop.is_some() {
+                break;
+            }
             let keys = &examiner.successors.keys;
             for (whole, &head) in keys.iter().zip(keys.heads()) {
                 let key = tree.stored(state.shards.parts.as_ref(), whole);
@@ -227,13 +231,12 @@ impl Round<'_> {
 fn expand_chunks(
     take: &dyn Fn() -> Option<Chunk>,
     queue: &Mutex<Frontier>,
-    level: LevelPlan,
+    mut examiner: Examiner,
     mut pacer: Pacer,
     discard: bool,
     outbox: &mut Outbox,
     to: &Delivery,
 ) -> Result<RoundResult, Error> {
-    let mut examiner = Examiner::new(level);
     let mut buffer = Vec::new();
     let parts = to.shards.parts.as_ref();
     while !to.is_paused()
@@ -244,8 +247,14 @@ fn expand_chunks(
         examiner.announced = 0;
         loop {
             examiner.announce(records.clone(), parts);
-            let Some(key) = records.next() else { break };
+            let mut rest = records.clone();
+            let Some(key) = rest.next() else { break };
             examiner.examine(outbox.tree.whole(parts, key));
+            if examiner.notes.stop.is_some() {
+                to.pause();
+                break;
+            }
+            records = rest;
             if !discard {
                 outbox.post_all(&examiner.successors.keys, Some(key), to);
             }

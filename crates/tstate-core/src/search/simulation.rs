@@ -8,12 +8,13 @@ use ahash::AHashMap;
 use parking_lot::Mutex;
 
 use super::examiner::{Examiner, LevelPlan};
+use super::hubs::{Hubs, moves};
 use super::pacer::Pacer;
 use super::plan::{CheckKind, Plan};
 use super::tracer::changed_its_mind;
 use crate::budget::Stop;
 use crate::error::{Error, with_trace};
-use crate::key::{Keys, OwnedKey};
+use crate::key::{Key, Keys, OwnedKey};
 use crate::model::{Successors, describe, expand};
 use crate::outcome::{Finding, Outcome, Verdict};
 use crate::progress::Phase;
@@ -86,12 +87,27 @@ impl Run<'_> {
         let Run { model, options, .. } = *self;
         let keep_going = options.keep_going;
         let coverage = options.coverage;
-        let level = LevelPlan { model, plan, open, depth: 0, keep_going, coverage, visit: false, answer_room: 0 };
+        let level = LevelPlan {
+            model,
+            plan,
+            open,
+            depth: 0,
+            keep_going,
+            coverage,
+            visit: false,
+            samples_bounds: false,
+            answer_room: 0,
+        };
         let walks = walks.steps(walks.length.min(options.max_depth.unwrap_or(u64::MAX)));
         let simulation = Simulation { run: self, level, walks, starts: self.sample_starts(walks.seed)? };
         let Walked { tally, first_walks, stop, taken } = simulation.take_walks()?;
 
         let mut outcome = Outcome { stopped_by: Some(stop), walks: Some(taken), ..tally.outcome(self) };
+        if stop == Stop::Decided && plan.awaits_assertions(model, true, &first_walks) {
+            outcome
+                .warnings
+                .push("assertions were checked only on the walks so far; keep going to take them all".into());
+        }
         if let Some(walk) = first_walks[plan.fault_index()] {
             let (trace, examiner) = simulation.evidence(walk, plan.fault_index())?;
             return Err(with_trace(examiner.notes.fault.map_or_else(changed_its_mind, |(_, fault)| fault), trace));
@@ -141,11 +157,12 @@ impl<'a> Simulation<'a> {
         let budget = &self.run.budget;
         let results = Mutex::new((Tally::new(plan.checks.len()), vec![None; plan.fault_index() + 1]));
         let mut done = 0;
+        let mut limit = None;
         let stop = loop {
             let first_walks = results.lock().1.clone();
             if let Some(stop) = verdict_stop(&self.level, &first_walks) {
                 break stop;
-            } else if let Err(stop) = budget.check() {
+            } else if let Some(stop) = limit.or(budget.check().err()) {
                 break stop;
             } else if done == self.walks.count || self.starts.is_empty() {
                 break Stop::MaxStates;
@@ -156,14 +173,16 @@ impl<'a> Simulation<'a> {
             let level = &self.level;
             let walks = self.walks;
             let starts = &self.starts;
-            self.run.threads.pool()?.broadcast(|_| {
-                let mut examiner = Examiner::new(level.clone());
+            let stops = self.run.threads.pool()?.broadcast(|_| {
+                let mut examiner = Examiner::within(level.clone(), budget);
+                let mut hubs = Hubs::new(budget);
                 let mut steps = 0;
                 let mut pacer = Pacer::new().for_round(Duration::ZERO);
                 while budget.check().is_ok()
+                    && examiner.notes.stop.is_none()
                     && let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < end)
                 {
-                    steps += walk(&mut examiner, starts, walks, index, |examiner, _| {
+                    steps += walk(&mut examiner, &mut hubs, starts, walks, index, |examiner, _| {
                         let has_answer = examiner.has_hit && verdict_stop(level, &examiner.tally.hits).is_some();
                         !(has_answer || pacer.step() && budget.check().is_err())
                     });
@@ -173,8 +192,12 @@ impl<'a> Simulation<'a> {
                         }
                     }
                 }
-                results.lock().0.merge(Tally { edges: steps, ..examiner.finish().0 });
+                hubs.count_visits(&mut examiner);
+                let (tally, notes) = examiner.finish();
+                results.lock().0.merge(Tally { edges: steps, ..tally });
+                notes.stop
             });
+            limit = stops.into_iter().flatten().next();
             done = end.min(next.into_inner());
         };
         let (tally, first_walks) = results.lock().clone();
@@ -185,7 +208,7 @@ impl<'a> Simulation<'a> {
     fn evidence(&self, index: u64, target: usize) -> Result<(Trace<OwnedKey>, Examiner<'a>), Error> {
         let mut examiner = Examiner::new(self.level.clone());
         let mut path = Vec::new();
-        walk(&mut examiner, &self.starts, self.walks, index, |examiner, key| {
+        walk(&mut examiner, &mut Hubs::new(&self.run.budget), &self.starts, self.walks, index, |examiner, key| {
             path.push(key.clone());
             examiner.tally.hits[target].is_none()
         });
@@ -215,7 +238,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// A shortest path to `target` within a bounded neighbourhood of `path`, which it contains. None, if the run is
-    /// cancelled.
+    /// cancelled or out of time.
     fn shorten(&self, path: &[OwnedKey], target: usize) -> Result<Option<Vec<OwnedKey>>, Error> {
         let mut examiner = Examiner::new(self.level.clone());
         let mut keys = Keys::default();
@@ -228,7 +251,7 @@ impl<'a> Simulation<'a> {
         }
         let on_path = keys.len();
         let path_bytes = keys.size_bytes();
-        let budget = self.run.budget.without_deadline();
+        let budget = self.run.budget.with_grace();
         let mut edges = Vec::<Vec<usize>>::new();
         let mut is_hit = Vec::new();
         let mut edge_count = 0;
@@ -290,12 +313,14 @@ fn verdict_stop<T>(level: &LevelPlan, hits: &[Option<T>]) -> Option<Stop> {
     if hits.iter().enumerate().any(|(target, hit)| hit.is_some() && ends_run(target)) {
         return Some(Stop::Violation);
     }
-    (!plan.checks.is_empty() && hits[..plan.checks.len()].iter().all(Option::is_some)).then_some(Stop::Decided)
+    let is_decided = !plan.checks.is_empty() && hits[..plan.checks.len()].iter().all(Option::is_some);
+    (is_decided && !plan.awaits_assertions(level.model, level.keep_going, hits)).then_some(Stop::Decided)
 }
 
 /// Takes walk number `index`, for as long as `go_on` says so after examining each state, and counts its steps.
 fn walk(
     examiner: &mut Examiner,
+    hubs: &mut Hubs,
     starts: &[OwnedKey],
     walks: Walks,
     index: u64,
@@ -304,16 +329,16 @@ fn walk(
     let mut random = fastrand::Rng::with_seed(xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), walks.seed));
     let mut key = starts[random.u64(..starts.len() as u64) as usize].clone();
     for step in 0.. {
-        examiner.examine(key.key());
-        let successors = &examiner.successors.keys;
-        // A self-loop leads nowhere new, so it is never chosen.
-        let mut moves = successors.iter().filter(|successor| *successor != key.key());
-        let count = moves.clone().count() as u64;
+        let known = hubs.examine(examiner, &key);
+        let mut moves = moves(&examiner.successors.keys, key.key());
+        let count = known.map_or_else(|| moves.clone().count(), Keys::len) as u64;
         if !go_on(examiner, &key) || count == 0 || step == walks.length {
             return step;
         }
-        let next = moves.nth(random.u64(..count) as usize).expect("the choice is below the count").owned();
-        key = next;
+        let choice = random.u64(..count) as usize;
+        let next = known.map(|known| known.get(choice)).or_else(|| moves.nth(choice)).map(Key::owned);
+        drop(moves);
+        key = next.expect("the choice is below the count");
     }
     unreachable!("a walk has a length")
 }

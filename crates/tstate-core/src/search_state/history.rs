@@ -1,9 +1,13 @@
 //! Lists of keys, one for each level, end to end so that a million tiny levels cost no more than one large one.
 
+use crate::budget::Stop;
+use crate::checkpoint::{StageReader, StageWriter};
 use crate::error::Error;
 use crate::key::{Key, Keys};
 use crate::store::Shards;
 use crate::store::list::{Chunk, KeyList, Position, Span};
+use crate::store::parts::Parts;
+use crate::store::tree::Tree;
 
 pub struct History {
     pub keys: KeyList,
@@ -19,6 +23,34 @@ impl Default for History {
 impl History {
     pub fn index_bytes(&self) -> u64 {
         (self.ends.capacity() * size_of::<Position>()) as u64
+    }
+
+    /// The number of whole levels.
+    pub fn count(&self) -> u64 {
+        self.ends.len() as u64
+    }
+
+    /// Writes the number of whole levels, and then each. If its keys are stored as `parts`, they are written whole.
+    pub fn save(&self, out: &mut StageWriter, parts: Option<&Parts>) -> Result<(), Error> {
+        out.numbers([self.count()])?;
+        let mut tree = Tree::default();
+        let mut buffer = Vec::new();
+        for level in 0..self.ends.len() {
+            self.level(level)
+                .try_for_each(|span| span.read(&mut buffer)?.try_for_each(|key| out.key(tree.whole(parts, key))))?;
+            out.end_list()?;
+        }
+        Ok(())
+    }
+
+    /// Reads `count` of the levels that [`save`](Self::save) wrote after their number.
+    pub fn load(saved: &mut StageReader, count: u64, shards: &Shards) -> Result<Self, Error> {
+        let mut history = Self::default();
+        for _ in 0..count {
+            saved.keys(|keys| if history.extend(keys.iter(), shards)? { Ok(()) } else { Err(Stop::Memory.into()) })?;
+            history.end_level();
+        }
+        Ok(history)
     }
 
     pub fn level(&self, index: usize) -> impl Iterator<Item = Span<'_>> {

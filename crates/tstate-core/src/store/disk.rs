@@ -1,7 +1,8 @@
 //! The spill file, handed out in blocks.
 //!
 //! There is one, whatever the number of shards, and it has no name: it cannot be mistaken for anyone's file, and the
-//! system removes it however the process ends.
+//! system removes it however the process ends. Each block's checksum stays in memory, so no damage to the file, and no
+//! write that was lost, can pass for states.
 
 use std::fs::File;
 use std::io;
@@ -10,19 +11,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::pages::Pool;
+use crate::budget::Budget;
 use crate::error::{Error, ErrorKind};
+use crate::machine::spill_room_bytes;
 
 pub const MIN_BLOCK_BYTES: usize = 4096;
 
 /// The memory that it takes to keep track of a block, with the slack of the lists that do so.
-const INDEX_BYTES: usize = 96;
+const INDEX_BYTES: usize = 112;
 
 pub struct Disk {
     file: File,
     directory: PathBuf,
     block_bytes: usize,
+    /// How long the file may grow, which is limited only if it is itself in memory.
+    room_bytes: u64,
     space: Mutex<Space>,
     pool: Arc<Pool>,
 }
@@ -37,11 +43,12 @@ struct Space {
 pub struct Block {
     offset: u64,
     len: usize,
+    checksum: u64,
     disk: Arc<Disk>,
 }
 
 impl Disk {
-    pub fn create(directory: &Path, pool: &Arc<Pool>) -> Result<Arc<Self>, Error> {
+    pub fn create(directory: &Path, pool: &Arc<Pool>, budget: &Budget) -> Result<Arc<Self>, Error> {
         let file = std::fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory));
         let file = file.map_err(|cause| {
             Error::new(ErrorKind::Input, format!("cannot spill to {}: {cause}", directory.display()))
@@ -51,6 +58,7 @@ impl Disk {
             file,
             directory: directory.into(),
             block_bytes,
+            room_bytes: spill_room_bytes(directory, budget.available_bytes()).unwrap_or(u64::MAX),
             space: Mutex::default(),
             pool: pool.clone(),
         }))
@@ -69,8 +77,12 @@ impl Disk {
             start
         });
         drop(space);
+        if offset + bytes.len() as u64 > self.room_bytes {
+            let cause = "that directory is in memory, which is now full; spill to a disk instead";
+            return Err(self.failure("write", &io::Error::other(cause)));
+        }
         self.pool.add_overhead(INDEX_BYTES);
-        let block = Block { offset, len: bytes.len(), disk: self.clone() };
+        let block = Block { offset, len: bytes.len(), checksum: xxh3_64(bytes), disk: self.clone() };
         write_at(&self.file, bytes, offset).map_err(|cause| self.failure("write", &cause))?;
         Ok(block)
     }
@@ -81,15 +93,24 @@ impl Disk {
 }
 
 impl Block {
+    /// Replaces `buffer` with the block.
     pub fn read_all(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        self.read(0..self.len, buffer)
+        buffer.resize(self.len, 0);
+        let cause = match read_at(&self.disk.file, buffer, self.offset) {
+            Ok(()) if xxh3_64(buffer) == self.checksum => return Ok(()),
+            Ok(()) => io::Error::other("it does not hold what was written; suspect the disk"),
+            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => io::Error::other("it was cut short"),
+            Err(cause) => cause,
+        };
+        Err(self.disk.failure("read", &cause))
     }
 
-    /// Replaces `buffer` with part of the block.
+    /// Replaces `buffer` with part of the block. Only the whole can be checked, so all of it is read.
     pub fn read(&self, bytes: Range<usize>, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        buffer.resize(bytes.len(), 0);
-        let offset = self.offset + bytes.start as u64;
-        read_at(&self.disk.file, buffer, offset).map_err(|cause| self.disk.failure("read", &cause))
+        self.read_all(buffer)?;
+        buffer.truncate(bytes.end);
+        buffer.drain(..bytes.start);
+        Ok(())
     }
 }
 

@@ -66,7 +66,7 @@ impl Shards {
     pub fn new(word_bits: u32, sizing: Sizing, options: &Options, budget: &Budget) -> Result<Self, Error> {
         let router = Router::new(word_bits, sizing.shard_bits);
         let pool = Pool::new(sizing.page_bytes, sizing.soft_limit_bytes, sizing.huge_pages, budget);
-        let disk = options.spill.as_ref().map(|directory| Disk::create(directory, &pool)).transpose()?;
+        let disk = options.spill.as_ref().map(|directory| Disk::create(directory, &pool, budget)).transpose()?;
         let shard = |index| Mutex::new(Shard::new(KeySet::new(router, index, options.store, &pool), &pool)).into();
         Ok(Self {
             router,

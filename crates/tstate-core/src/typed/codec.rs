@@ -1,10 +1,12 @@
 //! A system's states to keys and back.
 
+use std::sync::Arc;
+
 use crate::action::Names;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Key, Keys, OwnedKey};
 use crate::model::Description;
-use crate::pack::{Overflow, Pack, Reader, Shape, Value, Writer, name_field};
+use crate::pack::{Encodings, Overflow, Pack, Reader, Shape, Value, Writer, name_field};
 use crate::spec::{PortableForm, Spec};
 use crate::system::System;
 
@@ -23,6 +25,7 @@ pub struct Typed<'a, S: System> {
     is_opaque: bool,
     /// What takes the place of the layout's own packing.
     portable: Option<PortableForm<'a, S::State>>,
+    encodings: Arc<Encodings>,
 }
 
 /// What `system` declares.
@@ -54,7 +57,7 @@ impl<'a, S: System> Typed<'a, S> {
             declared: std::mem::take(&mut spec.declared),
             names: Names::default(),
         };
-        Self { system, spec, description, has_named_fields, is_opaque, portable }
+        Self { system, spec, description, has_named_fields, is_opaque, portable, encodings: Arc::default() }
     }
 
     /// The same system in its portable form, if it has one that is not in use.
@@ -111,6 +114,11 @@ impl<'a, S: System> Typed<'a, S> {
             fields @ Value::Struct(_) if self.has_named_fields || self.is_opaque => fields,
             whole => Value::Struct(vec![(WHOLE_STATE.into(), whole)]),
         }
+    }
+
+    /// Room for packing, in which values are compared with those that were packed before.
+    pub(super) fn overflow(&self) -> Overflow {
+        Overflow { encodings: Some(self.encodings.clone()), ..Overflow::default() }
     }
 
     /// Appends the keys of `states` to `keys`.

@@ -6,6 +6,7 @@ use ahash::AHashMap;
 
 use super::codec::Typed;
 use crate::action::{Action, ActionId};
+use crate::budget::{Budget, Stop};
 use crate::error::Error;
 use crate::key::{Key, Keys};
 use crate::model::{Cursor, Details, Model, Probe, StateView, Steps, Successors, guard};
@@ -118,7 +119,7 @@ impl<'m, 'a, S: System> TypedCursor<'m, 'a, S> {
             model,
             state: None,
             sink: Sink::new(labels.then_some(&model.description.names)),
-            overflow: Overflow::default(),
+            overflow: model.overflow(),
             keep,
             batch: Keys::default(),
             answers: Vec::new(),
@@ -139,6 +140,31 @@ impl<'m, 'a, S: System> TypedCursor<'m, 'a, S> {
     #[inline(never)]
     fn load_wide(&mut self, bytes: &[u8]) {
         self.state = Some(self.model.read_wide(bytes));
+    }
+
+    /// Makes the sink count its states against `budget`, once they are many.
+    #[cold]
+    fn keep_within(&mut self, budget: Budget) {
+        /// Less than this fits in a thread's own share of the budget.
+        const UNCOUNTED_BYTES: usize = 256 << 10;
+        const FEW_STATES: usize = 64;
+        let model = self.model;
+        let mut memory = budget.nothing_yet();
+        self.sink.room = Some(Box::new(move |states, sample| {
+            if states <= FEW_STATES {
+                return Ok(());
+            }
+            // A sample that a constraint will drop need not have a key.
+            let key_bytes = guard(|| model.key(sample)).flatten().map_or(0, |key| crate::record::room(key.key()));
+            let bytes = states * (size_of::<S::State>() + key_bytes);
+            if bytes <= UNCOUNTED_BYTES {
+                return Ok(());
+            }
+            budget.check()?;
+            // The sink and the keys hold each one. Then it is on its way, in the store and in the frontier.
+            memory.grow_to(2 * bytes as u64)?;
+            if budget.available_bytes() < 3 * bytes as u64 { Err(Stop::Memory) } else { Ok(()) }
+        }));
     }
 
     #[cold]
@@ -174,6 +200,11 @@ impl<S: System> Cursor for TypedCursor<'_, '_, S> {
         if !std::mem::take(&mut self.is_answered) {
             // Cleared first, not last: a panic may have cut the previous call short.
             self.sink.clear();
+            if self.sink.room.is_none()
+                && let Some(budget) = &out.limit.0
+            {
+                self.keep_within(budget.clone());
+            }
             self.model.system.succ(self.state.as_ref().expect("a state was loaded"), &mut self.sink);
         }
         out.keys.clear();
@@ -186,7 +217,7 @@ impl<S: System> Cursor for TypedCursor<'_, '_, S> {
             labels.actions.resize(self.sink.states.len(), None);
             std::mem::swap(&mut out.actions, &mut labels.actions);
         }
-        if !self.keep.is_empty() {
+        if !self.keep.is_empty() && self.sink.fault.is_none() {
             self.filter(out);
         }
         out.fault = match self.sink.fault.take() {

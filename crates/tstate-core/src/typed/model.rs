@@ -6,7 +6,6 @@ use crate::details::with_contents;
 use crate::error::{Error, ErrorKind};
 use crate::key::{Keys, OwnedKey};
 use crate::model::{Cursor, Description, Model, Probe, guard};
-use crate::pack::Overflow;
 use crate::reductions::Reducible;
 use crate::sink::Sink;
 use crate::system::System;
@@ -19,7 +18,7 @@ impl<S: System> Model for Typed<'_, S> {
 
     fn initial(&self, receive: &mut dyn FnMut(&Keys) -> bool) -> Result<(), Error> {
         let mut keys = Keys::default();
-        let mut overflow = Overflow::default();
+        let mut overflow = self.overflow();
         let mut packed = Ok(());
         let mut drain = |states: &mut Vec<S::State>| {
             keys.clear();

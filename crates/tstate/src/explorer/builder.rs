@@ -117,13 +117,14 @@ impl<'a, S: Explorable> Explorer<'a, S> {
         self
     }
 
-    /// Goes on after a violation, until every property is decided.
+    /// Goes on after a violation, until every property is decided. The assertions count as one, unless the system
+    /// declares [that it has none](crate::Spec::no_assertions).
     pub fn keep_going(mut self) -> Self {
         self.job.options.keep_going = true;
         self
     }
 
-    /// Sets the number of threads. No result depends on it.
+    /// Sets the number of threads. No result depends on it, unless a limit on states, time or memory ends the run.
     pub fn threads(mut self, threads: usize) -> Self {
         self.job.options.threads = Some(threads);
         self
@@ -147,7 +148,7 @@ impl<'a, S: Explorable> Explorer<'a, S> {
         self
     }
 
-    /// Stops searching after this long. A violation that was found by then still gets its trace, which takes longer.
+    /// Stops after this long. Traces get half a second more, and a violation whose trace takes longer is reported without it.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.job.options.timeout = Some(timeout);
         self
@@ -185,7 +186,7 @@ impl<'a, S: Explorable> Explorer<'a, S> {
         self
     }
 
-    /// Saves the search in `directory` now and then, and when a limit or cancellation ends it.
+    /// Saves the search in `directory` now and then and when it ends, and a later phase when a limit or cancellation ends that.
     ///
     /// A directory that already holds a checkpoint is refused, unless the run is to [`resume`](Self::resume).
     pub fn checkpoint(mut self, directory: impl Into<PathBuf>) -> Self {
@@ -204,8 +205,8 @@ impl<'a, S: Explorable> Explorer<'a, S> {
     /// Continues from the checkpoint, or starts afresh with a warning if there is none yet.
     ///
     /// Closures cannot be compared, so a property is known by its name: rename one whose meaning you change. A
-    /// [constraint](Self::constraint) is known only to be there, so use a new directory when its bound changes, or put
-    /// the bound in [`Spec::identity`](crate::Spec::identity).
+    /// [constraint](Self::constraint) is tried again on a sample of states, which catches most changes of its bound. To
+    /// be sure, put the bound in [`Spec::identity`](crate::Spec::identity).
     pub fn resume(mut self) -> Self {
         self.job.options.checkpoint.resume = true;
         self

@@ -98,12 +98,24 @@ impl<'r, S> Attractor<'r, S> {
 
     /// The states that lead into it, in the sense of `basin`. The first call stores the edges a second time.
     pub fn basin(&self, basin: Basin) -> Result<impl ExactSizeIterator<Item = S> + use<'r, S>, Error> {
+        let source = &self.all.source;
+        let stored = source.stored();
+        let vertices = self.basins()?.of(self.number, basin, stored.reversed()?, &stored.budget())?;
+        Ok(vertices.into_iter().map(|vertex| source.state(vertex)))
+    }
+
+    /// The number of states in that [`basin`](Self::basin). For many attractors, it is much quicker than listing them.
+    pub fn basin_size(&self, basin: Basin) -> Result<u64, Error> {
+        let stored = self.all.source.stored();
+        let graphs = [stored.digraph(), stored.reversed()?];
+        Ok(self.basins()?.size(self.number, basin, graphs, stored.components()?, &stored.budget())?)
+    }
+
+    fn basins(&self) -> Result<&'r Basins, Error> {
         let Attractors { source, minimal, basins } = self.all;
         let stored = source.stored();
-        let reversed = source.stored().reversed()?;
-        let basins =
-            stored.cached(basins, Phase::Basins, |budget| Basins::new(stored.digraph(), reversed, minimal, budget))?;
-        Ok(basins.of(self.number, basin, reversed, &stored.budget())?.into_iter().map(|vertex| source.state(vertex)))
+        let reversed = stored.reversed()?;
+        stored.cached(basins, Phase::Basins, |budget| Basins::new(stored.digraph(), reversed, minimal, budget))
     }
 }
 

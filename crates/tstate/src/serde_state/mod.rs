@@ -41,8 +41,12 @@ use crate::{Pack, Reader, Shape, Value, Writer};
 /// the run ends with [`ErrorKind::OutOfRange`](crate::ErrorKind::OutOfRange) if it does not come back equal, as with
 /// `#[serde(skip)]`, or then encodes differently, as a `HashMap` soon does. The comparison is the type's own `Eq`.
 ///
+/// The run also ends if two equal values are seen with different bytes, as in an `IndexSet`. That check is a sample: the
+/// first 256 values (fewer if they are long) are compared in pairs, and each value of up to 1 KiB with a recent one that
+/// has the same bytes in another order. A pair that it misses counts as two states, which raises the counts.
+///
 /// # Cost
-/// Two encodings and a decoding for every successor, and at least a byte a field. Prefer `#[derive(Pack)]`.
+/// Two encodings and one or two decodings for every successor, and at least a byte a field. Prefer `#[derive(Pack)]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Serde<T>(pub T);
 
@@ -62,7 +66,7 @@ impl<T> DerefMut for Serde<T> {
 
 impl<T: Serialize + DeserializeOwned + Eq> Pack for Serde<T> {
     fn pack(&self, out: &mut Writer) {
-        match audited_bytes(&self.0) {
+        match audited_bytes(&self.0, out) {
             Ok(bytes) => bytes.pack(out),
             Err(cause) => out.reject(format!("a `{}` cannot be stored: {cause}", std::any::type_name::<T>())),
         }
@@ -85,7 +89,7 @@ impl<T: Serialize + DeserializeOwned + Eq> Pack for Serde<T> {
     }
 }
 
-fn audited_bytes<T: Serialize + DeserializeOwned + Eq>(value: &T) -> Result<Vec<u8>, String> {
+fn audited_bytes<T: Serialize + DeserializeOwned + Eq>(value: &T, out: &Writer) -> Result<Vec<u8>, String> {
     const PLAIN: &str = "remove serde's `flatten`, `untagged`, `tag` and `skip_serializing_if`, or derive `Pack`";
     let encode =
         |value| encode_to_vec(value, standard()).map_err(|cause| format!("encoding failed ({cause}); {PLAIN}"));
@@ -97,6 +101,11 @@ fn audited_bytes<T: Serialize + DeserializeOwned + Eq>(value: &T) -> Result<Vec<
     }
     if encode(&copy)? != bytes {
         return Err("equal values encode differently; use `BTreeMap` or `BTreeSet` for a hash collection".into());
+    }
+    let is_equal = |other: &[u8]| decode_from_slice(other, standard()).is_ok_and(|(other, _): (T, _)| other == *value);
+    if out.has_twin(std::any::type_name::<T>(), &bytes, &is_equal) {
+        let advice = "use `BTreeMap` or `BTreeSet` for a collection that remembers its order of insertion";
+        return Err(format!("an equal value had other bytes, so one state would count as several; {advice}"));
     }
     Ok(bytes)
 }

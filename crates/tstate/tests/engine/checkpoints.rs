@@ -153,8 +153,9 @@ fn another_search_is_refused_and_nothing_is_touched() {
     assert_refused(Explorer::new(&Random::new(0, 9)).checkpoint(directory).resume().run(), "another state layout");
     assert_refused(Explorer::new(&system).resume().run(), "needs a checkpoint directory");
     let live = resume().visit(|_| assert_refused(not_500(&modular(), directory).resume().run(), "still alive"));
-    assert_as_unbroken(&live.run().unwrap());
     assert_eq!(contents(), before);
+    assert_as_unbroken(&live.run().unwrap());
+    assert!(strangers.iter().all(|name| fs::read(directory.join(name)).unwrap() == b"mine"));
 }
 
 #[test]
@@ -193,6 +194,20 @@ fn a_full_disk_leaves_the_last_checkpoint_whole() {
         assert!(report.warnings()[0].contains("at depth 3"));
         assert_as_unbroken(&report);
     }
+}
+
+#[test]
+fn a_constraint_with_another_bound_is_refused() {
+    let system = steps(|x, out| out.push(x + 1));
+    let run = |directory: &Path, bound: u32| {
+        Explorer::new(&system).constraint(move |&x| x < bound).checkpoint(directory).resume().run()
+    };
+    let directory = tempfile::tempdir().unwrap();
+    assert_eq!(run(directory.path(), 5000).unwrap().states(), 5000);
+    for bound in [300, 4999, 5001, u32::MAX] {
+        assert_refused(run(directory.path(), bound), "another constraint");
+    }
+    assert_eq!(run(directory.path(), 5000).unwrap().assert_holds().states(), 5000);
 }
 
 /// The samples are never regenerated: they stand for the checkpoints that users have.

@@ -181,3 +181,67 @@ fn cancellation_is_noticed_when_fast_states_turn_slow() {
         assert!((20_000..20_100).contains(&report.edges()), "{report}");
     }
 }
+
+#[test]
+fn goals_that_are_met_do_not_hide_an_assertion() {
+    let system = steps(|x, out| {
+        out.assert(x != 7, "seven");
+        out.extend((x < 9).then_some(x + 1));
+    });
+    let explorer = || Explorer::new(&system).reachable("three", |&x| x == 3);
+    for report in [explorer().keep_going().run(), explorer().keep_going().simulate(0, 1, 20)] {
+        assert_eq!(report.unwrap().assert_violated("assertions").steps().len(), 8);
+    }
+    for report in [explorer().run().unwrap(), explorer().simulate(0, 1, 20).unwrap()] {
+        assert_eq!(report.stopped_by(), Some(Stop::Decided));
+        assert!(report.warnings()[0].starts_with("assertions were checked only"), "{report}");
+    }
+
+    struct Endless;
+
+    impl System for Endless {
+        type State = u32;
+
+        fn init(&self, out: &mut Sink<u32>) {
+            out.push(0);
+        }
+
+        fn succ(&self, x: &u32, out: &mut Sink<u32>) {
+            out.push(x + 1);
+        }
+
+        fn declare<'a>(&'a self, spec: &mut Spec<'a, u32>) {
+            spec.no_assertions().reachable("three", |&x| x == 3);
+        }
+    }
+    let report = Explorer::new(&Endless).keep_going().max_states(100).run().unwrap();
+    assert_eq!((report.stopped_by(), report.warnings()), (Some(Stop::Decided), &[][..]));
+}
+
+#[test]
+fn the_successors_of_one_state_keep_to_the_limits() {
+    let endless = steps(|_, out| out.extend(0..u32::MAX));
+    let explorer = || Explorer::new(&endless).threads(2).invariant("true", |_| true);
+    for report in
+        [explorer().memory_limit_bytes(4 << 20).run(), explorer().memory_limit_bytes(4 << 20).simulate(0, 9, 9)]
+    {
+        let report = report.unwrap();
+        assert_eq!((report.stopped_by(), report.edges()), (Some(Stop::Memory), 0));
+        assert!(report.peak_memory_bytes() <= 4 << 20);
+    }
+    assert_eq!(explorer().timeout(Duration::from_millis(20)).run().unwrap().stopped_by(), Some(Stop::Time));
+
+    // The state that did not fit must be expanded by the next run. It lies deeper than a checkpoint's sample goes.
+    let star = steps(|x, out| match x {
+        0..200 => out.push(x + 1),
+        200 => out.extend(201..=300),
+        250 => out.extend(301..=60_000),
+        _ => {}
+    });
+    let directory = tempfile::tempdir().unwrap();
+    let run =
+        |bytes| Explorer::new(&star).memory_limit_bytes(bytes).checkpoint(directory.path()).resume().run().unwrap();
+    assert_eq!((run(1 << 20).stopped_by(), run(1 << 20).states()), (Some(Stop::Memory), 301));
+    let report = run(1 << 30);
+    assert_eq!((report.states(), report.edges(), report.dead_ends()), (60_001, 60_000, 59_799));
+}

@@ -5,9 +5,12 @@ mod faults;
 mod front_ends;
 mod limits;
 mod oracle;
+mod phases;
 mod pitfalls;
 mod random;
 mod shared_parts;
 mod simulation;
 mod spilling;
 mod systems;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod writes;

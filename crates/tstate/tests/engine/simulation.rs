@@ -56,3 +56,19 @@ fn a_walk_ends_at_its_verdict() {
     let report = Explorer::new(&bits(3)).reachable("full", |&x| x == 7).simulate(0, 1, u64::MAX).unwrap();
     assert_eq!(report.assert_holds().properties()[0].trace().unwrap().steps().len(), 4);
 }
+
+#[test]
+fn a_state_with_many_successors_is_not_expanded_on_every_visit() {
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    let calls = AtomicU32::new(0);
+    let star = crate::systems::steps(|x, out| match x {
+        0 => {
+            calls.fetch_add(1, Relaxed);
+            (1..=300).for_each(|leaf| out.step("out", leaf));
+        }
+        _ => out.step("back", 0),
+    });
+    let report = Explorer::new(&star).threads(1).coverage().simulate(0, 16, 99).unwrap();
+    let counts: Vec<_> = report.coverage().map(|(action, count)| (action.name(), count)).collect();
+    assert_eq!((counts, calls.load(Relaxed)), (vec![("back", 16 * 50), ("out", 16 * 50 * 300)], 1));
+}

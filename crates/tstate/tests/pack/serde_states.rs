@@ -76,3 +76,39 @@ fn an_encoding_that_cannot_be_read_back_is_caught() {
     }
     assert!(refusal(&Serde(Either::Number(1))).contains("remove serde's `flatten`, `untagged`"));
 }
+
+#[test]
+fn a_set_that_remembers_its_order_is_caught() {
+    #[derive(Clone, Eq, Serialize, Deserialize)]
+    struct Ordered(u16, Vec<u8>);
+
+    impl PartialEq for Ordered {
+        fn eq(&self, other: &Self) -> bool {
+            self.0 == other.0 && HashSet::<_>::from_iter(&self.1) == HashSet::from_iter(&other.1)
+        }
+    }
+
+    /// Counts up to its number, and then inserts five items in any order.
+    struct Filling(u16);
+
+    impl tstate::System for Filling {
+        type State = Serde<Ordered>;
+
+        fn init(&self, out: &mut tstate::Sink<Self::State>) {
+            out.push(Serde(Ordered(0, Vec::new())));
+        }
+
+        fn succ(&self, Serde(Ordered(count, set)): &Self::State, out: &mut tstate::Sink<Self::State>) {
+            if *count < self.0 {
+                return out.push(Serde(Ordered(count + 1, Vec::new())));
+            }
+            let absent = (0..5).filter(|item| !set.contains(item));
+            out.extend(absent.map(|item| Serde(Ordered(*count, [set, &[item][..]].concat()))));
+        }
+    }
+
+    for delay in [0, 300] {
+        let error = tstate::Explorer::new(&Filling(delay)).count().unwrap_err();
+        assert!(error.kind() == ErrorKind::OutOfRange && error.message().contains("count as several"), "{error}");
+    }
+}

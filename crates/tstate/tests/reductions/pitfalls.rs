@@ -125,3 +125,49 @@ fn what_partial_order_does_not_keep_is_refused_or_left_out() {
     assert_fails(Explorer::new(&system).symmetry().run(), ErrorKind::Unsupported, "declares none");
     assert_fails(Explorer::new(&counters(2, |_| 1)).partial_order().run(), ErrorKind::Unsupported, "does not say");
 }
+
+#[test]
+fn a_canonical_form_that_forgets_a_history_is_caught() {
+    for (length, full_audit) in [(3, false), (3, true), (200, false), (600, true)] {
+        let system = made(
+            Counters { c: Vec::new() },
+            |s, out| out.extend((s.c.len() < 700).then(|| Counters { c: [&s.c[..], &[0]].concat() })),
+            |spec| _ = spec.canonical_form(|_| Counters { c: Vec::new() }),
+        );
+        let explorer = Explorer::new(&system).symmetry().invariant("short", move |s| s.c.len() < length);
+        let error = if full_audit { explorer.full_audit() } else { explorer }.run().unwrap_err();
+        assert!(error.kind() == ErrorKind::WrongDeclaration && error.message().contains("`short`"), "{error}");
+    }
+}
+
+#[test]
+fn an_assertion_or_constraint_that_singles_out_an_id_is_caught_beyond_the_sample() {
+    // Representatives put the counters in one order, so one of the two ids alone is never seen to be ahead.
+    for id in [0, 1] {
+        let is_special = move |s: &Counters| s.c[id] == 40 && (30..38).contains(&s.c[1 - id]);
+        let Made { steps, .. } = counters(2, |_| 40);
+        let mut asserting = counters(2, |_| 40);
+        asserting.steps = Box::new(move |s: &Counters, out| {
+            out.assert(!is_special(s), "special");
+            steps(s, out);
+        });
+        let plain = counters(2, |_| 40);
+        let constrained = Explorer::new(&plain).symmetry().constraint(move |s| !is_special(s)).run();
+        assert_eq!(constrained.unwrap_err().kind(), ErrorKind::WrongDeclaration, "id {id}");
+        match Explorer::new(&asserting).symmetry().run() {
+            Ok(report) => _ = report.assert_violated("assertions"),
+            Err(error) => assert_eq!(error.kind(), ErrorKind::WrongDeclaration, "id {id}"),
+        }
+    }
+}
+
+#[test]
+fn a_misspelt_action_is_called_out_under_partial_order() {
+    let system = made(
+        Counters { c: vec![0] },
+        |s, out| (s.c[0]..1).for_each(|_| out.step("typo", Counters { c: vec![1] })),
+        |spec| _ = spec.footprints(|actions| _ = actions.action("typo").writes("c[0]")),
+    );
+    let report = Explorer::new(&system).partial_order().invariant_text("never", "!enabled(tpyo)").run().unwrap();
+    assert!(report.warnings().iter().any(|warning| warning.contains("`enabled(tpyo)` is false")), "{report}");
+}

@@ -44,6 +44,17 @@ pub struct Auditor<'a> {
     cursor: Box<dyn Cursor + 'a>,
     renamer: Box<dyn Renamer + 'a>,
     canonicaliser: Canonicaliser<'a>,
+    scratch: Successors,
+}
+
+/// The position of one of the `successors` of `key`, which differs from state to state.
+fn pick(key: Key, successors: &Keys) -> usize {
+    (mix(key.head(), 1) as usize).checked_rem(successors.len()).unwrap_or(0)
+}
+
+/// Whether an assertion failed, or a constraint dropped a step.
+fn is_eventful(successors: &Successors) -> bool {
+    successors.failure.is_some() || successors.dropped > 0
 }
 
 impl<'a> Auditor<'a> {
@@ -51,7 +62,7 @@ impl<'a> Auditor<'a> {
         let labels = symmetry.properties.iter().any(|property| property.check.probe.needs == Needs::Labels);
         let cursor = symmetry.model.cursor(labels);
         let renamer = symmetry.declared.renamer();
-        Self { symmetry, cursor, renamer, canonicaliser: symmetry.canonicaliser() }
+        Self { symmetry, cursor, renamer, canonicaliser: symmetry.canonicaliser(), scratch: Successors::default() }
     }
 
     fn properties(&self, extent: Extent) -> &'a [&'a SafetyProperty] {
@@ -69,12 +80,39 @@ impl<'a> Auditor<'a> {
             return Ok(());
         } else if sorts.is_empty() {
             // The only other members of a class that a hand-written form lets us see are those that steps lead to.
-            let one = (mix(key.head(), 1) as usize).checked_rem(successors.len()).unwrap_or(0);
+            let one = pick(key, successors);
             let (skipped, taken) = if extent == Extent::Glance { (one, 1) } else { (0, usize::MAX) };
             let mut members = successors.iter().skip(skipped).take(taken);
             return members.try_for_each(|key| self.compare_with_representative(key, extent));
         }
         let trials = if extent == Extent::Glance { &[shuffle(sorts, key.head())] } else { &trials[..] };
+        self.compare_with_images(key, trials, extent)
+    }
+
+    /// Tries the assertions and constraints in one more member of a class. The state `key` gave `successors`, and `found`.
+    pub fn glance_at_steps(&mut self, key: Key, successors: &Keys, found: &Successors) -> Result<(), Error> {
+        let sorts = self.symmetry.sorts;
+        if !sorts.is_empty() {
+            let trial = shuffle(sorts, key.head());
+            let image = self.rename(key, &trial)?;
+            if is_eventful(found) || self.is_eventful(image.key()) {
+                self.compare_with_images(key, &[trial], Extent::Everything)?;
+            }
+        } else if let Some(member) = successors.iter().nth(pick(key, successors)) {
+            let image = self.canonicaliser.representative(member)?;
+            if image.key() != member && (self.is_eventful(member) || self.is_eventful(image.key())) {
+                self.compare_with_representative(member, Extent::Everything)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_eventful(&mut self, key: Key) -> bool {
+        expand(&mut *self.cursor, key, &mut self.scratch).is_err() || is_eventful(&self.scratch)
+    }
+
+    fn compare_with_images(&mut self, key: Key, trials: &[Permutation], extent: Extent) -> Result<(), Error> {
+        let sorts = self.symmetry.sorts;
         let view = self.view(key, extent);
         for trial in trials {
             let image = self.rename(key, trial)?;

@@ -4,6 +4,7 @@ mod audit;
 mod canonical;
 mod expressions;
 mod group;
+mod real_states;
 
 use tstate_core::error::with_trace;
 use tstate_core::key::OwnedKey;

@@ -1,0 +1,165 @@
+//! The work that follows a search, saved beside its checkpoint so that a resumed run need not do it again.
+//!
+//! A stage holds only what the checkpoint and the model determine, so one that does not fit this run is passed over.
+
+use std::cell::Cell;
+use std::fs;
+
+use serde_json::json;
+
+use super::directory::{Directory, existing};
+use super::frames::{FrameReader, FrameWriter, Kind, damaged, write_failure};
+use crate::budget::Budget;
+use crate::error::Error;
+use crate::key::{Key, Keys};
+use crate::record::{self, Records, read_number, write_number};
+use crate::run::Run;
+
+const FRAME_BYTES: usize = 32 << 10;
+
+/// The checkpoint directory of a run whose search has ended.
+pub struct Stages {
+    pub(super) directory: Directory,
+    /// The checkpoint that they follow. `None` if the search went past it, or is shared with other processes.
+    pub(super) generation: Option<u64>,
+    /// Whether this run has saved anything that the last had not.
+    pub advanced: Cell<bool>,
+}
+
+impl Stages {
+    fn header(&self, question: &str) -> Option<String> {
+        Some(json!([env!("CARGO_PKG_VERSION"), self.generation?, question]).to_string())
+    }
+}
+
+impl Run<'_> {
+    /// Replaces the stage called `name`, if the run keeps checkpoints. `question` is whatever its contents depend on,
+    /// beyond the search's identity. Call it only with more than [`load_stage`](Self::load_stage) gave.
+    pub fn save_stage(
+        &self,
+        name: &str,
+        question: &str,
+        write: impl FnOnce(&mut StageWriter) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let Some(stages) = self.shared.stages.get() else { return Ok(()) };
+        let Some(header) = stages.header(question) else { return Ok(()) };
+        let draft = stages.directory.draft();
+        let path = stages.directory.stage(name);
+        let save = || {
+            let mut out = StageWriter { file: FrameWriter::create(&draft)?, bytes: Vec::new() };
+            out.file.write(Kind::Header, header.as_bytes())?;
+            write(&mut out)?;
+            out.file.finish()?;
+            fs::rename(&draft, &path).map_err(|cause| write_failure(&path, &cause))
+        };
+        save().inspect_err(|_| _ = fs::remove_file(&draft))?;
+        stages.advanced.set(true);
+        Ok(())
+    }
+
+    /// The stage called `name`, if it was saved for this `question`.
+    pub fn load_stage(&self, name: &str, question: &str) -> Result<Option<StageReader>, Error> {
+        let Some(stages) = self.shared.stages.get() else { return Ok(None) };
+        let Some(header) = stages.header(question) else { return Ok(None) };
+        let Some(path) = existing(stages.directory.stage(name))? else { return Ok(None) };
+        let mut file = FrameReader::open(&path)?;
+        let fits = file.next()? == Some((Kind::Header, header.as_bytes()));
+        Ok(fits.then(|| StageReader { file, budget: self.budget.clone() }))
+    }
+}
+
+/// Writes a stage, which is a series of lists. An empty frame ends each.
+pub struct StageWriter {
+    file: FrameWriter,
+    bytes: Vec<u8>,
+}
+
+impl StageWriter {
+    /// Adds a list of numbers.
+    pub fn numbers(&mut self, numbers: impl IntoIterator<Item = u64>) -> Result<(), Error> {
+        numbers.into_iter().try_for_each(|number| self.add(|bytes| write_number(bytes, number)))?;
+        self.end_list()
+    }
+
+    /// Adds a list of states.
+    pub fn keys<'k>(&mut self, keys: impl IntoIterator<Item = Key<'k>>) -> Result<(), Error> {
+        keys.into_iter().try_for_each(|key| self.key(key))?;
+        self.end_list()
+    }
+
+    pub(crate) fn key(&mut self, key: Key) -> Result<(), Error> {
+        self.add(|bytes| record::append(bytes, key))
+    }
+
+    pub(crate) fn end_list(&mut self) -> Result<(), Error> {
+        if !self.bytes.is_empty() {
+            self.flush()?;
+        }
+        self.flush()
+    }
+
+    #[inline]
+    fn add(&mut self, encode: impl FnOnce(&mut Vec<u8>)) -> Result<(), Error> {
+        encode(&mut self.bytes);
+        if self.bytes.len() < FRAME_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.file.write(Kind::Stage, &self.bytes)?;
+        self.bytes.clear();
+        Ok(())
+    }
+}
+
+/// Reads the lists of a stage in order. It fails as incomplete once the run is out of time.
+pub struct StageReader {
+    file: FrameReader,
+    budget: Budget,
+}
+
+impl StageReader {
+    /// Hands the next list to `receive`.
+    pub fn each_number(&mut self, mut receive: impl FnMut(u64)) -> Result<(), Error> {
+        self.each_frame(|mut bytes| {
+            std::iter::from_fn(|| read_number(&mut bytes)).for_each(&mut receive);
+            Ok(())
+        })
+    }
+
+    /// The next list.
+    pub fn numbers(&mut self) -> Result<Vec<u64>, Error> {
+        let mut numbers = Vec::new();
+        self.each_number(|number| numbers.push(number)).map(|()| numbers)
+    }
+
+    /// The next list, which has this many numbers.
+    pub fn array<const N: usize>(&mut self) -> Result<[u64; N], Error> {
+        self.numbers()?.try_into().map_err(|_| self.malformed())
+    }
+
+    /// Hands the next list to `receive`, a batch at a time.
+    pub fn keys(&mut self, mut receive: impl FnMut(&Keys) -> Result<(), Error>) -> Result<(), Error> {
+        let mut keys = Keys::default();
+        self.each_frame(|bytes| {
+            keys.clear();
+            Records(bytes).for_each(|key| keys.push(key));
+            receive(&keys)
+        })
+    }
+
+    /// The error for lists that make no sense.
+    pub fn malformed(&self) -> Error {
+        damaged(self.file.path(), "its contents are not those of this stage")
+    }
+
+    fn each_frame(&mut self, mut receive: impl FnMut(&[u8]) -> Result<(), Error>) -> Result<(), Error> {
+        loop {
+            self.budget.check()?;
+            match self.file.next()? {
+                Some((Kind::Stage, [])) => return Ok(()),
+                Some((Kind::Stage, bytes)) => receive(bytes)?,
+                _ => return Err(self.malformed()),
+            }
+        }
+    }
+}
