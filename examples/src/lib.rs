@@ -23,5 +23,6 @@ graphs: "docs/graphs.md",
     properties: "docs/properties.md",
     reductions: "docs/reductions.md",
     stateright: "docs/stateright.md",
+    tlc: "docs/tlc.md",
     tutorial: "docs/tutorial.md",
 }

@@ -87,7 +87,11 @@ impl Outcome {
         caveats.extend(self.cluster_line());
         let named = |names: &[String]| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
         caveats.extend((!self.hidden.is_empty()).then(|| {
-            format!("A view reduced the counts: states that differ only in {} count as one.", named(&self.hidden))
+            format!(
+                "A view reduced the counts: states that differ only in {} count as one. The verdicts assume that \
+                 nothing depends on what it hides, which a test can refute but not prove.",
+                named(&self.hidden)
+            )
         }));
         caveats.extend((!self.replaced.is_empty()).then(|| {
             format!("The properties given replace the model's own, so it did not check {}.", named(&self.replaced))

@@ -83,8 +83,8 @@ impl System for AlternatingBit {
             out.step("resend", s.transmitting());
         }
         let mut messages = s.messages;
-        if let Some(Message { bit, value }) = messages.pop_front() {
-            out.step("receive", State { messages, received: value, received_bit: bit, ..*s });
+        if let Some(message @ Message { bit, value }) = messages.pop_front() {
+            out.step_with("receive", State { messages, received: value, received_bit: bit, ..*s }, || message.value());
         }
         out.step("send_ack", s.after(|s| s.acks.push(s.received_bit)));
         let mut acks = s.acks;
@@ -92,7 +92,7 @@ impl System for AlternatingBit {
             out.step("receive_ack", State { acks, acknowledged_bit, ..*s });
         }
         for index in 0..s.messages.len() {
-            out.step("lose", s.after(|s| _ = s.messages.remove(index)));
+            out.step_with("lose", s.after(|s| _ = s.messages.remove(index)), || s.messages[index].value());
         }
         for index in 0..s.acks.len() {
             out.step("lose_ack", s.after(|s| _ = s.acks.remove(index)));

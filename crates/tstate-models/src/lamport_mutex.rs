@@ -26,6 +26,13 @@ enum Message {
     Release,
 }
 
+/// What a trace shows of a step that receives.
+#[derive(Pack)]
+struct Delivery {
+    from: Id,
+    message: Message,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pack)]
 struct Process {
     clock: Clock,
@@ -100,7 +107,7 @@ impl State {
             Message::Acknowledge => _ = process.acknowledged.insert(from),
             Message::Release => process.requests[from] = None,
         }
-        out.step(("receive", id), next);
+        out.step_with(("receive", id), next, || Delivery { from, message }.value());
     }
 }
 

@@ -5,6 +5,7 @@ mod catalogue;
 mod naive;
 mod protocols;
 mod sizes;
+mod steps;
 mod structure;
 mod symmetry;
 mod verdicts;
