@@ -16,9 +16,11 @@ use tstate_analysis::digraph::Digraph;
 use tstate_models::chain::Chain;
 use tstate_models::filter::{self, Filter};
 use tstate_models::paxos::{self, Paxos};
+use tstate_models::paxos_commit::{self, PaxosCommit};
 use tstate_models::two_phase::{self, TwoPhase};
 use tstate_stateright::Adapter;
 
+use crate::standard_paxos_commit::{self, StandardPaxosCommit};
 use crate::stateright_models::{Philosophers, election};
 use crate::{Result, plain};
 
@@ -26,6 +28,8 @@ use crate::{Result, plain};
 pub enum Contender {
     Exact,
     Fingerprint,
+    /// The exact store, with one state of each symmetry class.
+    Symmetry,
     Plain,
     StaterightBfs,
     StaterightDfs,
@@ -49,6 +53,10 @@ pub fn run(contender: Contender, model: &str, threads: usize) -> Result<()> {
         "filter:5" => child.run(Filter::<5>, filter::State::is_exclusive),
         "paxos:3,2" => child.run(Paxos::new(3, 2), paxos::State::agrees),
         "paxos:4,1" => child.run(Paxos::new(4, 1), paxos::State::agrees),
+        "paxos-commit:2,3,2" => child.run(PaxosCommit::new(2, 3, 2), paxos_commit::State::is_consistent),
+        "standard-paxos-commit:2,3,2" => {
+            child.run(StandardPaxosCommit::new(2, 3, 2), standard_paxos_commit::State::is_consistent)
+        }
         "chain:5000000" => child.run(Chain::new(5_000_000), |_| true),
         _ => match model.split_once(':') {
             Some(("philosophers", seats)) => child.run_stateright(Philosophers(seats.parse()?)),
@@ -111,6 +119,7 @@ impl Child {
                     "buffer_bytes": timing.buffer_bytes,
                 })
             }
+            Contender::Symmetry => json!({ "states": explorer().symmetry().run()?.assert_holds().states() }),
             Contender::Plain => pool()?.install(|| plain::explore(&system, invariant)),
             Contender::Petgraph => plain::attractors(&system),
             Contender::StaterightBfs | Contender::StaterightDfs => {

@@ -9,6 +9,7 @@ mod generated;
 mod measure;
 mod plain;
 mod plot;
+mod standard_paxos_commit;
 mod stateright_models;
 mod suites;
 
@@ -40,6 +41,8 @@ enum Suite {
         #[arg(default_values = ["two-phase:9", "filter:5", "paxos:4,1", "chain:5000000", "two-phase:3"])]
         models: Vec<String>,
     },
+    /// Paxos Commit with tstate's collections and with standard ones, against Stateright, and under symmetry
+    Protocols,
     /// Speed-up from 1 thread to --threads, and what limits it
     Scaling {
         #[arg(default_values = ["two-phase:8", "two-phase:9", "two-phase:10", "filter:5"])]
@@ -69,6 +72,7 @@ fn run(Arguments { bench, suite }: Arguments) -> Result<()> {
     }
     match suite {
         Suite::Compare { plot, models } => suites::compare(&bench, &models, plot.as_deref()),
+        Suite::Protocols => suites::protocols(&bench),
         Suite::Scaling { models } => suites::scaling(&bench, &models),
         Suite::Analyses => suites::analyses(&bench),
         Suite::Adapter { models } => suites::adapter(&bench, &models),

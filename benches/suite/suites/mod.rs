@@ -2,10 +2,12 @@
 
 mod compare;
 mod features;
+mod protocols;
 mod sizes;
 
 pub use compare::{adapter, compare};
 pub use features::{analyses, batch, cluster};
+pub use protocols::protocols;
 pub use sizes::{nets, scaling};
 
 /// Starts a Markdown table whose first column is text and whose others are numbers.

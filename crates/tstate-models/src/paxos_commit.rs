@@ -100,16 +100,11 @@ impl State {
         !(self.rm.contains(&Manager::Committed) && self.rm.contains(&Manager::Aborted))
     }
 
-    #[inline]
-    fn sending(mut self, message: Message) -> Self {
-        self.sent.insert(message);
-        self
-    }
-
-    #[inline]
-    fn with_manager(mut self, rm: ManagerId, manager: Manager) -> Self {
-        self.rm[rm] = manager;
-        self
+    #[inline(always)]
+    fn sending(&self, message: Message) -> Self {
+        let mut next = *self;
+        next.sent.insert(message);
+        next
     }
 }
 
@@ -126,15 +121,22 @@ impl PaxosCommit {
 
     fn manager_steps(&self, s: &State, rm: ManagerId, out: &mut Sink<State>) {
         if s.rm[rm] == Manager::Working {
-            let cast = |vote| Message::Propose { rm, proposal: Proposal { ballot: Ballot::new(0), vote } };
-            out.step(("prepare", rm), s.with_manager(rm, Manager::Prepared).sending(cast(Vote::Prepared)));
-            out.step(("refuse", rm), s.with_manager(rm, Manager::Aborted).sending(cast(Vote::Aborted)));
+            for (name, vote, manager) in
+                [("prepare", Vote::Prepared, Manager::Prepared), ("refuse", Vote::Aborted, Manager::Aborted)]
+            {
+                let mut next = s.sending(Message::Propose { rm, proposal: Proposal { ballot: Ballot::new(0), vote } });
+                next.rm[rm] = manager;
+                out.step((name, rm), next);
+            }
         }
-        if s.sent.contains(&Message::Commit) {
-            out.step(("obey_commit", rm), s.with_manager(rm, Manager::Committed));
-        }
-        if s.sent.contains(&Message::Abort) {
-            out.step(("obey_abort", rm), s.with_manager(rm, Manager::Aborted));
+        for (name, order, manager) in
+            [("obey_commit", Message::Commit, Manager::Committed), ("obey_abort", Message::Abort, Manager::Aborted)]
+        {
+            if s.sent.contains(&order) {
+                let mut next = *s;
+                next.rm[rm] = manager;
+                out.step((name, rm), next);
+            }
         }
     }
 

@@ -173,7 +173,7 @@ pub struct BitSetIter<T, const WORDS: usize> {
 
 impl<T, const WORDS: usize> BitSetIter<T, WORDS> {
     #[inline(always)]
-    pub(crate) fn next_rank(&mut self) -> Option<u64> {
+    fn next_rank(&mut self) -> Option<u64> {
         while self.word == 0 {
             self.word = *self.words.get(self.index + 1)?;
             self.index += 1;
@@ -309,7 +309,7 @@ impl<T: Pack + Copy, const WORDS: usize> Pack for BitSet<T, WORDS> {
             out.overflow.reject_misfit(Self::problem(stray));
         }
         let (full, rest) = self.words.split_at(Self::BITS as usize / 64);
-        out.write_words(full);
+        out.write_words(&self.words, full.len());
         if let Some(&last) = rest.first() {
             out.write_fitting(last, Self::used_bits(full.len()));
         }

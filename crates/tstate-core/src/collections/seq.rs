@@ -369,7 +369,7 @@ impl<T: Pack + Copy, const N: usize> Pack for Seq<T, N> {
             }
             None => {
                 for item in self.pack_len(out) {
-                    item.pack(out);
+                    out.write_item(item);
                 }
             }
         }

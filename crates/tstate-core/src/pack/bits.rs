@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Encodings, bits_for};
+use super::{Encodings, Pack, bits_for};
 
 /// What does not fit a [`Writer`]'s register: the full words, and the reason that a state cannot be packed.
 #[derive(Default)]
@@ -56,11 +56,36 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Appends whole words.
+    /// Appends the first `count` of `words`, with one test of the overflow's room for them all.
     #[inline(always)]
-    pub(crate) fn write_words(&mut self, words: &[u64]) {
-        for &word in words {
-            self.write_fitting(word, 64);
+    pub(crate) fn write_words<const N: usize>(&mut self, words: &[u64; N], count: usize) {
+        if self.used == 0 {
+            return words[..count].iter().for_each(|&word| self.write_fitting(word, 64));
+        }
+        let mut full = [[0; 8]; N];
+        for index in 0..count {
+            full[index] = (self.word | words[index].unbounded_shl(self.used)).to_le_bytes();
+            self.word = words[index] >> (64 - self.used);
+        }
+        self.overflow.bytes.extend_from_slice(full[..count].as_flattened());
+    }
+
+    /// Appends an item of a collection. A small one is packed on its own first, where its fields' positions are
+    /// constants, and then written at once.
+    #[inline(always)]
+    pub(crate) fn write_item<T: Pack>(&mut self, item: &T) {
+        if T::RANKS == 0 {
+            return item.pack(self);
+        }
+        let start = self.overflow.bytes.len();
+        let mut apart = Writer::new(self.overflow);
+        item.pack(&mut apart);
+        let (word, used) = apart.finish();
+        if self.overflow.bytes.len() == start {
+            self.write_fitting(word, used);
+        } else {
+            self.overflow.bytes.truncate(start);
+            (self.word, self.used) = pack_long(item, Writer { word: self.word, used: self.used, overflow: self.overflow });
         }
     }
 
@@ -69,9 +94,14 @@ impl<'a> Writer<'a> {
     pub fn write_count(&mut self, count: u64) {
         let successor = count.wrapping_add(1);
         let width = if successor == 0 { 64 } else { bits_for(successor) - 1 };
-        self.write_fitting(0, width);
-        self.write_fitting(1, 1);
-        self.write_fitting(successor & low_mask(width), width);
+        let digits = successor & low_mask(width);
+        if width < 32 {
+            self.write_fitting((digits << 1 | 1) << width, 2 * width + 1);
+        } else {
+            self.write_fitting(0, width);
+            self.write_fitting(1, 1);
+            self.write_fitting(digits, width);
+        }
     }
 
     /// Whether a value of type `kind` that was packed earlier, to other `bytes`, `is_equal` to this one. Only some are tried.
@@ -101,6 +131,14 @@ impl<'a> Writer<'a> {
         };
         self.write_fitting(gathered, count * bits);
     }
+}
+
+/// For an item with few values that still takes more than a word.
+#[cold]
+#[inline(never)]
+fn pack_long<T: Pack>(item: &T, mut out: Writer) -> (u64, u32) {
+    item.pack(&mut out);
+    out.finish()
 }
 
 impl Overflow {

@@ -91,7 +91,7 @@ macro_rules! sequences {
             fn pack(&self, out: &mut Writer) {
                 out.write_count(self.len() as u64);
                 for item in self {
-                    item.pack(out);
+                    out.write_item(item);
                 }
             }
             #[inline]
@@ -117,8 +117,8 @@ impl<K: Pack + Ord, V: Pack> Pack for BTreeMap<K, V> {
     fn pack(&self, out: &mut Writer) {
         out.write_count(self.len() as u64);
         for (key, value) in self {
-            key.pack(out);
-            value.pack(out);
+            out.write_item(key);
+            out.write_item(value);
         }
     }
     #[inline]

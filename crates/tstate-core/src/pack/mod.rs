@@ -101,6 +101,7 @@ pub trait Layout<S> {
 }
 
 /// The bits that tell `largest + 1` values apart.
+#[inline(always)]
 pub const fn bits_for(largest: u64) -> u32 {
     u64::BITS - largest.leading_zeros()
 }

@@ -188,21 +188,46 @@ macro_rules! lists {
 lists! {
     [T: Symmetric] Vec<T>;
     [T: Symmetric] VecDeque<T>;
-    [T: Symmetric + Copy, const N: usize] Seq<T, N>;
+}
+
+impl<T: Symmetric + Copy, const N: usize> Symmetric for Seq<T, N> {
+    #[inline(always)]
+    fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
+        let (sort, marks) = marks.enter();
+        let source = renaming.sources(sort, self.len(), marks);
+        // Overwriting a copy moves far less than collecting does.
+        let mut renamed = *self;
+        for (position, item) in renamed.iter_mut().enumerate() {
+            *item = self[source(position)].renamed(marks, renaming);
+        }
+        renamed
+    }
+
+    #[inline(always)]
+    fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
+        sign_list(self.iter(), marks, context, signer)
+    }
+
+    fn locate(marks: Marks, path: &[usize], place: &mut Place) {
+        locate_in_list::<T>(marks, path, place);
+    }
 }
 
 macro_rules! sets {
     ($([$($generics:tt)*] $set:ty;)*) => {$(
         impl<$($generics)*> Symmetric for $set {
-            #[inline]
+            #[inline(always)]
             fn renamed(&self, marks: Marks, renaming: &Renaming) -> Self {
                 self.iter().map(|item| item.renamed(marks, renaming)).collect()
             }
 
-            #[inline]
+            #[inline(always)]
             fn sign(&self, marks: Marks, context: u64, signer: &mut Signer) -> u64 {
-                let digests = self.iter().map(|item| signer.item(|signer| mix(item.sign(marks, context, signer), 0)));
-                digests.fold(0, u64::wrapping_add)
+                let mut digest = 0u64;
+                for item in self {
+                    digest = digest.wrapping_add(signer.item(|signer| mix(item.sign(marks, context, signer), 0)));
+                }
+                digest
             }
 
             fn locate(marks: Marks, path: &[usize], place: &mut Place) {

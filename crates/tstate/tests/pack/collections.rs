@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::panic::catch_unwind;
 
 use fastrand::Rng;
-use tstate::{Bag, BitSet, ErrorKind, Explorer, Int, Map, Pack, Seq, Set, Sink, System};
+use tstate::{Bag, BitSet, ErrorKind, Explorer, Int, Map, Pack, Seq, Set, Sink, Spec, Symmetric, System};
 
 use crate::laws::{check_with, key};
 
@@ -74,6 +74,15 @@ fn they_keep_the_laws_of_packing() {
         let ranged = Ranged { pairs, queue: some(random, 3, |random| random.i8(-2..3)) };
         (extreme, short, long, bits, quorums, logs, ranged)
     });
+}
+
+#[test]
+fn words_and_long_items_survive_any_position() {
+    let bytes = |random: &mut Rng| some::<BitSet<u8, 4>, _>(random, 200, |random| random.u8(..));
+    check_with(|random| (bytes(random), some::<Vec<_>, _>(random, 70, Rng::bool), bytes(random)));
+    // Few enough values to be packed apart, in more bits than a word has.
+    let long = |random: &mut Rng| [(); 40].map(|()| Id::new(random.i32(0..3)));
+    check_with(|random| some::<Vec<_>, _>(random, 3, long));
 }
 
 #[test]
@@ -240,4 +249,65 @@ fn traces_and_expressions_see_the_items() {
     let goal = "len(network) == 2 && network[1] == 4 && sent[1].Vote.0 == 1 && clock == 2";
     let report = Explorer::new(&system).ltl("never", format!("G !({goal})")).run().unwrap().to_string();
     assert!(report.contains("clock: 1 -> 2, network: +4, sent: +Vote(1, None)"), "{report}");
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pack, Symmetric)]
+struct Graph {
+    #[symmetric(id = "node")]
+    edges: Set<(Id, Id), 2>,
+    #[symmetric(id = "node")]
+    tokens: Bag<Id, 2>,
+    #[symmetric(index = "node", id = "node")]
+    trusts: Map<Id, BitSet<Id>, 1>,
+}
+
+/// Adds pairs of nodes to the fields, in every way.
+struct Grow;
+
+impl System for Grow {
+    type State = Graph;
+
+    fn init(&self, out: &mut Sink<Graph>) {
+        out.push(Graph::default());
+    }
+
+    fn succ(&self, graph: &Graph, out: &mut Sink<Graph>) {
+        for (from, to) in Id::first(3).flat_map(|from| Id::first(3).map(move |to| (from, to))) {
+            let mut next = *graph;
+            if !next.edges.is_full() {
+                next.edges.insert((from, to));
+            } else if next.trusts.is_empty() {
+                next.trusts.insert(from, BitSet::from([to]));
+            } else if next.tokens.is_empty() {
+                next.tokens.extend([from, to]);
+            }
+            out.push(next);
+        }
+    }
+
+    fn declare<'a>(&'a self, spec: &mut Spec<'a, Graph>) {
+        spec.interchangeable("node", 3);
+    }
+}
+
+#[test]
+fn symmetry_classes_agree_with_brute_force() {
+    let steps = |graph: &Graph| tstate::successors(&Grow, graph).into_iter().map(|(_, next)| next);
+    let mut states = BTreeSet::from([Graph::default()]);
+    for _ in 0..4 {
+        states.extend(states.clone().iter().flat_map(steps));
+    }
+    let renamed = |graph: &Graph, names: [i32; 3]| {
+        let name = |id: Id| Id::new(names[id]);
+        Graph {
+            edges: graph.edges.iter().map(|&(from, to)| (name(from), name(to))).collect(),
+            tokens: graph.tokens.into_iter().map(name).collect(),
+            trusts: graph.trusts.into_iter().map(|(id, others)| (name(id), others.iter().map(name).collect())).collect(),
+        }
+    };
+    let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    let least = |graph| orders.into_iter().map(|names| renamed(graph, names)).min();
+    let classes = BTreeSet::from_iter(states.iter().map(least));
+    let report = Explorer::new(&Grow).symmetry().count().unwrap();
+    assert_eq!((report.states(), report.unreduced_states()), (classes.len() as u64, Some(states.len() as u128)));
 }

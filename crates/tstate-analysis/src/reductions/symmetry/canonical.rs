@@ -36,6 +36,12 @@ impl Partition {
         start..start + self.order[start..].iter().take_while(|&&id| self.colours[id] == start).count()
     }
 
+    /// Whether no two ids are tied. The order then gives the representative, and nothing has to be tried.
+    #[inline]
+    fn is_discrete(&self) -> bool {
+        self.order.iter().enumerate().all(|(position, &id)| self.colours[id] == position)
+    }
+
     fn untie(&mut self, positions: Range<usize>) {
         positions.for_each(|position| self.colours[self.order[position]] = position);
     }
@@ -121,7 +127,7 @@ impl<'a> Canonicaliser<'a> {
         invert(&root.order, &mut self.new_of);
         let renaming = Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: &root.order };
         let sorted = renamed(&mut *self.renamer, &renaming)?;
-        if self.recent.get(&sorted.head()).is_some_and(|known| known.key() == sorted) {
+        if root.is_discrete() || self.recent.get(&sorted.head()).is_some_and(|known| known.key() == sorted) {
             out.push(sorted);
         } else {
             let key = self.search(&mut root)?.key;
@@ -145,7 +151,11 @@ impl<'a> Canonicaliser<'a> {
             });
         }
         let mut root = self.start(key);
-        let least = self.search(&mut root);
+        let least = if self.rings.is_empty() && root.is_discrete() && root.order.is_sorted() {
+            Ok(Least { key: key.owned(), order: root.order.clone(), automorphisms: Vec::new() })
+        } else {
+            self.search(&mut root)
+        };
         self.root = root;
         least
     }
