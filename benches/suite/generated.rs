@@ -14,8 +14,14 @@ use crate::measure::{Attempt, Bench, words};
 pub struct Commands {
     /// Name, array length and greatest value.
     variables: Vec<(&'static str, Option<usize>, usize)>,
-    rules: Vec<(String, Vec<(String, String)>)>,
+    rules: Vec<Rule>,
     invariant: String,
+}
+
+struct Rule {
+    process: usize,
+    guard: String,
+    effects: Vec<(String, String)>,
 }
 
 fn joined(count: usize, operator: &str, term: impl Fn(usize) -> String) -> String {
@@ -35,7 +41,8 @@ impl Commands {
     /// Adds a rule, with `#` standing for `process`.
     fn rule(&mut self, process: usize, guard: &str, effects: &[(&str, &str)]) {
         let fill = |text: &str| text.replace('#', &process.to_string());
-        self.rules.push((fill(guard), effects.iter().map(|(place, value)| (fill(place), fill(value))).collect()));
+        let effects = effects.iter().map(|(place, value)| (fill(place), fill(value))).collect();
+        self.rules.push(Rule { process, guard: fill(guard), effects });
     }
 
     fn two_phase(n: usize) -> Self {
@@ -77,17 +84,34 @@ impl Commands {
         model
     }
 
-    fn promela(&self) -> String {
-        let mut text = String::new();
-        for (name, length, _) in &self.variables {
-            text += &format!("byte {name}{};\n", length.map(|length| format!("[{length}]")).unwrap_or_default());
-        }
-        text += "active proctype model() {\nend: do\n";
-        for (guard, effects) in &self.rules {
+    fn promela_variables(&self) -> String {
+        let declare = |(name, length, _): &(&str, Option<usize>, usize)| {
+            format!("byte {name}{};\n", length.map(|length| format!("[{length}]")).unwrap_or_default())
+        };
+        self.variables.iter().map(declare).collect()
+    }
+
+    fn promela_steps(rules: &[Rule]) -> String {
+        let step = |Rule { guard, effects, .. }: &Rule| {
             let effects: String = effects.iter().map(|(place, value)| format!("; {place} = {value}")).collect();
-            text += &format!(":: d_step {{ {guard}{effects} }}\n");
-        }
-        text + &format!(":: d_step {{ !({}); assert(0) }}\nod\n}}\n", self.invariant)
+            format!(":: d_step {{ {guard}{effects} }}\n")
+        };
+        rules.iter().map(step).collect()
+    }
+
+    fn promela(&self) -> String {
+        let steps = Self::promela_steps(&self.rules);
+        let check = format!(":: d_step {{ !({}); assert(0) }}", self.invariant);
+        format!("{}active proctype model() {{\nend: do\n{steps}{check}\nod\n}}\n", self.promela_variables())
+    }
+
+    /// SPIN's fairness is to processes, so here each has its own rules.
+    fn promela_with_processes(&self, ltl: &str) -> String {
+        let process = |rules: &[Rule]| {
+            format!("active proctype p{}() {{\ndo\n{}od\n}}\n", rules[0].process, Self::promela_steps(rules))
+        };
+        let processes: String = self.rules.chunk_by(|a, b| a.process == b.process).map(process).collect();
+        format!("{}{processes}ltl {{ {ltl} }}\n", self.promela_variables())
     }
 
     fn murphi(&self) -> String {
@@ -100,7 +124,7 @@ impl Commands {
             start += &format!("clear {name}; ");
         }
         text += &format!("startstate begin {start}end;\n");
-        for (guard, effects) in &self.rules {
+        for Rule { guard, effects, .. } in &self.rules {
             let effects: String = effects.iter().map(|(place, value)| format!("{place} := {value}; ")).collect();
             text += &format!("rule {} ==> begin {effects}end;\n", condition(guard));
         }
@@ -132,6 +156,20 @@ impl Commands {
         command.extend(options.split(' ').map(Into::into));
         bench
             .attempt(&command, size, |text| count_before(text, "states, stored").filter(|_| text.contains("errors: 0")))
+    }
+
+    /// SPIN's nested search for a weakly fair run that breaks `ltl`, which must hold. It counts the states of a
+    /// product, so its count cannot be compared.
+    pub fn spin_liveness(&self, bench: &Bench, model: &str, ltl: &str) -> Result<Attempt> {
+        let directory = tempfile::tempdir()?;
+        let states = crate::cases::size(model)?.states;
+        std::fs::write(directory.path().join("model.pml"), self.promela_with_processes(ltl))?;
+        build(directory.path(), "spin -a model.pml")?;
+        build(directory.path(), "cc -O3 -march=native -DNOREDUCE -DNOBOUNDCHECK -DNFAIR=3 -o pan pan.c")?;
+        let table = format!("-w{}", (4 * states).next_power_of_two().ilog2());
+        let command = words([&directory.path().join("pan"), &"-a", &"-f", &format!("-m{}", 4 * states), &table]);
+        let is_complete = |text: &str| text.contains("errors: 0") && !text.contains("max search depth too small");
+        bench.attempt(&command, None, |text| count_before(text, "states, stored").filter(|_| is_complete(text)))
     }
 
     pub fn rumur(&self, bench: &Bench, model: &str) -> Result<Attempt> {

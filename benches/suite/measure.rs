@@ -71,7 +71,13 @@ impl Bench {
     }
 
     /// Measures `command`, whose output `read` turns into JSON with a count of `states`. A wrong count is an error.
-    pub fn attempt(&self, command: &[OsString], size: Size, read: impl Fn(&str) -> Option<Value>) -> Result<Attempt> {
+    pub fn attempt(
+        &self,
+        command: &[OsString],
+        size: impl Into<Option<Size>>,
+        read: impl Fn(&str) -> Option<Value>,
+    ) -> Result<Attempt> {
+        let size = size.into();
         let mut measured = Measured { seconds: Vec::new(), peak_bytes: 0, output: Value::Null };
         while measured.seconds.len() < self.runs as usize && measured.seconds.first() < Some(&REPEAT_BELOW_SECONDS) {
             // An interrupt lets SPIN release its shared memory, which would outlive it otherwise.
@@ -93,7 +99,10 @@ impl Bench {
             };
             let states = measured.output["states"].as_u64();
             let edges = measured.output["edges"].as_u64();
-            if states != Some(size.states) || edges.zip(size.edges).is_some_and(|(found, right)| found != right) {
+            let differs = |size: Size| {
+                states != Some(size.states) || edges.zip(size.edges).is_some_and(|(found, right)| found != right)
+            };
+            if size.is_some_and(differs) {
                 return Err(format!("{command:?} counted {states:?} states and {edges:?} edges, which is wrong").into());
             }
             measured.seconds.push(measured.output["timed_seconds"].as_f64().unwrap_or(seconds));

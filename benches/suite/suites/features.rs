@@ -8,7 +8,8 @@ use super::table;
 use crate::Result;
 use crate::cases::{Size, size};
 use crate::child::Contender;
-use crate::measure::{Bench, Measured};
+use crate::generated::Commands;
+use crate::measure::{Bench, Measured, version};
 
 const COLUMNS: [&str; 4] = ["Run", "Seconds", "Times the first", "Peak MiB"];
 
@@ -58,6 +59,12 @@ pub fn analyses(bench: &Bench) -> Result<()> {
         let runs = commands(bench, "Liveness", &[(&["explore", model], threads, size), (&check, threads, size)])?;
         if runs[1].output["properties"][0]["verdict"] != "holds" {
             return Err(format!("the property of {model} should hold").into());
+        }
+        if let Some(commands) = Commands::of(model).filter(|_| version("spin", "-V").is_some()) {
+            match commands.spin_liveness(bench, model, "[] ((pc[0] != 0) -> <> (pc[0] == 3))")? {
+                Ok(spin) => row("SPIN `-a -f`, 1 thread", &spin, &runs[0]),
+                Err(why) => println!("| SPIN `-a -f`, 1 thread | {why} | | |"),
+            }
         }
     }
     Ok(())

@@ -17,4 +17,6 @@ pub mod reductions;
 pub mod shortest;
 pub mod state_graph;
 pub mod steps;
+pub mod team;
 pub mod temporal;
+pub mod vertex_set;

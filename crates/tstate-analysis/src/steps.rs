@@ -89,3 +89,28 @@ impl StepRule {
         Ok(())
     }
 }
+
+/// Calls `found` with the position of each of `atoms`, and of each successor of the expanded `state` for which it is
+/// true. `None` stands for the repeat, which is tried if the state is a dead end or may `stutter`. It may unwind.
+#[inline]
+pub(crate) fn step_truths(
+    atoms: &[Expression],
+    stutter: bool,
+    state: &dyn StateView,
+    successors: &Successors,
+    mut found: impl FnMut(usize, Option<usize>),
+) {
+    for (number, atom) in atoms.iter().enumerate() {
+        for (position, &label) in successors.actions[..successors.keys.len()].iter().enumerate() {
+            let mut eval =
+                |after: &dyn StateView| atom.eval(state, successors, Some(Move { after, label: Some(label) }));
+            if state.steps().with_successor(position, &mut eval) != 0 {
+                found(number, Some(position));
+            }
+        }
+        let repeat = Some(Move { after: state, label: None });
+        if (stutter || successors.is_dead_end()) && atom.eval(state, successors, repeat) != 0 {
+            found(number, None);
+        }
+    }
+}

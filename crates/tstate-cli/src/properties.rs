@@ -57,6 +57,12 @@ pub struct PropertyOptions {
     /// For LTL, let every state also repeat
     #[arg(long, help_heading = "Checking")]
     pub stutter: bool,
+    /// Look for lassos during the search, and stop once the formulas are decided
+    #[arg(long, help_heading = "Checking")]
+    early: bool,
+    /// For LTL, judge only the runs that never leave the constraint
+    #[arg(long, help_heading = "Checking")]
+    within_constraint: bool,
 }
 
 impl PropertyOptions {
@@ -97,6 +103,8 @@ impl PropertyOptions {
             .with_each(&self.weak_fair, Explorer::weak_fair)
             .with_each(&self.strong_fair, Explorer::strong_fair)
             .with_if(self.keep_going || !self.formulas.is_empty(), Explorer::keep_going)
+            .with_if(self.early, Explorer::early)
+            .with_if(self.within_constraint, Explorer::within_constraint)
             .with_if(self.stutter, Explorer::stutter))
     }
 
@@ -108,6 +116,11 @@ impl PropertyOptions {
         let warnings = [
             (report.properties().iter().all(|property| property.name() == "assertions"), NOTHING_TO_CHECK),
             (self.stutter && !has_ltl, "--stutter had no effect: it is for LTL formulas, and there is none"),
+            (self.early && !has_ltl, "--early had no effect: it is for LTL formulas, and there is none"),
+            (
+                self.within_constraint && !has_ltl,
+                "--within-constraint had no effect: it is for LTL formulas, and there is none",
+            ),
             (
                 has_fairness && !has_ltl && !has(PropertyKind::Ctl),
                 "fairness had no effect: it is for LTL and CTL formulas",

@@ -8,9 +8,9 @@ use std::thread;
 
 use tstate::{Error, ErrorKind};
 use tstate_core::Run;
-use tstate_core::outcome::Usage;
+use tstate_core::outcome::{Outcome, Usage};
 use tstate_core::peers::Peers;
-use tstate_core::search::{Cluster, Plan, Searched};
+use tstate_core::search::{Cluster, Plan};
 
 use crate::dataflow::Dataflow;
 use crate::failure::{bad_input, machine_failure};
@@ -19,10 +19,10 @@ use crate::meeting::meet;
 use crate::member::Member;
 use crate::watch::Watch;
 
-type Search<'a> = dyn FnMut(&dyn Peers) -> Result<Searched, Error> + 'a;
+type Search<'a> = dyn FnMut(&dyn Peers) -> Result<Outcome, Error> + 'a;
 
 impl Cluster for Member {
-    fn share(&self, run: &Run, plan: &Plan, search: &mut Search) -> Result<Searched, Error> {
+    fn share(&self, run: &Run, plan: &Plan, search: &mut Search) -> Result<Outcome, Error> {
         let watch = Arc::new(Watch::new(self.alarm.clone()));
         let result = self.connect(run, &watch).and_then(|links| {
             let ports = links.iter().map(|link| link.clone().map(Port::new)).collect();
@@ -30,10 +30,10 @@ impl Cluster for Member {
             // Dropping a timely worker while unwinding aborts the process, so a callback's panic waits until it is gone.
             let result = catch_unwind(AssertUnwindSafe(|| {
                 agree(&peers, &terms(run, plan)).map_err(|error| watch.fail(error))?;
-                let mut searched = search(&peers)?;
+                let mut outcome = search(&peers)?;
                 let bytes_sent = links.iter().flatten().map(|link| link.bytes_sent()).sum();
-                searched.outcome.processes = usage(&peers, searched.outcome.peak_memory_bytes, bytes_sent)?;
-                Ok(searched)
+                outcome.processes = usage(&peers, outcome.peak_memory_bytes, bytes_sent)?;
+                Ok(outcome)
             }));
             match result {
                 Ok(result) => result.map_err(|error| watch.fail(self.own(&error))),

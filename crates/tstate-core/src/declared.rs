@@ -107,6 +107,8 @@ pub struct Declared {
     pub actions: Vec<Action>,
     /// Whether the system promises never to call [`Sink::fail`](crate::Sink::fail).
     pub has_no_assertions: bool,
+    /// For the actions of each name, or `*` for the rest, the type of id of their processes, if those are ids.
+    pub process_types: Vec<(String, Option<String>)>,
     /// Tells this system from others with the same fields.
     pub identity: String,
     /// Why the packed states mean nothing outside this process, if that is so.

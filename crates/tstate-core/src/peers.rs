@@ -64,6 +64,7 @@ impl dyn Peers + '_ {
     }
 }
 
-pub(crate) fn garbled() -> Error {
+/// The error for a message that makes no sense.
+pub fn garbled() -> Error {
     Error::new(ErrorKind::Machine, "a peer sent a message that this process cannot read")
 }

@@ -12,7 +12,7 @@ use crate::checkpoint::Stages;
 use crate::error::Error;
 use crate::model::Model;
 use crate::options::Options;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Verdict};
 use crate::peers::{Alone, Peers};
 use crate::progress::Progress;
 use crate::threads::Threads;
@@ -35,8 +35,20 @@ pub struct Run<'a> {
     pub peers: &'a dyn Peers,
     /// Called about ten times a second, on the thread that started the run.
     pub progress: Option<&'a dyn Fn(&Progress)>,
+    /// What may decide the temporal formulas before the search ends.
+    pub lookout: Option<&'a dyn Lookout>,
     /// What clones share.
     pub shared: Rc<Shared>,
+}
+
+/// Work that is done between the levels of a search.
+pub trait Lookout {
+    /// How many states must have been expanded before there is more to do.
+    fn due(&self) -> u64;
+
+    /// Does what is due after a level, when `expanded` states have been. If every formula is decided, gives whether
+    /// one is violated.
+    fn look(&self, expanded: u64) -> Option<Verdict>;
 }
 
 /// The part of a [`Run`] that changes.
@@ -58,7 +70,7 @@ impl<'a> Run<'a> {
             held: budget.nothing_yet().into(),
             stages: OnceCell::new(),
         });
-        Ok(Self { model, options, budget, threads, peers: &Alone, progress: None, shared })
+        Ok(Self { model, options, budget, threads, peers: &Alone, progress: None, lookout: None, shared })
     }
 
     /// Applies `change` to the figures, and passes them on if that is due.

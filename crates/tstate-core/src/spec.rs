@@ -263,6 +263,16 @@ impl<'a, S> Spec<'a, S> {
         self
     }
 
+    /// Says which type of id the process has in the labels of `action`, or with `None`, that it is a plain number. The
+    /// action `*` stands for all that have no such declaration.
+    ///
+    /// Fairness to each process needs this under symmetry, unless the system has just one type of id and processes
+    /// have that.
+    pub fn process_type(&mut self, action: impl Into<String>, ids: Option<&str>) -> &mut Self {
+        self.declared.process_types.push((action.into(), ids.map(Into::into)));
+        self
+    }
+
     /// Declares a symmetry by hand, in place of marked ids: `canonical` gives one and the same state for all that are
     /// equivalent. Equivalent states must have equivalent successors, and agree on whatever is checked.
     pub fn canonical_form(&mut self, canonical: impl Fn(&S) -> S + Sync + 'a) -> &mut Self {

@@ -34,6 +34,10 @@ pub struct Job<'a> {
     /// Conditions that make a dead end proper, beyond the model's own.
     pub ends: Vec<Term>,
     pub stutter: bool,
+    pub early: bool,
+    pub within_constraint: bool,
+    /// Whether formulas are checked by sweeps even if the graph would fit in memory.
+    pub streamed: bool,
     pub reductions: Reductions,
     /// The observers that are called once for each state.
     pub visitors: Vec<usize>,
@@ -86,6 +90,7 @@ impl Job<'_> {
             (Setting::DeclaredConstraint, !model.declared().constraints.is_empty()),
             (Setting::DepthLimit, options.max_depth.is_some()),
             (Setting::StateLimit, options.max_states.is_some()),
+            (Setting::EarlyLassos, self.early),
             (Setting::Fairness, !self.fairness.is_empty()),
             (Setting::Properties, !self.asked.is_empty()),
         ];

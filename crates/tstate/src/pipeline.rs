@@ -7,21 +7,22 @@ use tstate_analysis::expression::Expression;
 use tstate_analysis::proofs::refinement::stray_start;
 use tstate_analysis::property::{SafetyProperty, Subject};
 use tstate_analysis::reductions::{PartialOrder, Quotient, Viewed, require_symmetric};
-use tstate_analysis::state_graph::{Annotations, StateGraph};
+use tstate_analysis::state_graph::{Request, Size, StateGraph};
 use tstate_core::declared::{Claim, Property, Term};
 use tstate_core::details::failing_step;
 use tstate_core::ending::Ending;
 use tstate_core::model::{Model, Needs, Probe};
 use tstate_core::outcome::{Finding, Outcome, Verdict};
+use tstate_core::peers::Peers;
+use tstate_core::progress::Phase;
 use tstate_core::rules::Setting;
-use tstate_core::search::{Plan, Searched, Walks};
-use tstate_core::store::Visited;
+use tstate_core::search::{Plan, Walks};
 use tstate_core::threads::Threads;
 use tstate_core::{Budget, Error, ErrorKind, Run, Stop};
 
 use crate::fields::{FieldCounter, FieldValues};
 use crate::job::{Job, constrained, state_conditions};
-use crate::temporal::Temporal;
+use crate::temporal::{Formulas, Temporal};
 
 /// What a run is for.
 #[derive(Clone, Copy, Debug)]
@@ -85,18 +86,15 @@ impl Job<'_> {
         let safety: Vec<_> = tasks.iter().filter_map(|task| task.safety.as_ref()).collect();
         let formulas: Vec<_> = tasks.iter().filter(|task| task.safety.is_none()).map(|task| task.property).collect();
         let has_liveness = matches!(purpose, Purpose::Check) && !formulas.is_empty();
-        let temporal = has_liveness.then(|| Temporal::new(self, &run, &formulas)).transpose()?;
-        let annotations = match purpose {
-            Purpose::Graph { labels } => Some(Annotations { labels, ..Annotations::default() }),
-            _ => temporal.as_ref().map(Temporal::annotations),
-        };
+        let formulas = has_liveness.then(|| Formulas::bind(self, run.model, formulas)).transpose()?;
 
         let view = || {
-            let atoms = temporal.iter().flat_map(Temporal::atoms);
+            let atoms = formulas.iter().flat_map(Formulas::atoms);
             Viewed::new(&whole, checked(model, &safety, atoms), self.reductions.full_audit, &run.budget)
         };
         let viewed = uses_view(model, purpose).then(view).transpose()?;
         let run = Run { model: viewed.as_ref().map_or(run.model, |wrapper| wrapper), ..run };
+        let temporal = formulas.map(|formulas| Temporal::new(self, &run, formulas)).transpose()?;
 
         let fields = self.field_values.then(|| FieldCounter::new(&model.shape(), &run.budget));
         let plan = Plan {
@@ -104,19 +102,19 @@ impl Job<'_> {
             assertions: matches!(purpose, Purpose::Check | Purpose::Simulate(_)) && self.sole_refinement.is_none(),
             visitor: self.visitor(fields.as_ref().map(FieldCounter::probe)),
             exhaustive: self.exhaustive,
-            keep_states: annotations.is_some(),
+            precedes_graph: has_liveness || matches!(purpose, Purpose::Graph { .. }),
             identity: self.identity(model, &properties),
             constraints: whole.conditions.clone(),
         };
-        let Searched { mut outcome, visited } = match purpose {
-            Purpose::Simulate(walks) => Searched { outcome: run.simulate(&plan, walks)?, visited: None },
-            _ => self.search_reduced(&run, &plan, &safety)?,
+        let mut outcome = match purpose {
+            Purpose::Simulate(walks) => run.simulate(&plan, walks)?,
+            _ => self.search_reduced(&run, &plan, &safety, temporal.as_ref())?,
         };
         let has_seen_all = self.has_seen_all(&outcome);
-        let graph = annotations.map_or(Ok(None), |wanted| build_graph(&run, &mut outcome, visited, &wanted))?;
+        let graph =
+            if let Purpose::Graph { labels } = purpose { build_graph(&run, &mut outcome, labels)? } else { None };
 
-        let decided =
-            temporal.map_or(Ok(Vec::new()), |temporal| temporal.decide(&run, graph.as_ref(), &mut outcome))?;
+        let decided = temporal.map_or(Vec::new(), |temporal| temporal.findings());
         outcome.findings = findings(&tasks, std::mem::take(&mut outcome.findings), decided);
         complete(&whole, &tasks, &mut outcome)?;
         if has_seen_all {
@@ -161,11 +159,10 @@ impl Job<'_> {
         let is_wanted = |property: &&Property| own.is_none() || self.names(&property.name);
         let formula = properties.iter().filter(|property| property.claim.formula().is_some()).find(is_wanted);
         let formula = formula.map(|property| (Setting::Temporal, format!("`{}`", property.name)));
-        let steps =
-            properties.iter().find(|property| matches!(property.claim, Claim::StepInvariant(_) | Claim::Refines(_)));
-        let steps = steps.map(|property| (Setting::Steps, format!("`{}`", property.name)));
+        let ctl = properties.iter().filter(is_wanted).find(|property| matches!(property.claim, Claim::Ctl(_)));
+        let ctl = ctl.map(|property| (Setting::Ctl, format!("`{}`", property.name)));
         let unnamed = own.into_iter().chain(uses_view(model, purpose).then_some(Setting::View));
-        unnamed.map(|setting| (setting, String::new())).chain(formula).chain(steps).collect()
+        unnamed.map(|setting| (setting, String::new())).chain(formula).chain(ctl).collect()
     }
 
     /// Under symmetry, refuses a constraint or a proper end whose text singles out an id.
@@ -220,14 +217,40 @@ impl Job<'_> {
             ("constraint's text", joined(&self.constraints)),
             ("set of proper ends", joined(&self.ends)),
             ("view", model.declared().hidden.join(", ")),
+            ("kind of run that formulas judge", self.runs_for_peers(properties)),
         ];
         identity.extend(later.into_iter().filter(|(_, value)| !value.is_empty()));
         identity
     }
 
-    /// Searches the run's model, inside the wrappers that reduce it.
-    fn search_reduced(&self, run: &Run, plan: &Plan, safety: &[&SafetyProperty]) -> Result<Searched, Error> {
-        let reductions = self.reductions;
+    /// What the processes of a cluster must also agree on if they have formulas, and a checkpoint alone need not.
+    fn runs_for_peers(&self, properties: &[Property]) -> String {
+        let is_needed = self.cluster.is_some() && properties.iter().any(|property| property.claim.formula().is_some());
+        let settings = [(self.stutter, "stuttering"), (self.within_constraint, "within the constraint")];
+        let settings = settings.into_iter().filter(|(is_set, _)| *is_set).map(|(_, words)| words.to_owned());
+        self.fairness
+            .iter()
+            .map(ToString::to_string)
+            .chain(settings)
+            .filter(|_| is_needed)
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+
+    /// Searches the run's model, inside the wrappers that reduce it, and then decides any formulas.
+    fn search_reduced(
+        &self,
+        run: &Run,
+        plan: &Plan,
+        safety: &[&SafetyProperty],
+        temporal: Option<&Temporal>,
+    ) -> Result<Outcome, Error> {
+        let mut reductions = self.reductions;
+        let of_steps = safety.iter().find(|safety| matches!(safety.subject, Subject::Steps(_)));
+        let unreduced = of_steps.filter(|_| std::mem::take(&mut reductions.partial_order)).map(|safety| {
+            let name = &safety.check.name;
+            format!("partial order leaves out steps that `{name}` is about, so the counts are of a search without it")
+        });
         let mut model = run.model;
         let reduce = || PartialOrder::new(model, safety, plan.assertions, reductions.full_audit, &run.budget);
         let partial_order = reductions.partial_order.then(reduce).transpose()?;
@@ -236,16 +259,21 @@ impl Job<'_> {
         let quotient = reductions.symmetry.then(reduce).transpose()?;
         model = quotient.as_ref().map_or(model, |wrapper| wrapper);
 
-        let run = Run { model, ..run.clone() };
-        let mut searched = match self.cluster {
-            Some(cluster) => cluster.share(&run, plan, &mut |peers| Run { peers, ..run.clone() }.search(plan))?,
-            None => run.search(plan)?,
+        let lookout = temporal.filter(|_| self.early).map(|temporal| temporal as _);
+        let run = Run { model, lookout, ..run.clone() };
+        let mut search = |peers: &dyn Peers| {
+            let mut outcome = Run { peers, ..run.clone() }.search(plan)?;
+            temporal.map_or(Ok(()), |temporal| temporal.decide(peers, &mut outcome)).map(|()| outcome)
         };
-        searched.outcome.reductions = reductions;
-        searched.outcome.unreduced_states.take_if(|_| reductions.partial_order);
-        searched.outcome.warnings.extend(partial_order.iter().flat_map(PartialOrder::warnings).cloned());
-        searched.outcome.warnings.extend(quotient.iter().filter_map(Quotient::warning).cloned());
-        Ok(searched)
+        let mut outcome = match self.cluster {
+            Some(cluster) => cluster.share(&run, plan, &mut search)?,
+            None => search(run.peers)?,
+        };
+        outcome.reductions = reductions;
+        outcome.unreduced_states.take_if(|_| reductions.partial_order);
+        outcome.warnings.extend(partial_order.iter().flat_map(PartialOrder::warnings).cloned().chain(unreduced));
+        outcome.warnings.extend(quotient.iter().filter_map(Quotient::warning).cloned());
+        Ok(outcome)
     }
 
     /// Says what the run left out that a reader might take it to cover.
@@ -279,15 +307,12 @@ impl Job<'_> {
 }
 
 /// There is none if a limit is met, which `outcome` then names.
-fn build_graph(
-    run: &Run,
-    outcome: &mut Outcome,
-    visited: Option<Visited>,
-    annotations: &Annotations,
-) -> Result<Option<StateGraph>, Error> {
-    // A search that spilled leaves no states, and its graph would not fit either.
-    let built =
-        visited.map_or(Err(Stop::Memory.into()), |visited| StateGraph::build(run, outcome, visited, annotations));
+fn build_graph(run: &Run, outcome: &mut Outcome, labels: bool) -> Result<Option<StateGraph>, Error> {
+    if outcome.stopped_by.is_some() {
+        return Ok(None);
+    }
+    run.budget.enter(Phase::Graph);
+    let built = StateGraph::build(run, &Request { labels, size: Some(Size::of(outcome)), ..Request::default() });
     built.map(Some).or_else(|error| {
         let ErrorKind::Incomplete(stop) = error.kind() else { return Err(error) };
         outcome.stopped_by.get_or_insert(stop);

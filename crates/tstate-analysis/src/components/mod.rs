@@ -90,11 +90,19 @@ impl Groups {
 
 /// The strongly connected components of `graph`, in linear time. The result takes four bytes a vertex.
 pub fn components(graph: &Digraph, budget: &Budget) -> Result<Components, Stop> {
+    components_within(graph, None, budget)
+}
+
+/// Tells whether a vertex belongs to a subgraph.
+type Membership<'a> = Option<&'a (dyn Fn(Vertex) -> bool + Sync)>;
+
+/// The components of the subgraph that the `members` induce. Every other vertex is a component by itself.
+pub(crate) fn components_within(graph: &Digraph, members: Membership, budget: &Budget) -> Result<Components, Stop> {
     let memory = reserve::<u32>(budget, graph.vertex_count())?;
     let parts = parts(graph, budget)?;
     let mut of = vec![0; graph.vertex_count()];
     let mut pieces = split_mut(&mut of, parts.iter().map(|part| part.vertices.len()));
-    let solve = |(part, labels): (&Part, &mut &mut [u32])| solve(part, labels, budget);
+    let solve = |(part, labels): (&Part, &mut &mut [u32])| solve(part, members, labels, budget);
     let mut firsts: Vec<u32> = parts.par_iter().zip(&mut pieces).map(solve).collect::<Result<_, _>>()?;
     let count = firsts.iter_mut().fold(0, |first, slot| first + std::mem::replace(slot, first));
     pieces.into_par_iter().zip(firsts).filter(|&(_, first)| first > 0).for_each(|(labels, first)| {
@@ -124,8 +132,12 @@ pub(crate) fn renumber(labels: &mut [u32]) -> u32 {
 }
 
 /// Labels each vertex with its component, counting from zero, and returns their number.
-fn solve(part: &Part, labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
+fn solve(part: &Part, members: Membership, labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
     let settled = Bits::new(part.len(), budget)?;
+    if let Some(is_member) = members {
+        let others = (0..part.len()).filter(|&vertex| !is_member(part.vertices.start + vertex as Vertex));
+        settled.extend(others.inspect(|&vertex| labels[vertex] = vertex as u32));
+    }
     let mut giant = None;
     if part.len() > 8 * BLOCK {
         sweeps::trim(part, &settled, labels, budget)?;

@@ -22,7 +22,7 @@ pub(super) fn trim(part: &Part, settled: &Bits, labels: &mut [u32], budget: &Bud
         let trim_block = |(block, labels): (usize, &mut [u32])| {
             let first = start + block * BLOCK;
             let mut waiting = Vec::new();
-            for vertex in (first..first + labels.len()).rev() {
+            for vertex in (first..first + labels.len()).rev().filter(|&vertex| !settled.has(vertex)) {
                 match blocker(vertex) {
                     None => {
                         settled.insert_own(vertex);

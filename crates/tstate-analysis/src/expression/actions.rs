@@ -187,12 +187,21 @@ impl<'m> ActionBinder<'m> {
 /// # Errors
 /// If the text is malformed, or the model declares its actions and a name is not among them.
 pub fn actions(model: &dyn Model, text: &str) -> Result<Vec<ActionPattern>, Error> {
-    let source = ExpressionText(text);
-    match parse_list(source, 0)? {
-        (list, end) if end == text.len() => {
-            let binder = ActionBinder::new(model);
-            list.iter().map(|written| binder.bind(source, written)).collect()
+    Ok(action_lists(model, [text])?.remove(0))
+}
+
+/// The [`actions`] of each of `texts`. The model's own actions are indexed only once.
+pub fn action_lists<'t>(
+    model: &dyn Model,
+    texts: impl IntoIterator<Item = &'t str>,
+) -> Result<Vec<Vec<ActionPattern>>, Error> {
+    let binder = ActionBinder::new(model);
+    let bind = |text| {
+        let source = ExpressionText(text);
+        match parse_list(source, 0)? {
+            (list, end) if end == text.len() => list.iter().map(|written| binder.bind(source, written)).collect(),
+            (_, end) => Err(source.error(end, "this `)` closes nothing; put such a name in double quotes")),
         }
-        (_, end) => Err(source.error(end, "this `)` closes nothing; put such a name in double quotes")),
-    }
+    };
+    texts.into_iter().map(bind).collect()
 }

@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tstate_core::Error;
 use tstate_core::model::{Model, Probe, StateView, Successors, guard};
 
-pub use actions::{ActionPattern, Process, actions};
+pub use actions::{ActionPattern, Process, action_lists, actions};
 use bind::Binder;
 pub use eval::{MAX_ITERATIONS, Move};
 pub use lexer::quote;

@@ -18,6 +18,7 @@ use crate::digraph::{BLOCK, Digraph, NO_VERTEX, Vertex, blocks, reserve};
 use crate::shortest::ShortestPaths;
 use crate::state_graph::StateGraph;
 use crate::temporal::{self, Atoms, Automaton, Formula, Logic, Structure, counterexample};
+use crate::vertex_set::VertexSet;
 
 /// What is asked of the abstract states.
 pub enum AbstractProperty {
@@ -39,9 +40,9 @@ impl AbstractProperty {
     pub fn ltl(abstracted: &dyn Model, text: &str, stutter: bool) -> Result<Self, Error> {
         let mut atoms = Atoms::default();
         let formula = atoms.parse(abstracted, Logic::Ltl, text)?;
-        if atoms.list().iter().any(|atom| atom.tree().needs() != Needs::State) {
-            let message = "an abstraction has no dead ends and no labels, so its formulas cannot use `dead` or \
-                           `enabled`; keep that fact in the abstract state instead";
+        if atoms.list().iter().any(|atom| atom.tree().needs() != Needs::State || atom.is_about_step()) {
+            let message = "an abstraction has no dead ends and no labels, so its formulas cannot use `dead`, \
+                           `enabled`, `taken` or primes; keep that fact in the abstract state instead";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
         Ok(Self::Ltl { atoms, formula, stutter })
@@ -216,6 +217,7 @@ impl<'a> Image<'a> {
         let graph = self.digraph()?;
         let automaton = Automaton::refuting(formula, self.budget)?;
         let initial = self.first.partition_point(|&vertex| (vertex as usize) < self.concrete.initial);
+        let truths: Vec<_> = truths.into_iter().map(VertexSet::Marked).collect();
         let truths = Vec::from_iter(&truths);
         let lasso = counterexample(Structure::new(&graph, initial, &truths), &automaton, stutter, self.budget)?;
         Ok(lasso.map(|lasso| Word { states: lasso.vertices(&graph).collect(), loop_start: lasso.loop_start }))
@@ -257,8 +259,7 @@ impl<'a> Image<'a> {
         let mut cut = FixedBitSet::with_capacity(pairs.len());
         cut.insert_range(..);
         let structure = Structure { cut: Some(&cut), ..Structure::new(&product, initial, &[]) };
-        let any_run = Automaton::refuting(&Formula::Constant(false), self.budget)?;
-        Ok(counterexample(structure, &any_run, false, self.budget)?.map(|lasso| temporal::GraphPath {
+        Ok(counterexample(structure, &Automaton::any_run(), false, self.budget)?.map(|lasso| temporal::GraphPath {
             start: pairs[lasso.start as usize].0,
             steps: lasso.steps.iter().map(|step| step.and_then(|edge| steps[edge])).collect(),
             loop_start: lasso.loop_start,

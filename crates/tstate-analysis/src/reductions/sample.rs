@@ -53,6 +53,11 @@ impl Sample {
     }
 }
 
+/// Whether the sample has the state with this number in a graph.
+pub fn is_sampled(vertex: u32) -> bool {
+    (vertex as usize) < FIRST_STATES || u64::from(vertex).is_multiple_of(PERIOD)
+}
+
 pub fn wrong(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::WrongDeclaration, message)
 }

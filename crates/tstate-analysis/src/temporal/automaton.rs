@@ -82,10 +82,35 @@ impl Automaton {
         Ok(Self { branches: order.map(branches_of).collect(), groups })
     }
 
+    /// Accepts every run.
+    pub fn any_run() -> Self {
+        Self::staying(Vec::new())
+    }
+
     /// Accepts the runs on which atom 0 is always true.
     pub(super) fn always() -> Self {
-        let stay = Branch { target: 0, options: vec![(vec![Literal::positive(0)], 0)] };
+        Self::staying(vec![Literal::positive(0)])
+    }
+
+    fn staying(guard: Vec<Literal>) -> Self {
+        let stay = Branch { target: 0, options: vec![(guard, 0)] };
         Self { branches: vec![vec![stay]], groups: vec![AutomatonComponent { states: 0..1, recurring: Vec::new() }] }
+    }
+
+    /// The states that it can enter from `state` where the literals that pass `holds` are true, each with the untils
+    /// that every way there puts off. A loop can take each of those ways in turn, so one step stands for them all.
+    #[inline]
+    pub(super) fn moves(&self, state: u32, holds: impl Fn(Literal) -> bool) -> impl Iterator<Item = (u32, u64)> {
+        self.branches[state as usize].iter().filter_map(move |branch| {
+            let open = branch.options.iter().filter(|(guard, _)| guard.iter().all(|&literal| holds(literal)));
+            Some((branch.target, open.map(|(_, postponed)| *postponed).reduce(|a, b| a & b)?))
+        })
+    }
+
+    /// Every literal that it reads, some of them several times.
+    pub(super) fn literals(&self) -> impl Iterator<Item = Literal> {
+        let guards = self.branches.iter().flatten().flat_map(|branch| &branch.options).map(|(guard, _)| guard);
+        guards.chain(self.groups.iter().flat_map(|group| &group.recurring)).flatten().copied()
     }
 
     /// The number of states.

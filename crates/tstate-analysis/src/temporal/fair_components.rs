@@ -10,16 +10,17 @@ use tstate_core::{Budget, Reservation, Stop};
 use super::automaton::AutomatonComponent;
 use super::product::{Node, Product};
 use super::tally::Tally;
+use super::threads::Frames;
 use crate::bits::{BLOCK_WORDS, Bits, ones};
-use crate::components::{Components, components};
-use crate::digraph::{BLOCK, Digraph, NO_VERTEX, Vertex, reserve, split_mut};
+use crate::components::{Components, components, components_within};
+use crate::digraph::{BLOCK, Digraph, Meter, NO_VERTEX, Vertex, reserve, split_mut};
 
 /// Those of `candidates` that lie on an accepted, fair loop of candidates.
 pub(super) fn fair_nodes(product: &Product, candidates: &Bits, budget: &Budget) -> Result<Bits, Stop> {
     let fair = product.node_set(budget)?;
     for group in &product.automaton.groups {
         let mut region = Region::new(product, group, |index| candidates.word(index), budget)?;
-        while !region.nodes.is_empty() {
+        while region.count > 0 {
             let again = Bits::new(region.words.len() * 64, budget)?;
             region.judge(&fair, &again, budget)?;
             let first_word = region.first_word;
@@ -30,14 +31,16 @@ pub(super) fn fair_nodes(product: &Product, candidates: &Bits, budget: &Budget) 
     Ok(fair)
 }
 
-/// Some nodes of one group, numbered without gaps.
+/// Some nodes of one group, each with a position.
 pub(super) struct Region<'a> {
     product: &'a Product<'a>,
     group: &'a AutomatonComponent,
     first_word: usize,
     /// The members among 64 nodes, and how many members come before those.
     words: Vec<(u64, Vertex)>,
-    nodes: Vec<Node>,
+    count: Vertex,
+    /// The members, by position. `None` if the region is much of the graph itself, and a position is a vertex.
+    nodes: Option<Vec<Node>>,
     _memory: Reservation,
 }
 
@@ -57,7 +60,9 @@ impl<'a> Region<'a> {
             let first = product.node(index * 64);
             ones(0, bits).map(move |bit| Node { vertex: first.vertex + bit as Vertex, ..first })
         };
-        let stays = |node: &Node| product.moves(*node).any(|(state, _)| group.states.contains(&state));
+        let stays = |node: &Node| {
+            product.reads_steps || product.moves(*node, None).any(|(state, _)| group.states.contains(&state))
+        };
         let members =
             |index| nodes_of(index, word(index)).filter(stays).fold(0u64, |bits, n| bits | 1 << (n.vertex % 64));
         let indices = (first_word..end_word).into_par_iter().with_min_len(BLOCK_WORDS);
@@ -68,6 +73,13 @@ impl<'a> Region<'a> {
             count = count.checked_add(bits.count_ones()).filter(|&count| count < NO_VERTEX - 1).ok_or(Stop::Memory)?;
         }
 
+        // In a group of one state, every edge between two members is a step, and a repeat changes no component.
+        if group.states.len() == 1
+            && !product.reads_steps
+            && 8 * count as usize >= product.structure.graph.vertex_count()
+        {
+            return Ok(Self { product, group, first_word, words, count, nodes: None, _memory: memory });
+        }
         memory.grow(u64::from(count) * size_of::<Node>() as u64)?;
         let mut nodes = vec![Node::default(); count as usize];
         let lengths = words.chunks(BLOCK_WORDS).map(|block| block.iter().map(|w| w.0.count_ones() as usize).sum());
@@ -77,7 +89,7 @@ impl<'a> Region<'a> {
                 .flat_map(|at| nodes_of(first_word + at, words[at].0));
             piece.iter_mut().zip(found).for_each(|(slot, node)| *slot = node);
         });
-        Ok(Self { product, group, first_word, words, nodes, _memory: memory })
+        Ok(Self { product, group, first_word, words, count, nodes: Some(nodes), _memory: memory })
     }
 
     /// The number of `node` in the region, if it is a member.
@@ -86,22 +98,30 @@ impl<'a> Region<'a> {
         let number = self.product.number(node);
         let &(bits, before) = self.words.get((number / 64).wrapping_sub(self.first_word))?;
         let bit = 1 << (number % 64);
-        (bits & bit != 0).then(|| before + (bits & (bit - 1)).count_ones())
+        let position = || if self.nodes.is_some() { before + (bits & (bit - 1)).count_ones() } else { node.vertex };
+        (bits & bit != 0).then(position)
+    }
+
+    #[inline]
+    fn node(&self, position: Vertex) -> Node {
+        let own = Node { vertex: position, state: self.group.states.start };
+        self.nodes.as_ref().map_or(own, |nodes| nodes[position as usize])
     }
 
     /// The strongly connected components, over positions.
     pub fn components(&self, budget: &Budget) -> Result<Components, Stop> {
-        let graph = self.product.structure.graph;
-        // Repeats that keep the automaton's state are self-loops, which change no component.
-        if self.group.states.len() == 1 && self.nodes.len() == graph.vertex_count() {
-            return components(graph, budget);
+        match &self.nodes {
+            Some(nodes) => components(&self.digraph(nodes, budget)?, budget),
+            None => {
+                let is_member = |vertex: Vertex| self.words[vertex as usize / 64].0 >> (vertex % 64) & 1 == 1;
+                components_within(self.product.structure.graph, Some(&is_member), budget)
+            }
         }
-        components(&self.digraph(budget)?, budget)
     }
 
-    fn digraph(&self, budget: &Budget) -> Result<Digraph, Stop> {
-        let mut memory = reserve::<usize>(budget, self.nodes.len() + 1)?;
-        let mut offsets = vec![0; self.nodes.len() + 1];
+    fn digraph(&self, nodes: &[Node], budget: &Budget) -> Result<Digraph, Stop> {
+        let mut memory = reserve::<usize>(budget, nodes.len() + 1)?;
+        let mut offsets = vec![0; nodes.len() + 1];
         let count = |(nodes, ends): (&[Node], &mut [usize])| {
             let mut total = 0;
             for (&node, end) in nodes.iter().zip(ends) {
@@ -110,7 +130,7 @@ impl<'a> Region<'a> {
             }
             budget.check().map(|()| total)
         };
-        let blocks = self.nodes.par_chunks(BLOCK).zip(offsets[1..].par_chunks_mut(BLOCK));
+        let blocks = nodes.par_chunks(BLOCK).zip(offsets[1..].par_chunks_mut(BLOCK));
         let totals: Vec<usize> = blocks.map(count).collect::<Result<_, Stop>>()?;
         let mut starts = totals.clone();
         let edge_count = starts.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
@@ -118,7 +138,7 @@ impl<'a> Region<'a> {
         memory.grow((edge_count * size_of::<Vertex>()) as u64)?;
         let mut targets = vec![0; edge_count];
         let pieces = split_mut(&mut targets, totals.into_iter());
-        let blocks = (self.nodes.par_chunks(BLOCK), offsets[1..].par_chunks_mut(BLOCK), pieces, starts);
+        let blocks = (nodes.par_chunks(BLOCK), offsets[1..].par_chunks_mut(BLOCK), pieces, starts);
         blocks.into_par_iter().try_for_each(|(nodes, ends, piece, start)| {
             let mut filled = 0;
             for &node in nodes {
@@ -140,63 +160,71 @@ impl<'a> Region<'a> {
         let product = self.product;
         let components = self.components(budget)?;
         let members = components.members(budget)?;
+        let inside = |node: Node, positions: &[Vertex]| {
+            self.position(node).filter(|&position| components.of(position) == components.of(positions[0]))
+        };
         let count = |tally: &mut Tally, positions: &[Vertex]| {
-            let component = components.of(positions[0]);
-            for &position in positions {
-                let node = self.nodes[position as usize];
-                tally.visit(node.vertex);
+            for node in positions.iter().map(|&position| self.node(position)) {
+                tally.visit(node.vertex, &[]);
                 product.steps(node, |step| {
-                    if self.position(step.to).is_some_and(|to| components.of(to) == component) {
-                        tally.take(step);
+                    if inside(step.to, positions).is_some() {
+                        tally.take(step, &[]);
                     }
                 });
             }
         };
-        let file = |tally: &Tally, positions: &[Vertex]| {
-            let nodes = positions.iter().map(|&position| self.nodes[position as usize]);
+        let file = |tally: &Tally, positions: &[Vertex], frames: Option<&Frames>| {
+            let nodes = positions.iter().map(|&position| self.node(position));
             if tally.is_settled() {
                 fair.extend(nodes.map(|node| product.number(node)));
             } else if !tally.is_hopeless() {
-                let kept = nodes.filter(|node| !tally.rules_out(node.vertex));
-                again.extend(kept.map(|node| product.number(node) - 64 * self.first_word));
+                let frame = |member| frames.map_or(&[][..], |frames| frames.of(member));
+                let kept = nodes.enumerate().filter(|&(member, node)| !tally.rules_out(node.vertex, frame(member)));
+                again.extend(kept.map(|(_, node)| product.number(node) - 64 * self.first_word));
             }
         };
+        let new_tally = || Tally::new(product, self.group);
         let judge_large = |positions: &[Vertex]| {
-            let count_block = |block| {
-                let mut tally = Tally::new(product, self.group);
+            let count_block = |mut tally, block| {
                 count(&mut tally, block);
                 budget.check().map(|()| tally)
             };
-            let blocks = positions.par_chunks(BLOCK).map(count_block);
-            let tally = blocks.try_reduce(|| Tally::new(product, self.group), |a, b| Ok(a.merge(b)))?;
-            positions.par_chunks(BLOCK).for_each(|block| file(&tally, block));
+            let parts = positions.par_chunks(BLOCK).try_fold(new_tally, count_block);
+            let tally = parts.try_reduce(new_tally, |a, b| Ok(a.merge(b)))?;
+            positions.par_chunks(BLOCK).for_each(|block| file(&tally, block, None));
             Ok(())
         };
-        crate::digraph::blocks(0..components.count() as u32).try_for_each(|block| {
-            let mut tally = Tally::new(product, self.group);
-            let mut work = 0;
+        let judge_one = |tally: &mut Tally, positions: &[Vertex]| {
+            tally.clear();
+            if product.structure.fairness.permutations.is_some() {
+                let node = |member: usize| self.node(positions[member]);
+                let member = |node| positions.binary_search(&inside(node, positions)?).ok();
+                let frames = Frames::count(product, tally, positions.len(), node, member, budget)?;
+                file(tally, positions, Some(&frames));
+            } else if positions.len() > BLOCK {
+                judge_large(positions)?;
+            } else {
+                count(tally, positions);
+                file(tally, positions, None);
+            }
+            Ok(())
+        };
+        crate::digraph::blocks(0..components.count() as u32).try_for_each_init(new_tally, |tally, block| {
+            let mut meter = Meter::new(budget);
             for positions in block.map(|component| members.of(component)) {
-                match positions {
-                    &[only] if !self.may_stay(self.nodes[only as usize].vertex) => {}
-                    _ if positions.len() > BLOCK => judge_large(positions)?,
-                    _ => {
-                        tally.clear();
-                        count(&mut tally, positions);
-                        file(&tally, positions);
-                    }
+                if positions.len() > 1 || self.may_stay(self.node(positions[0])) {
+                    judge_one(tally, positions)?;
                 }
-                work += positions.len();
-                if work >= BLOCK {
-                    budget.check()?;
-                    work = 0;
-                }
+                meter.step(positions.len())?;
             }
             Ok(())
         })
     }
 
+    /// Whether `node` is a member that may have a step to itself.
     #[inline]
-    fn may_stay(&self, vertex: Vertex) -> bool {
-        self.product.repeats(vertex) || self.product.structure.graph.successors(vertex).contains(&vertex)
+    fn may_stay(&self, node: Node) -> bool {
+        let has_loop = || self.product.structure.graph.successors(node.vertex).contains(&node.vertex);
+        self.position(node).is_some() && (self.product.repeats(node.vertex) || has_loop())
     }
 }

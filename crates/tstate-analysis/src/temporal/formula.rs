@@ -38,7 +38,7 @@ pub enum Formula {
     Temporal(Option<Quantifier>, Modality, Vec<Formula>),
 }
 
-/// The conditions on single states that some formulas over one model contain, each once.
+/// The conditions on single states or steps that some formulas over one model contain, each once.
 #[derive(Debug, Default)]
 pub struct Atoms {
     list: Vec<Expression>,
@@ -59,6 +59,7 @@ impl Atoms {
     pub fn parse(&mut self, model: &dyn Model, logic: Logic, text: &str) -> Result<Formula, Error> {
         let shape = model.shape();
         let mut binder = Binder::new(model, &shape, ExpressionText(text));
+        binder.steps = logic == Logic::Ltl;
         let node = binder.parse()?;
         let formula = self.bind(&mut binder, logic, &node)?;
         let (warnings, watched) = binder.suspicions.finish(binder.source);

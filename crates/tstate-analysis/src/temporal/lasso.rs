@@ -7,6 +7,7 @@ use super::GraphPath;
 use super::fair_components::Region;
 use super::product::{Node, Product, Step};
 use super::tally::Tally;
+use super::threads::{first_frame, frame_after, path_to_pay};
 use crate::bits::Bits;
 use crate::digraph::{BLOCK, Vertex};
 
@@ -38,35 +39,59 @@ pub(super) fn lasso(
     let mut tally = Tally::new(product, group);
     let mut cycle = Vec::new();
     let mut at = entry;
-    tally.visit(entry.vertex);
+    let mut frame = first_frame(product);
+    let follows_ids = !frame.is_empty();
+    tally.visit(entry.vertex, &frame);
+    // Where ids change, the loop must be repeated to close. One round pays all that it owes, and so does each image of it.
     while at != entry || !tally.is_settled() {
-        let owing = tally.is_owing();
-        let ends = |step: Step| if owing { tally.gains_from(step) } else { step.to == entry };
-        let (_, leg) = search.path_to_step([at], inside, ends)?.expect("a fair component has all that a loop can owe");
-        for step in leg {
-            tally.take(step);
-            tally.visit(step.to.vertex);
+        let leg = if let Some(owed) = follows_ids.then(|| tally.owed_set()).flatten() {
+            path_to_pay(product, (at, &frame), owed, inside, budget)?
+        } else {
+            let owing = tally.owes_automaton() || tally.owes_fairness();
+            let ends = |step: Step| match owing {
+                true => tally.serves_automaton(step) || tally.serves_fairness(step),
+                false => step.to == entry,
+            };
+            search.path_to_step([at], inside, ends)?.map(|(_, leg)| leg)
+        };
+        for step in leg.expect("a fair component has all that a loop can owe") {
+            tally.take(step, &frame);
+            frame = frame_after(product, &frame, step);
+            tally.visit(step.to.vertex, &frame);
             cycle.push((at.vertex, step.edge));
             at = step.to;
         }
     }
     let sources = std::iter::once(start).chain(stem.iter().map(|step| step.to));
     let stem = sources.zip(&stem).map(|(source, step)| (source.vertex, step.edge)).collect();
-    Ok(Some(shortest_form(start.vertex, stem, cycle)))
+    Ok(Some(match follows_ids {
+        true => joined(start.vertex, stem, cycle),
+        false => shortest_form(start.vertex, stem, cycle, product.reads_steps),
+    }))
 }
 
 /// The vertex that a step leaves, and its edge.
 type Hop = (Vertex, Option<usize>);
 
-/// The same sequence of vertices and the same loop, without the extra rounds that only the automaton needed.
-fn shortest_form(start: Vertex, mut stem: Vec<Hop>, mut cycle: Vec<Hop>) -> GraphPath {
+/// The same sequence of vertices and the same loop, without the extra rounds that only the automaton needed. If that
+/// `reads_steps`, the sequence of edges stays too.
+fn shortest_form(start: Vertex, mut stem: Vec<Hop>, mut cycle: Vec<Hop>, reads_steps: bool) -> GraphPath {
     let len = cycle.len();
     let is_period = |&period: &usize| len.is_multiple_of(period) && cycle[period..] == cycle[..len - period];
     cycle.truncate((1..len).find(is_period).unwrap_or(len));
-    let shared = stem.iter().rev().zip(cycle.iter().rev().cycle()).take_while(|(a, b)| a.0 == b.0).count();
+    let shared = stem
+        .iter()
+        .rev()
+        .zip(cycle.iter().rev().cycle())
+        .take_while(|(a, b)| a.0 == b.0 && (!reads_steps || a.1 == b.1))
+        .count();
     stem.truncate(stem.len() - shared);
     let turn = shared % cycle.len();
     cycle.rotate_right(turn);
+    joined(start, stem, cycle)
+}
+
+fn joined(start: Vertex, stem: Vec<Hop>, cycle: Vec<Hop>) -> GraphPath {
     GraphPath {
         start,
         loop_start: Some(stem.len()),
@@ -112,7 +137,7 @@ impl<'a> Search<'a> {
         &mut self,
         starts: impl IntoIterator<Item = Node>,
         inside: impl Fn(Node) -> bool,
-        ends: impl Fn(Step) -> bool,
+        mut ends: impl FnMut(Step) -> bool,
     ) -> Result<Option<Path>, Stop> {
         let product = self.product;
         self.queue.drain(..).for_each(|(node, _)| self.seen.remove(product.number(node)));

@@ -8,7 +8,7 @@ use crate::bits::Bits;
 use crate::digraph::Vertex;
 
 /// A run is at `vertex`, which the automaton has yet to read in `state`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Node {
     pub vertex: Vertex,
     pub state: u32,
@@ -26,13 +26,17 @@ pub(super) struct Product<'a> {
     pub structure: Structure<'a>,
     pub automaton: &'a Automaton,
     stutter: bool,
+    /// Whether the automaton reads an atom about steps, so that its moves depend on the edge.
+    pub reads_steps: bool,
     /// The numbers that each automaton state takes up: one a vertex, in whole words.
     pub stride: usize,
 }
 
 impl<'a> Product<'a> {
     pub fn new(structure: Structure<'a>, automaton: &'a Automaton, stutter: bool) -> Self {
-        Self { structure, automaton, stutter, stride: structure.graph.vertex_count().next_multiple_of(64) }
+        let is_about_step = |literal: Literal| structure.edges_of(literal.atom()).is_some();
+        let reads_steps = !structure.step_atoms.is_empty() && automaton.literals().any(is_about_step);
+        Self { structure, automaton, stutter, reads_steps, stride: structure.graph.vertex_count().next_multiple_of(64) }
     }
 
     /// An empty set of nodes.
@@ -51,37 +55,58 @@ impl<'a> Product<'a> {
     }
 
     #[inline]
-    pub fn holds(&self, literal: Literal, vertex: Vertex) -> bool {
-        self.structure.atoms[literal.atom()].contains(vertex as usize) != literal.is_negative()
+    fn holds(&self, literal: Literal, vertex: Vertex, edge: Option<usize>) -> bool {
+        self.structure.is_true(literal.atom(), vertex, edge) != literal.is_negative()
+    }
+
+    /// Whether `literal` is about states, and true in `vertex`.
+    #[inline]
+    pub fn holds_at(&self, literal: Literal, vertex: Vertex) -> bool {
+        self.structure.edges_of(literal.atom()).is_none() && self.holds(literal, vertex, None)
+    }
+
+    /// Whether `literal` is about steps, and true on `step`.
+    #[inline]
+    pub fn holds_on(&self, literal: Literal, step: Step) -> bool {
+        // Only a repeat is judged by its vertex, which is also its target.
+        self.structure.edges_of(literal.atom()).is_some() && self.holds(literal, step.to.vertex, step.edge)
     }
 
     #[inline]
     pub fn repeats(&self, vertex: Vertex) -> bool {
-        self.stutter || self.structure.is_dead_end(vertex)
+        (self.stutter || self.structure.is_dead_end(vertex)) && self.structure.outside != Some(vertex)
     }
 
-    /// The states that the automaton can enter from `node`, each with the untils that every way there puts off.
-    ///
-    /// A loop can take each of those ways in turn, so one step stands for them all.
+    /// The [moves](Automaton::moves) from `node` along `edge`.
     #[inline]
-    pub fn moves(&self, node: Node) -> impl Iterator<Item = (u32, u64)> {
-        self.automaton.branches[node.state as usize].iter().filter_map(move |branch| {
-            let open = branch.options.iter().filter(|(guard, _)| guard.iter().all(|&l| self.holds(l, node.vertex)));
-            Some((branch.target, open.map(|(_, postponed)| *postponed).reduce(|a, b| a & b)?))
-        })
+    pub fn moves(&self, node: Node, edge: Option<usize>) -> impl Iterator<Item = (u32, u64)> {
+        self.automaton.moves(node.state, move |literal| self.holds(literal, node.vertex, edge))
     }
 
     /// Calls `visit` with each step from `node`. Edges come in the graph's order, and before a repeat.
     #[inline(always)]
     pub fn steps(&self, node: Node, mut visit: impl FnMut(Step)) {
         let graph = self.structure.graph;
-        for (state, postponed) in self.moves(node) {
+        if self.reads_steps {
+            return self.steps_by_edge(node, &mut visit);
+        }
+        for (state, postponed) in self.moves(node, None) {
             for (edge, &vertex) in graph.edges(node.vertex).zip(graph.successors(node.vertex)) {
                 visit(Step { edge: Some(edge), to: Node { vertex, state }, postponed });
             }
             if self.repeats(node.vertex) {
                 visit(Step { edge: None, to: Node { state, ..node }, postponed });
             }
+        }
+    }
+
+    #[inline(never)]
+    fn steps_by_edge(&self, node: Node, visit: &mut dyn FnMut(Step)) {
+        let graph = self.structure.graph;
+        for edge in graph.edges(node.vertex).map(Some).chain(self.repeats(node.vertex).then_some(None)) {
+            let vertex = edge.map_or(node.vertex, |edge| graph.target(edge));
+            self.moves(node, edge)
+                .for_each(|(state, postponed)| visit(Step { edge, to: Node { vertex, state }, postponed }));
         }
     }
 
@@ -95,7 +120,10 @@ impl<'a> Product<'a> {
         reached.extend(0..if waits { graph.vertex_count() } else { initial_count });
         reached.close(false, budget, |number, found| {
             let node = self.node(number);
-            for (state, _) in self.moves(node).filter(|&(state, _)| state != 0 || !waits) {
+            if self.reads_steps {
+                return self.steps_by_edge(node, &mut |step| found.push(self.number(step.to)));
+            }
+            for (state, _) in self.moves(node, None).filter(|&(state, _)| state != 0 || !waits) {
                 let number = |&vertex: &Vertex| self.number(Node { vertex, state });
                 found.extend(graph.successors(node.vertex).iter().map(number));
                 found.extend(self.repeats(node.vertex).then(|| number(&node.vertex)));

@@ -107,7 +107,8 @@ fn what_needs_the_whole_graph_is_refused_by_name() {
         ("attractors", "graph analysis"),
         ("cycles", "graph analysis"),
         ("symmetries", "graph analysis"),
-        ("check --ltl true", "LTL"),
+        ("check --ctl true", "CTL"),
+        ("check --ltl true --early", "lassos early"),
         ("check --ctl true", "CTL"),
         ("simulate", "simulation"),
     ] {

@@ -7,8 +7,9 @@ use std::time::Duration;
 use tstate::{Error, ErrorKind, Explorer, Report, System};
 use tstate_cluster::{Cluster, OnCluster};
 use tstate_core::Run;
+use tstate_core::outcome::Outcome;
 use tstate_core::peers::Peers;
-use tstate_core::search::{self, Plan, Searched};
+use tstate_core::search::{self, Plan};
 
 pub type Reported<S> = Result<Report<<S as System>::State>, Error>;
 
@@ -60,8 +61,8 @@ impl search::Cluster for Channels {
         &self,
         _: &Run,
         _: &Plan,
-        search: &mut dyn FnMut(&dyn Peers) -> Result<Searched, Error>,
-    ) -> Result<Searched, Error> {
+        search: &mut dyn FnMut(&dyn Peers) -> Result<Outcome, Error>,
+    ) -> Result<Outcome, Error> {
         search(self)
     }
 }

@@ -36,7 +36,7 @@ impl Counters<'_> {
     }
 
     fn needs_graph(&self) -> bool {
-        self.0.iter().any(|setting| *setting == Temporal || KINDS.contains(setting))
+        self.0.iter().any(|setting| [Temporal, Ctl].contains(setting) || KINDS.contains(setting))
     }
 
     /// A constraint's bound on the sum. It drops nothing where that would leave no answer.
@@ -107,13 +107,17 @@ fn explorer<'a>(system: &'a Counters, directory: &Path, peers: &'a Channels) -> 
         Symmetry => explorer.symmetry(),
         PartialOrder => explorer.partial_order(),
         Constraint => explorer.constraint(|state| sum(state) <= system.bound()),
-        Steps => explorer.declared_properties().step_invariant("grows", |before, _, after| sum(after) > sum(before)),
         View => explorer.view(["spare"], |state| State { spare: false, ..state.clone() }),
         DepthLimit => explorer.max_depth(100),
         StateLimit => explorer.max_states(100_000),
         Temporal => explorer.declared_properties().ltl("passes six", "F six"),
+        Ctl => explorer.declared_properties().ctl("can pass six", "EF six"),
+        EarlyLassos => explorer.early(),
         Fairness => explorer.weak_fair("inc(*)"),
-        Properties => explorer.declared_properties().invariant("not nine", |state| sum(state) != 9),
+        Properties => explorer
+            .declared_properties()
+            .invariant("not nine", |state| sum(state) != 9)
+            .step_invariant("grows", |before, _, after| sum(after) > sum(before)),
         DeclaredConstraint | LocalStates | GraphAnalysis | Simulation | Induction | Abstraction => explorer,
     };
     system.0.iter().fold(Explorer::new(system).threads(2).keep_going(), apply)
@@ -175,9 +179,9 @@ fn every_pair_of_settings_works_or_is_refused_by_name() {
         if pair.iter().all(|setting| KINDS.contains(setting)) {
             continue;
         }
-        // A formula or a step invariant is an added property.
-        let settings =
-            pair.into_iter().chain((pair.contains(&Temporal) || pair.contains(&Steps)).then_some(Properties));
+        // CTL is temporal, and a formula is an added property.
+        let has_formula = pair.contains(&Temporal) || pair.contains(&Ctl);
+        let settings = pair.into_iter().chain([Temporal, Properties].into_iter().filter(|_| has_formula));
         let expected = check(&settings.map(|setting| (setting, String::new())).collect::<Vec<_>>());
         let directory = tempfile::tempdir().unwrap();
         let ranks = Channels::between(if pair.contains(&Cluster) { 2 } else { 1 });

@@ -15,6 +15,7 @@ use crate::budget::Stop;
 use crate::checkpoint::{Checkpoints, StageReader};
 use crate::error::Error;
 use crate::key::{Key, Keys};
+use crate::outcome::Verdict;
 use crate::peers::garbled;
 use crate::run::{ROUND, Run};
 use crate::search_state::SearchState;
@@ -193,14 +194,15 @@ impl<'a> Engine<'a> {
         let plan = self.plan;
         let hits = &self.state.total.hits;
         let checks = || plan.checks.iter().zip(hits);
-        let violated = hits[plan.assertion_index()].is_some()
+        let formulas = self.run.lookout.and_then(|lookout| lookout.look(self.state.levels.states()));
+        let violated = formulas == Some(Verdict::Violated)
+            || hits[plan.assertion_index()].is_some()
             || checks().any(|(check, hit)| check.kind == CheckKind::Invariant && hit.is_some());
         if hits[plan.fault_index()].is_some() || violated && !self.run.options.keep_going {
             return Some(Stop::Violation);
         }
-        let wants_every_state = plan.checks.is_empty()
-            || plan.exhaustive
-            || plan.keep_states
+        let wants_every_state = plan.exhaustive
+            || formulas.is_none() && (plan.checks.is_empty() || plan.precedes_graph)
             || plan.awaits_assertions(self.run.model, self.run.options.keep_going, hits);
         (!wants_every_state && checks().all(|(_, hit)| hit.is_some())).then_some(Stop::Decided)
     }

@@ -14,7 +14,7 @@ mod rounds;
 mod simulation;
 mod tracer;
 
-pub use self::phases::{Cluster, Searched};
+pub use self::phases::Cluster;
 pub use self::plan::{Check, CheckKind, Plan};
 pub use self::simulation::Walks;
 pub use self::tracer::changed_its_mind;

@@ -13,7 +13,6 @@ use crate::peers::Peers;
 use crate::progress::Phase;
 use crate::run::Run;
 use crate::search_state::SearchState;
-use crate::store::Visited;
 
 /// A way to reach the other processes.
 pub trait Cluster {
@@ -23,21 +22,13 @@ pub trait Cluster {
         &self,
         run: &Run,
         plan: &Plan,
-        search: &mut dyn FnMut(&dyn Peers) -> Result<Searched, Error>,
-    ) -> Result<Searched, Error>;
-}
-
-/// The result of [`Run::search`].
-pub struct Searched {
-    /// The figures and findings.
-    pub outcome: Outcome,
-    /// Every state, if the plan asked, and the search was complete, exact and all in this process's memory.
-    pub visited: Option<Visited>,
+        search: &mut dyn FnMut(&dyn Peers) -> Result<Outcome, Error>,
+    ) -> Result<Outcome, Error>;
 }
 
 impl Run<'_> {
     /// Explores the model, and finds the traces.
-    pub fn search(&self, plan: &Plan) -> Result<Searched, Error> {
+    pub fn search(&self, plan: &Plan) -> Result<Outcome, Error> {
         let checkpoint = &self.options.checkpoint;
         if checkpoint.directory.is_none() && (checkpoint.resume || checkpoint.every.is_some()) {
             let message = "resuming, or an interval between checkpoints, needs a checkpoint directory";
@@ -62,7 +53,7 @@ impl Run<'_> {
             |(directory, identity)| Checkpoints::open(self, directory, identity, &plan.constraints, plan.checks.len());
         let mut checkpoints = checkpoint.directory.as_deref().zip(identity.ok().flatten()).map(open).transpose()?;
         let state = SearchState::new(self, plan.checks.len())?;
-        let mut engine = Engine::new(self, plan, if plan.keep_states { state } else { state.sharing_parts(self) });
+        let mut engine = Engine::new(self, plan, state.sharing_parts(self));
         engine.limiter.stop = stop;
         let stopped_by = engine.search(checkpoints.as_mut())?;
         let resumed = checkpoints.as_ref().is_some_and(|checkpoints| checkpoints.resumed);
@@ -90,13 +81,10 @@ impl Run<'_> {
             // The union bound over all pairs of states.
             outcome.collision_probability = Some(((outcome.levels.states() as f64).powi(2) / 2f64.powi(65)).min(1.0));
         }
-        let whole = stopped_by.is_none() && shards.spills == 0 && self.peers.count() == 1;
-        // Otherwise the states are freed here, before a trace needs their memory.
-        drop((current, workers));
-        let visited = Some(shards).filter(|_| plan.keep_states && whole && self.options.store == Store::Exact);
-        let visited = visited.map(|shards| shards.freeze());
+        // Freed here, before a trace needs their memory.
+        drop((current, workers, shards));
         outcome.findings = Evidence { run: self, plan, tally: &tally, notes: &notes, outcome: &outcome }.findings()?;
         self.stamp(&mut outcome);
-        Ok(Searched { outcome, visited })
+        Ok(outcome)
     }
 }

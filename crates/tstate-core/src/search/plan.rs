@@ -35,8 +35,8 @@ pub struct Plan<'a> {
     pub visitor: Option<Probe<'a>>,
     /// Whether to go on when every check has its verdict.
     pub exhaustive: bool,
-    /// Whether the visited set is wanted afterwards.
-    pub keep_states: bool,
+    /// Whether a state graph follows, for which the search must not end just because its checks are decided.
+    pub precedes_graph: bool,
     /// The conditions that bound the model. A checkpoint notes what they make of some states.
     pub constraints: Vec<Probe<'a>>,
     /// Whatever else decides which states there are or what is asked of them, as (what it is, its value). A checkpoint

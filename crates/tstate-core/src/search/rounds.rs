@@ -166,7 +166,8 @@ impl Round<'_> {
         let depth = state.levels.depth();
         let depth_left = self.run.options.max_depth.map_or(u64::MAX, |most| most - depth);
         let earlier_hit = || state.tally.hits.iter().flatten().any(|hit| hit.depth == depth);
-        states > 0 && depth_left > u64::from(self.run.options.skip_last_level) && !earlier_hit()
+        let is_due = self.run.lookout.is_some_and(|lookout| lookout.due() <= state.levels.states());
+        states > 0 && depth_left > u64::from(self.run.options.skip_last_level) && !earlier_hit() && !is_due
     }
 
     /// Goes from level to level on this thread, with no lock, buffer or page, for as long as they are narrow and

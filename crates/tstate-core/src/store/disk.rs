@@ -23,6 +23,7 @@ pub const MIN_BLOCK_BYTES: usize = 4096;
 /// The memory that it takes to keep track of a block, with the slack of the lists that do so.
 const INDEX_BYTES: usize = 112;
 
+/// A spill file.
 pub struct Disk {
     file: File,
     directory: PathBuf,
@@ -48,7 +49,12 @@ pub struct Block {
 }
 
 impl Disk {
-    pub fn create(directory: &Path, pool: &Arc<Pool>, budget: &Budget) -> Result<Arc<Self>, Error> {
+    /// A file in `directory` for a phase that has no store.
+    pub fn alone(directory: &Path, budget: &Budget) -> Result<Arc<Self>, Error> {
+        Self::create(directory, &Pool::new(MIN_BLOCK_BYTES, usize::MAX, false, budget), budget)
+    }
+
+    pub(crate) fn create(directory: &Path, pool: &Arc<Pool>, budget: &Budget) -> Result<Arc<Self>, Error> {
         let file = std::fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory));
         let file = file.map_err(|cause| {
             Error::new(ErrorKind::Input, format!("cannot spill to {}: {cause}", directory.display()))
@@ -64,10 +70,11 @@ impl Disk {
         }))
     }
 
-    pub fn block_bytes(&self) -> usize {
+    pub(crate) fn block_bytes(&self) -> usize {
         self.block_bytes
     }
 
+    /// Adds a block.
     pub fn write(self: &Arc<Self>, bytes: &[u8]) -> Result<Block, Error> {
         let mut space = self.space.lock();
         let reused = if (1..=self.block_bytes).contains(&bytes.len()) { space.free.pop() } else { None };

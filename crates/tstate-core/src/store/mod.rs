@@ -1,7 +1,6 @@
 //! The visited set: shards that each grow, spill and find new states alone.
 
 mod disk;
-mod frozen;
 pub(crate) mod list;
 pub(crate) mod pages;
 pub(crate) mod parts;
@@ -22,8 +21,7 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-pub(crate) use self::disk::Disk;
-pub use self::frozen::Visited;
+pub use self::disk::{Block, Disk};
 use self::list::KeyList;
 use self::pages::Pool;
 use self::parts::Parts;
@@ -181,11 +179,5 @@ impl Shards {
             self.each(threads, |shard| shard.spill(disk))?;
         }
         Ok(self.pool.used_bytes() <= 3 * quarter && !self.pool.is_full())
-    }
-
-    /// The set of a search that never spilled.
-    pub fn freeze(self) -> Visited {
-        let unwrap = |shard: CachePadded<Mutex<Shard>>| shard.into_inner().into_inner();
-        Visited::new(self.router, self.shards.into_iter().map(|shard| unwrap(shard).set))
     }
 }

@@ -73,14 +73,6 @@ impl KeySet {
         self.fingerprints.insert(self.router.route_head(head).1)
     }
 
-    #[inline]
-    pub fn prefetch(&self, key: Key, head: u64) {
-        match key {
-            Key::Word(word) => self.words.prefetch(self.router.route_word(word).1),
-            Key::Wide(_) => self.wide.prefetch(head),
-        }
-    }
-
     /// In an exact set, a number that no other member has, until the set changes.
     #[inline]
     pub fn place_of(&self, key: Key, head: u64) -> Option<usize> {
@@ -88,11 +80,6 @@ impl KeySet {
             Key::Word(word) => self.words.place_of(self.router.route_word(word).1),
             Key::Wide(_) => Some(self.words.places() + self.wide.place_of(head, key)?),
         }
-    }
-
-    /// One more than the greatest place.
-    pub fn places(&self) -> usize {
-        self.words.places() + self.wide.places()
     }
 
     pub fn words(&self) -> Vec<u64> {

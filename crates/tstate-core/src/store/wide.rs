@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::list::KeyList;
 use super::pages::Pool;
-use super::table::{Lookup, Table, slots};
+use super::table::{Lookup, Table};
 use super::vector::prefetch;
 use super::words::PREFETCH_DISTANCE;
 use crate::key::Key;
@@ -32,11 +32,6 @@ impl WideSet {
 
     pub fn size_bytes(&self) -> usize {
         self.table.size_bytes() + self.record_bytes
-    }
-
-    /// One more than the greatest place that [`WideSet::place_of`] can give.
-    pub fn places(&self) -> usize {
-        self.table.buckets() * slots(WIDTH)
     }
 
     pub fn clear(&mut self) {

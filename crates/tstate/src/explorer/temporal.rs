@@ -32,7 +32,7 @@ use crate::any_model::Explorable;
 /// ```
 ///
 /// Formulas and actions are read when the run starts, so that is when a mistake in one gives an error. They need the
-/// exact store and the whole state graph in memory, which all the formulas of a run share.
+/// exact store, and a state graph, which the formulas of a run share.
 impl<S: Explorable> Explorer<'_, S> {
     /// Checks that an LTL formula, as text or a [`Formula`](crate::Formula), is true on every fair run. A dead end
     /// repeats for ever. A violation comes with a fair lasso.
@@ -59,6 +59,27 @@ impl<S: Explorable> Explorer<'_, S> {
     /// taken finitely often.
     pub fn strong_fair(mut self, actions: impl Into<String>) -> Self {
         self.job.fairness.push(Fairness { strong: true, actions: actions.into() });
+        self
+    }
+
+    /// Looks for lassos during the search, and ends it once every formula is decided and one is violated. A violation
+    /// near the start is then found at once, however large the model.
+    pub fn early(mut self) -> Self {
+        self.job.early = true;
+        self
+    }
+
+    /// Makes LTL judge only the fair runs that never leave the constraint. A step that it drops still counts as
+    /// enabled. If there is no such run, the verdict is unknown.
+    pub fn within_constraint(mut self) -> Self {
+        self.job.within_constraint = true;
+        self
+    }
+
+    /// Checks formulas as if the graph did not fit in memory, so that tests can do that with small ones.
+    #[doc(hidden)]
+    pub fn streamed(mut self) -> Self {
+        self.job.streamed = true;
         self
     }
 

@@ -83,7 +83,7 @@ impl<'g, S> Symmetries<'g, S> {
         let colour = |state: S| preserve.colourings.iter_mut().fold(0, |earlier, refine| refine(earlier, &state));
         let colours: Option<Vec<u32>> =
             is_coloured.then(|| stored.digraph().vertices().map(|vertex| source.state(vertex)).map(colour).collect());
-        let label = |edge: usize| u64::from(stored.graph.labels[edge]);
+        let label = |edge: usize| u64::from(stored.graph.labels.get(edge));
         let keep = Keep {
             labels: preserve.labels.then_some(&label),
             initial_count: if preserve.initial_states { stored.graph.initial } else { 0 },

@@ -10,7 +10,7 @@ use crate::oracle::{Path, check_lasso, replay, with_fair_run};
 
 const FORMULAS_PER_GRAPH: usize = 6;
 
-fn random_graph(random: &mut Rng) -> (Graph, u32) {
+pub fn random_graph(random: &mut Rng) -> (Graph, u32) {
     let count = random.u32(1..=6);
     let [a0, a1, b0, b1] = [("a", 0), ("a", 1), ("b", 0), ("b", 1)].map(|label| Some(Action::new(label)));
     let c = Some(Action::new("c"));
@@ -40,10 +40,10 @@ fn random_graph(random: &mut Rng) -> (Graph, u32) {
     (graph, count)
 }
 
-struct Generator<'a> {
-    graph: &'a Graph,
-    count: u32,
-    random: &'a mut Rng,
+pub struct Generator<'a> {
+    pub graph: &'a Graph,
+    pub count: u32,
+    pub random: &'a mut Rng,
 }
 
 /// A CTL formula whose outermost operator is temporal: whether it is existential, and its path formula.
@@ -95,7 +95,7 @@ impl Generator<'_> {
         (build(left.0, right.0), Path::Apply(operator, vec![left.1, right.1]))
     }
 
-    fn ltl(&mut self, size: usize) -> (Formula, Path) {
+    pub fn ltl(&mut self, size: usize) -> (Formula, Path) {
         if size == 0 { self.leaf() } else { self.apply(size, Self::ltl) }
     }
 
@@ -120,7 +120,7 @@ impl Generator<'_> {
     }
 }
 
-fn verdict(holds: bool) -> Verdict {
+pub fn verdict(holds: bool) -> Verdict {
     if holds { Verdict::Holds } else { Verdict::Violated }
 }
 
@@ -162,14 +162,14 @@ fn check_path(graph: &Graph, count: u32, sought: &Path, trace: &Trace<u32>) -> R
 #[test]
 fn ctl_agrees_with_the_oracle_and_every_path_shows_its_verdict() {
     let mut paths = 0;
-    for seed in 0..2000 {
+    for seed in 0..3000 {
         let random = &mut Rng::with_seed(seed);
         let (graph, count) = random_graph(random);
         let mut generator = Generator { graph: &graph, count, random };
         let formulas: Vec<_> = (1..=FORMULAS_PER_GRAPH).map(|size| generator.ctl(size)).collect();
         let explorer =
             formulas.iter().fold(graph.explorer(), |explorer, (text, ..)| explorer.ctl(text.to_string(), text));
-        let report = explorer.run().unwrap();
+        let report = if seed % 2 == 0 { explorer } else { explorer.streamed() }.run().unwrap();
         for ((formula, states, outermost), found) in formulas.iter().zip(report.properties()) {
             let holds = graph.initial.iter().all(|state| states.contains(state));
             let context = || format!("seed {seed}: {formula} in {graph:?}");

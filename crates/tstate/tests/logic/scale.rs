@@ -6,9 +6,9 @@ use tstate_analysis::expression::MAX_NESTING;
 use crate::graph::Graph;
 
 /// Counters that each wrap round, and that their own processes advance.
-struct Wheels {
-    count: u32,
-    size: u32,
+pub struct Wheels {
+    pub count: u32,
+    pub size: u32,
 }
 
 impl Wheels {
@@ -33,7 +33,7 @@ impl System for Wheels {
     }
 }
 
-fn explorer(wheels: &Wheels) -> Explorer<'_, Wheels> {
+pub fn explorer(wheels: &Wheels) -> Explorer<'_, Wheels> {
     Explorer::new(wheels)
         .proposition("home", |&state| wheels.position(state, 0) == 0)
         .proposition("away", |&state| wheels.position(state, 1) == 5)
@@ -105,6 +105,59 @@ fn a_loop_serves_more_than_64_assumptions() {
         let processes = report.assert_violated("it").steps()[1..].iter().map(|step| step.action().unwrap().process());
         assert!(processes.eq((0..200).map(Some)));
     }
+}
+
+#[test]
+fn thousands_of_assumptions_and_conditions_are_judged() {
+    const COUNT: u32 = 3000;
+    struct Labelled;
+    impl System for Labelled {
+        type State = u32;
+
+        fn init(&self, out: &mut Sink<u32>) {
+            out.push(0);
+        }
+
+        fn succ(&self, &state: &u32, out: &mut Sink<u32>) {
+            out.step(format!("l{state}"), (state + 1) % COUNT);
+            out.step("wait", state);
+        }
+
+        fn declare<'a>(&'a self, spec: &mut tstate::Spec<'a, u32>) {
+            (0..=COUNT).for_each(|label| _ = spec.action(format!("l{label}")));
+            spec.action("wait");
+        }
+    }
+    let fair = |count| (0..count).fold(Explorer::new(&Labelled), |all, label| all.weak_fair(format!("l{label}")));
+    let each = |count, operators: &str| joined(count, " && ", |label| format!("{operators} enabled(l{label})"));
+    let explorer = fair(COUNT).ltl("returns", "G F state == 0").ltl("stays", "F G state == 0");
+    let explorer = explorer.ctl("live", each(3000, "AG EF")).ctl("one more", each(3001, "EF"));
+    let report = explorer.ctl("stable", joined(3001, " || ", |label| format!("AG !enabled(l{label})"))).run().unwrap();
+    let holds: Vec<_> = report.properties().iter().map(|found| found.verdict() == Verdict::Holds).collect();
+    assert_eq!(holds, [true, false, true, false, true]);
+    assert_eq!(report.assert_violated("stays").steps().len(), 3001);
+    let report = fair(COUNT - 1).ltl("returns", "G F state == 0").run().unwrap();
+    assert_eq!(report.assert_violated("returns").loop_start(), Some(2999));
+}
+
+#[test]
+fn an_early_lasso_ends_the_search_and_is_the_same_at_any_thread_count() {
+    let wheels = Wheels { count: 9, size: 9 };
+    let run = |threads| {
+        let report = explorer(&wheels).threads(threads).weak_fair("turn").early().ltl("it", "G F away").run().unwrap();
+        assert_eq!(report.stopped_by(), Some(Stop::Violation));
+        (report.states(), report.assert_violated("it").clone())
+    };
+    let alone = run(1);
+    assert!(alone.0 < 500_000 && run(3) == alone, "{}", alone.0);
+
+    let ring = |threads| Explorer::new(&Ring(5000)).threads(threads).early().ltl("it", "G state != 7").run().unwrap();
+    assert_eq!((ring(1).stopped_by(), ring(2).assert_violated("it").steps().len()), (None, 5000));
+    let wheels = Wheels { count: 4, size: 7 };
+    let explorer = || explorer(&wheels).early().weak_fair("turn(*)").ltl("holds", "G F home");
+    assert_eq!(explorer().run().unwrap().assert_holds().states(), 2401);
+    let report = explorer().ltl("violated", "F G home").run().unwrap();
+    assert!(report.properties().iter().all(|found| found.verdict().to_string() == found.name()), "{report}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod classes;
 mod declarations;
 mod expressions;
+mod liveness;
 mod pitfalls;
 mod random;
 mod steps;

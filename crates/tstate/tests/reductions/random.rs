@@ -7,15 +7,15 @@ use tstate::{Explorer, Footprints, Pack, Report, Sink, Spec, Symmetric, System, 
 
 use crate::systems::assert_replays;
 
-const PLACES: u8 = 4;
+pub const PLACES: u8 = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
-struct State {
+pub struct State {
     #[symmetric(index = "process")]
-    pc: Vec<u8>,
+    pub pc: Vec<u8>,
     #[symmetric(id = "process")]
-    owner: Option<u8>,
-    shared: [u8; 2],
+    pub owner: Option<u8>,
+    pub shared: [u8; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -45,18 +45,18 @@ struct Rule {
     effect: Effect,
 }
 
-struct Processes {
-    count: usize,
+pub struct Processes {
+    pub count: usize,
     ring: bool,
     rules: Vec<Rule>,
     /// The values of `shared` that fail an assertion.
-    forbidden: Option<[u8; 2]>,
+    pub forbidden: Option<[u8; 2]>,
     /// Whether a rule has one footprint for all processes, and leaves its guard to `reads`.
     coarse: bool,
 }
 
 impl Processes {
-    fn new(random: &mut Rng) -> Self {
+    pub fn new(random: &mut Rng) -> Self {
         let rule = |number: u8| Rule {
             from: number % PLACES,
             to: (0..random.u8(1..=5).div_ceil(4)).map(|_| (number + random.u8(1..=2)) % PLACES).collect(),

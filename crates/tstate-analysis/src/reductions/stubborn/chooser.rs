@@ -140,10 +140,9 @@ impl<'a> Chooser<'a> {
         Self { stubborn, steps: Vec::new(), seeds: Vec::new(), set, best: Vec::new() }
     }
 
-    /// Clears `kept` for each of the cursor's `successors` that can wait.
-    pub fn choose(&mut self, cursor: &dyn Cursor, successors: &Successors, kept: &mut [bool]) -> Result<(), Error> {
-        let Self { stubborn: Stubborn { model, relations, goals, keeps_everything, .. }, steps, seeds, set, best } =
-            self;
+    /// Starts an empty set for the state that has `successors`.
+    fn start(&mut self, successors: &Successors) -> Result<(), Error> {
+        let Self { stubborn: Stubborn { model, relations, .. }, steps, set, .. } = self;
         set.go_back(Mark::default());
         set.enabled.truncate(0);
         set.tried.truncate(0);
@@ -151,7 +150,45 @@ impl<'a> Chooser<'a> {
         for &label in &successors.actions {
             set.enabled.insert(*steps.push_mut(relations.action_of(*model, label)?));
         }
+        Ok(())
+    }
 
+    /// Clears `kept` for the successors outside a set whose enabled actions are not `visible`, and of which one stays
+    /// enabled whatever the other actions do.
+    pub fn choose_invisible(
+        &mut self,
+        cursor: &dyn Cursor,
+        successors: &Successors,
+        visible: &[bool],
+        kept: &mut [bool],
+    ) -> Result<(), Error> {
+        self.start(successors)?;
+        let Self { stubborn: Stubborn { relations, keeps_everything, .. }, steps, set, best, .. } = self;
+        best.clone_from(&set.enabled.list);
+        // A closure gives up when it meets an action that was tried.
+        best.iter().filter(|&&action| visible[action]).for_each(|&action| _ = set.tried.insert(action));
+        for position in 0..set.enabled.list.len() {
+            let key = set.enabled.list[position];
+            if best.len() == 1 || *keeps_everything || visible[key] {
+                continue;
+            }
+            set.enabled_members.insert(key);
+            set.add(&relations.actions[key].disablers);
+            if set.close(Mark::default(), best.len(), cursor) {
+                best.clone_from(&set.enabled_members.list);
+            }
+            set.go_back(Mark::default());
+            set.tried.insert(key);
+        }
+        best.iter().for_each(|&action| _ = set.enabled_members.insert(action));
+        kept.iter_mut().zip(&*steps).for_each(|(kept, &action)| *kept = set.enabled_members.has[action]);
+        Ok(())
+    }
+
+    /// Clears `kept` for each of the cursor's `successors` that can wait.
+    pub fn choose(&mut self, cursor: &dyn Cursor, successors: &Successors, kept: &mut [bool]) -> Result<(), Error> {
+        self.start(successors)?;
+        let Self { stubborn: Stubborn { relations, goals, keeps_everything, .. }, steps, seeds, set, best } = self;
         if *keeps_everything {
             return Ok(());
         }

@@ -93,7 +93,40 @@ impl Goal {
 
     /// Whether a seed of this goal may be an action that is to be enabled, not one that is to be taken.
     pub fn asks_enabled(&self) -> bool {
-        matches!(self, Self::Truth(condition, _) if condition.asks_enabled())
+        self.leaves().any(|leaf| matches!(leaf, Condition::Enabled(..)))
+    }
+
+    /// The operands of its condition that have none themselves.
+    fn leaves(&self) -> impl Iterator<Item = &Condition> {
+        let mut pending = Vec::from_iter(if let Self::Truth(condition, _) = self { Some(condition) } else { None });
+        std::iter::from_fn(move || {
+            loop {
+                match pending.pop()? {
+                    Condition::Not(operand) => pending.push(operand),
+                    Condition::Chain(_, operands) => pending.extend(operands),
+                    leaf => return Some(leaf),
+                }
+            }
+        })
+    }
+
+    /// Whether its condition reads `dead`, which any action may change.
+    pub fn asks_dead(&self) -> bool {
+        self.leaves().any(|leaf| matches!(leaf, Condition::Dead))
+    }
+
+    /// Adds the actions that may change any other part of its condition.
+    pub fn add_changers(&self, relations: &Relations, groups: &mut Vec<ActionSet>) {
+        for leaf in self.leaves() {
+            match leaf {
+                Condition::Atom(_, flippers) => groups.extend(flippers),
+                Condition::Enabled(_, actions) => {
+                    let actions = relations.groups[*actions].iter().map(|&action| &relations.actions[action]);
+                    groups.extend(actions.flat_map(Related::switchers));
+                }
+                _ => {}
+            }
+        }
     }
 
     /// A number that is greater in a state that is nearer to this goal.
@@ -122,15 +155,6 @@ impl Condition {
                 Self::Chain(matches!(expr, Expr::Or(_)), operands.collect())
             }
             _ => Self::Atom(expr.clone(), Self::flippers(expr, relations)),
-        }
-    }
-
-    fn asks_enabled(&self) -> bool {
-        match self {
-            Self::Enabled(..) => true,
-            Self::Atom(..) | Self::Dead => false,
-            Self::Not(operand) => operand.asks_enabled(),
-            Self::Chain(_, operands) => operands.iter().any(Self::asks_enabled),
         }
     }
 
@@ -210,7 +234,7 @@ fn movers(terms: &[(&Expr, i128)], relations: &mut Relations) -> [ActionSet; 2] 
     let support: Vec<_> = terms.iter().flat_map(|(term, _)| relations.support(term)).collect();
     let mut groups = vec![relations.writers(&support)];
     for (_, action) in matching(terms.iter().flat_map(|(term, _)| term.actions()), relations) {
-        groups.extend(action.needs.iter().map(|need| need.enablers).chain(action.disablers.iter().copied()));
+        groups.extend(action.switchers());
     }
     groups.sort_unstable();
     groups.dedup();

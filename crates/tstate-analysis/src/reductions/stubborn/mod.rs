@@ -79,6 +79,20 @@ impl<'a> Stubborn<'a> {
         Ok(stubborn)
     }
 
+    /// For each action, whether it may change a condition that a goal is about.
+    pub fn visible(&self) -> Vec<bool> {
+        let mut groups = Vec::new();
+        self.goals.iter().for_each(|(_, goal)| goal.add_changers(&self.relations, &mut groups));
+        groups.sort_unstable();
+        groups.dedup();
+        let mut visible = vec![false; self.relations.actions.len()];
+        groups.iter().flat_map(|&group| &self.relations.groups[group]).for_each(|&action| visible[action] = true);
+        if self.goals.iter().any(|(_, goal)| goal.asks_dead()) {
+            visible.fill(true);
+        }
+        visible
+    }
+
     pub fn chooser(&self) -> Chooser<'_> {
         Chooser::new(self)
     }

@@ -48,6 +48,13 @@ pub struct Related {
     pub disablers: Vec<ActionSet>,
 }
 
+impl Related {
+    /// The actions that might enable or disable it.
+    pub fn switchers(&self) -> impl Iterator<Item = ActionSet> {
+        self.needs.iter().map(|need| need.enablers).chain(self.disablers.iter().copied())
+    }
+}
+
 pub struct Need {
     pub test: Test,
     /// The actions that might make it true.

@@ -13,7 +13,8 @@ use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::reductions::symmetric::{Renaming, Signer, Sort, mix};
 use tstate_core::reductions::{Reducible, Renamer};
 
-use super::group::{Permutation, class_size, id_count, invert};
+use super::group::{Permutation, class_size, id_count};
+use super::subgroup::Subgroup;
 use crate::reductions::sample::wrong;
 
 /// How many representatives a thread remembers. That saves time, and changes no result.
@@ -66,12 +67,15 @@ pub struct Canonicaliser<'a> {
     renamer: Box<dyn Renamer + 'a>,
     sorts: &'a [Sort],
     rings: Vec<Range<usize>>,
+    /// The classes of ids that may be exchanged. The id at each position is renamed to the one that is there in this.
+    classes: Partition,
     root: Partition,
     /// Representatives, by their heads.
     recent: AHashMap<u64, OwnedKey>,
     occurrences: Vec<(usize, u64)>,
     signatures: Vec<u64>,
     new_of: Vec<usize>,
+    old_of: Vec<usize>,
 }
 
 /// The renamer's state under `renaming`.
@@ -82,12 +86,30 @@ pub fn renamed<'r>(renamer: &'r mut dyn Renamer, renaming: &Renaming) -> Result<
 
 impl<'a> Canonicaliser<'a> {
     pub fn new(declared: &'a dyn Reducible) -> Self {
-        let renamer = declared.renamer();
+        Self::within(declared, &Subgroup::whole(declared.sorts()))
+    }
+
+    /// For the classes of states under `subgroup`.
+    pub fn within(declared: &'a dyn Reducible, subgroup: &Subgroup) -> Self {
         let sorts = declared.sorts();
-        let count = id_count(declared.sorts());
-        let rings = sorts.iter().filter(|sort| sort.ring && sort.ids.len() > 1).map(|sort| sort.ids.clone()).collect();
-        let (root, recent, occurrences) = Default::default();
-        Self { renamer, sorts, rings, root, recent, occurrences, signatures: vec![0; count], new_of: vec![0; count] }
+        let count = id_count(sorts);
+        let (order, cells) = subgroup.cells(sorts);
+        let mut colours = vec![0; count];
+        for Sort { ids, .. } in &cells {
+            order[ids.clone()].iter().for_each(|&id| colours[id] = ids.start);
+        }
+        Self {
+            renamer: declared.renamer(),
+            sorts,
+            rings: cells.into_iter().filter(|cell| cell.ring && cell.ids.len() > 1).map(|cell| cell.ids).collect(),
+            classes: Partition { order, colours, rings_turned: 0 },
+            root: Partition::default(),
+            recent: AHashMap::new(),
+            occurrences: Vec::new(),
+            signatures: vec![0; count],
+            new_of: vec![0; count],
+            old_of: vec![0; count],
+        }
     }
 
     pub fn representative(&mut self, key: Key) -> Result<OwnedKey, Error> {
@@ -112,25 +134,32 @@ impl<'a> Canonicaliser<'a> {
     ) -> Result<u128, Error> {
         let own = self.least(source)?;
         for key in successors {
-            if key == source { out.push(own.key.key()) } else { self.push_representative(key, out)? }
+            if key == source { out.push(own.key.key()) } else { _ = self.fold(key, out)? }
         }
         Ok(if self.sorts.is_empty() { 0 } else { class_size(self.sorts, &own.automorphisms) })
     }
 
-    fn push_representative(&mut self, key: Key, out: &mut Keys) -> Result<(), Error> {
+    /// Appends the representative of `key` to `out`, and gives what each id becomes there. That depends on `key` alone.
+    pub fn fold(&mut self, key: Key, out: &mut Keys) -> Result<&[usize], Error> {
         if self.sorts.is_empty() || !self.rings.is_empty() {
-            out.push(self.least(key)?.key.key());
-            return Ok(());
+            let least = self.least(key)?;
+            out.push(least.key.key());
+            self.name(&least.order);
+            return Ok(&self.new_of);
         }
         let mut root = self.start(key);
         // Many steps lead to one class, so sorting alone often gives a representative whose ties were tested before.
-        invert(&root.order, &mut self.new_of);
-        let renaming = Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: &root.order };
+        self.name(&root.order);
+        let renaming = Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: &self.old_of };
         let sorted = renamed(&mut *self.renamer, &renaming)?;
         if root.is_discrete() || self.recent.get(&sorted.head()).is_some_and(|known| known.key() == sorted) {
             out.push(sorted);
         } else {
-            let key = self.search(&mut root)?.key;
+            let sorted = sorted.owned();
+            let sorting = root.order.clone();
+            let Least { key, order, .. } = self.search(&mut root)?;
+            // The same as if the representative had been remembered.
+            self.name(if key == sorted { &sorting } else { &order });
             out.push(key.key());
             if self.recent.len() == RECENT {
                 self.recent.clear();
@@ -138,7 +167,7 @@ impl<'a> Canonicaliser<'a> {
             self.recent.insert(key.key().head(), key);
         }
         self.root = root;
-        Ok(())
+        Ok(&self.new_of)
     }
 
     fn least(&mut self, key: Key) -> Result<Least, Error> {
@@ -164,12 +193,8 @@ impl<'a> Canonicaliser<'a> {
     fn start(&mut self, key: Key) -> Partition {
         self.renamer.load(key);
         let mut root = std::mem::take(&mut self.root);
-        root.order.clear();
-        root.colours.clear();
-        for Sort { ids, .. } in self.sorts {
-            root.order.extend(ids.clone());
-            root.colours.resize(ids.end, ids.start);
-        }
+        root.order.clone_from(&self.classes.order);
+        root.colours.clone_from(&self.classes.colours);
         self.refine(&mut root);
         root
     }
@@ -211,10 +236,19 @@ impl<'a> Canonicaliser<'a> {
         }
     }
 
-    /// The state in which each id is renamed to its position in `order`.
+    /// Sets the renaming that gives each id the name of its position in `order`.
+    #[inline]
+    fn name(&mut self, order: &[usize]) {
+        for (&id, &name) in order.iter().zip(&self.classes.order) {
+            self.new_of[id] = name;
+            self.old_of[name] = id;
+        }
+    }
+
+    /// The state under that renaming.
     fn in_order(&mut self, order: &[usize]) -> Result<Key<'_>, Error> {
-        invert(order, &mut self.new_of);
-        renamed(&mut *self.renamer, &Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: order })
+        self.name(order);
+        renamed(&mut *self.renamer, &Renaming { sorts: self.sorts, new_of: &self.new_of, old_of: &self.old_of })
     }
 
     /// Unties the cells whose order makes no difference, up to the first where it does.

@@ -10,9 +10,9 @@ use tstate_core::Error;
 use tstate_core::model::guard;
 use tstate_core::pack::Shape;
 use tstate_core::reductions::Reducible;
-use tstate_core::reductions::symmetric::{Place, Renaming};
+use tstate_core::reductions::symmetric::{Place, Renaming, Sort};
 
-use super::group::{generators, id_count};
+use super::group::{Permutation, generators};
 use crate::expression::{ActionPattern, Comparison, Domain, Expr, Field, Index, Process, Quantified, Variable};
 use crate::reductions::sample::unsupported;
 
@@ -38,19 +38,24 @@ fn objection(declared: &dyn Reducible, tree: &Expr) -> Result<(), String> {
             ))
         });
     }
-    let identity: Vec<_> = (0..id_count(sorts)).collect();
-    let renaming = Renaming { sorts, new_of: &identity, old_of: &identity };
-    let original = Writer { declared, renaming, processes: sorts[0].name, variables: Vec::new() }.form(tree)?;
+    let original = forms(declared, tree, &Permutation::new(sorts, |_| {}))?;
     for generator in generators(sorts) {
-        // A label does not say which sort its process is, so the expression must pass whichever it is.
-        for processes in sorts.iter().map(|sort| sort.name) {
-            let renaming = generator.renaming(sorts);
-            if (Writer { declared, renaming, processes, variables: Vec::new() }).form(tree)? != original {
-                return Err(format!("it singles out an id, since renaming {} changes it", generator.describe(sorts)));
-            }
+        if forms(declared, tree, &generator)? != original {
+            return Err(format!("it singles out an id, since renaming {} changes it", generator.describe(sorts)));
         }
     }
     Ok(())
+}
+
+/// `tree` after `permutation`, as texts that are equal only if they mean the same. A label need not say which sort its
+/// process is, so there is one for each.
+pub(super) fn forms(declared: &dyn Reducible, tree: &Expr, permutation: &Permutation) -> Result<Vec<String>, String> {
+    let sorts = declared.sorts();
+    let form = |sort: &Sort| {
+        Writer { declared, renaming: permutation.renaming(sorts), processes: sort.name, variables: Vec::new() }
+            .form(tree)
+    };
+    sorts.iter().map(form).collect()
 }
 
 /// Writes renamed expressions as text that is equal only if they mean the same.

@@ -26,7 +26,7 @@ pub fn invert(permutation: &[usize], inverse: &mut [usize]) {
 
 impl Permutation {
     /// The identity, after `change`.
-    fn new(sorts: &[Sort], change: impl FnOnce(&mut [usize])) -> Self {
+    pub fn new(sorts: &[Sort], change: impl FnOnce(&mut [usize])) -> Self {
         let mut new_of: Vec<_> = (0..id_count(sorts)).collect();
         let mut old_of = new_of.clone();
         change(&mut new_of);
@@ -39,8 +39,13 @@ impl Permutation {
         Self::new(sorts, |new_of| invert(order, new_of))
     }
 
-    fn rotation(sorts: &[Sort], ids: &Range<usize>, by: usize) -> Self {
+    pub fn rotation(sorts: &[Sort], ids: &Range<usize>, by: usize) -> Self {
         Self::new(sorts, |new_of| new_of[ids.clone()].rotate_left(by))
+    }
+
+    /// What each id becomes.
+    pub fn images(&self) -> &[usize] {
+        &self.new_of
     }
 
     pub fn renaming<'p>(&'p self, sorts: &'p [Sort]) -> Renaming<'p> {

@@ -3,8 +3,10 @@
 mod audit;
 mod canonical;
 mod expressions;
+mod folding;
 mod group;
 mod real_states;
+mod subgroup;
 
 use tstate_core::error::with_trace;
 use tstate_core::key::OwnedKey;
@@ -18,7 +20,9 @@ use tstate_core::{Budget, Error};
 pub(super) use self::audit::{Auditor, Extent};
 pub(super) use self::canonical::Canonicaliser;
 pub use self::expressions::require_symmetric;
+pub use self::folding::{Folder, Folding, Hop};
 use self::group::Permutation;
+pub use self::subgroup::{Subgroup, process_ids};
 use crate::expression::{Expr, Expression};
 use crate::property::SafetyProperty;
 use crate::reductions::sample::{unsupported, wrong};
@@ -43,6 +47,25 @@ pub(super) struct Symmetry<'a> {
     opaque: Vec<&'a SafetyProperty>,
 }
 
+/// The model's declaration of symmetry, if it has one that makes sense.
+fn require_declared(model: &dyn Model) -> Result<&dyn Reducible, Error> {
+    let declared = Some(model.reducible()).filter(|model| model.has_canonical_form() || !model.sorts().is_empty());
+    let declared = declared.ok_or_else(|| {
+        unsupported("symmetry reduction needs interchangeable ids or a canonical form, and the model declares none")
+    })?;
+    let sorts = declared.sorts();
+    for (position, Sort { name, ids, .. }) in sorts.iter().enumerate() {
+        if declared.has_canonical_form() {
+            return Err(wrong(format!("the model declares both a canonical form and the ids {name:?}; keep one")));
+        } else if sorts[..position].iter().any(|earlier| earlier.name == *name) {
+            return Err(wrong(format!("the model declares the ids {name:?} twice")));
+        } else if ids.end > MAX_IDS {
+            return Err(unsupported(format!("symmetry reduction takes at most {MAX_IDS} ids in all")));
+        }
+    }
+    Ok(declared)
+}
+
 impl<'a> Symmetry<'a> {
     pub fn new(
         model: &'a dyn Model,
@@ -50,20 +73,8 @@ impl<'a> Symmetry<'a> {
         full_audit: bool,
         budget: &Budget,
     ) -> Result<Self, Error> {
-        let declared = Some(model.reducible()).filter(|model| model.has_canonical_form() || !model.sorts().is_empty());
-        let declared = declared.ok_or_else(|| {
-            unsupported("symmetry reduction needs interchangeable ids or a canonical form, and the model declares none")
-        })?;
+        let declared = require_declared(model)?;
         let sorts = declared.sorts();
-        for (position, Sort { name, ids, .. }) in sorts.iter().enumerate() {
-            if declared.has_canonical_form() {
-                return Err(wrong(format!("the model declares both a canonical form and the ids {name:?}; keep one")));
-            } else if sorts[..position].iter().any(|earlier| earlier.name == *name) {
-                return Err(wrong(format!("the model declares the ids {name:?} twice")));
-            } else if ids.end > MAX_IDS {
-                return Err(unsupported(format!("symmetry reduction takes at most {MAX_IDS} ids in all")));
-            }
-        }
         let mut opaque_texts = Vec::new();
         for &property in properties {
             let Some(tree) = property.subject.expression().map(Expression::tree) else { continue };

@@ -1,0 +1,174 @@
+//! The reachable states of a model as a graph, numbered as a sequential breadth-first search would number them.
+//!
+//! Threads turn blocks of states into their successors and look those up, and one thread numbers the new ones. So the
+//! first states of a graph, and whatever rests on its numbers, are the same at any thread count.
+
+mod builder;
+mod edge_data;
+mod expander;
+mod numbering;
+mod replay;
+mod request;
+mod sharing;
+mod tape;
+
+use fixedbitset::FixedBitSet;
+use tstate_core::action::Action;
+use tstate_core::key::{Key, OwnedKey};
+use tstate_core::model::Model;
+use tstate_core::search::changed_its_mind;
+use tstate_core::trace::Trace;
+use tstate_core::{Budget, Error, Reservation, Run, Stop};
+
+use self::builder::Builder;
+pub use self::edge_data::{EdgeNumbers, Permutations};
+use self::expander::Expander;
+pub use self::expander::{Label, NO_LABEL};
+use self::numbering::Numbering;
+pub use self::replay::Route;
+pub use self::request::{Request, Size};
+pub(crate) use self::tape::Page;
+pub use self::tape::Tape;
+use crate::digraph::{Digraph, NO_VERTEX, Vertex};
+use crate::team::Team;
+use crate::vertex_set::VertexSet;
+
+/// A state graph, or the first part of one.
+pub struct StateGraph {
+    /// The edges, in the order that `succ` gave them.
+    pub digraph: Digraph,
+    /// The initial states are the vertices below this.
+    pub initial: usize,
+    /// The number of states.
+    pub states: usize,
+    /// The label of each edge, if asked for.
+    pub labels: EdgeNumbers,
+    /// The actions that are taken, in ascending order.
+    pub actions: Vec<Action>,
+    /// For each probe that was asked for, the vertices where it is true. Then, for each condition on steps, the
+    /// vertices on whose repeat it is.
+    pub truths: Vec<VertexSet>,
+    /// For each condition on steps, the edges on which it is true.
+    pub edge_truths: Vec<FixedBitSet>,
+    /// The permutation of each edge, if the folding follows any ids.
+    pub permutations: Permutations,
+    /// The steps that a constraint dropped, by ascending source. Their labels are known only if asked for.
+    pub dropped: Vec<(Vertex, Label)>,
+    /// The limit that left states out. The last vertex then stands for all of those, and has no edges.
+    pub stopped_by: Option<Stop>,
+    numbering: Numbering,
+    _memory: Reservation,
+}
+
+impl StateGraph {
+    /// The graph of the run's model.
+    ///
+    /// # Errors
+    /// If the model fails; `Incomplete` if the budget runs out; `Unsupported` past 2^32 - 3 states.
+    pub fn build(run: &Run, request: &Request) -> Result<Self, Error> {
+        Ok(Self::build_with(&Team::new(run), request, None)?.0)
+    }
+
+    /// This process's share of the same graph, whose edges and labels are on a tape: on disk if the run spills.
+    /// An edge to a state beyond a limit leads to [`NO_VERTEX`]. Call it inside [`Team::together`].
+    pub fn build_on_tape(team: &Team, request: &Request) -> Result<(Self, Tape), Error> {
+        let (graph, tape) = Self::build_with(team, request, Some(Tape::new(team.run())?))?;
+        Ok((graph, tape.expect("the builder gives the tape back")))
+    }
+
+    fn build_with(team: &Team, request: &Request, tape: Option<Tape>) -> Result<(Self, Option<Tape>), Error> {
+        let run = team.run();
+        let expander = Expander::new(run.model, &run.budget, request);
+        let mut builder = Builder::new(run, request, tape)?;
+        builder.number_initial(team)?;
+        if team.count() == 1 {
+            builder.number_rest(&expander)?
+        } else {
+            builder.number_shared(&expander, team)?
+        }
+        builder.check_size()?;
+
+        let Builder { mut offsets, mut targets, mut labels, mut dropped, mut tape, mut stopped_by, numbering, .. } =
+            builder;
+        let (mut actions, mut sorted) = expander.sorted_actions();
+        if team.count() > 1 {
+            stopped_by = team.any(stopped_by.is_some())?.then_some(Stop::MaxStates);
+            let all = sharing::all_actions(&actions, team)?;
+            sorted
+                .iter_mut()
+                .for_each(|label| *label = all.partition_point(|own| *own < actions[*label as usize]) as Label);
+            actions = all;
+        }
+        dropped.iter_mut().for_each(|(_, label)| *label = sorted.get(*label as usize).copied().unwrap_or(NO_LABEL));
+        labels.renumber(&sorted);
+        if let Some(tape) = &mut tape {
+            tape.labels = sorted;
+        } else if stopped_by.is_some() {
+            let outside = numbering.len() as Vertex;
+            targets.iter_mut().filter(|target| **target == NO_VERTEX).for_each(|target| *target = outside);
+            offsets.push(targets.len());
+        }
+        let graph = Self {
+            digraph: Digraph::from_parts(offsets, targets),
+            initial: builder.initial,
+            states: numbering.len(),
+            labels,
+            actions,
+            truths: builder.truths,
+            edge_truths: builder.edge_truths,
+            permutations: builder.permutations,
+            dropped,
+            stopped_by,
+            numbering,
+            _memory: builder.memory,
+        };
+        Ok((graph, tape))
+    }
+
+    /// Frees every state but the initial ones, from which a [`Route`] finds those that it needs.
+    pub fn forget_states(&mut self, budget: &Budget) -> Result<(), Stop> {
+        if 2 * self.initial < self.numbering.len() {
+            let keys = std::mem::replace(&mut self.numbering, Numbering::new(0, budget)?).keys;
+            self.numbering.make_room(self.initial, budget)?;
+            keys.iter().take(self.initial).for_each(|key| _ = self.numbering.add(key, key.head()));
+            self.numbering.make_room(0, budget)?;
+        }
+        Ok(())
+    }
+
+    /// The state of `vertex`.
+    pub fn key(&self, vertex: Vertex) -> Key<'_> {
+        self.numbering.keys.get(vertex as usize)
+    }
+
+    /// The vertex of `key`, if it is reachable.
+    pub fn vertex(&self, key: Key) -> Option<Vertex> {
+        self.numbering.find(key, key.head())
+    }
+
+    /// The action of `edge`, if it has one and labels were asked for.
+    pub fn action(&self, edge: usize) -> Option<&Action> {
+        self.actions.get(self.labels.get(edge) as usize)
+    }
+
+    /// The run from `start` along `edges`, where `None` repeats the state, in an unreduced graph that has its states.
+    /// It has actions whether or not the graph does.
+    pub fn trace(
+        &self,
+        model: &dyn Model,
+        start: Vertex,
+        edges: impl IntoIterator<Item = Option<usize>>,
+        loop_start: Option<usize>,
+    ) -> Result<Trace<OwnedKey>, Error> {
+        let mut end = start;
+        let choice = |edge: Option<usize>| {
+            let edge = edge?;
+            let source = std::mem::replace(&mut end, self.digraph.target(edge));
+            Some(edge - self.digraph.edges(source).start)
+        };
+        let route =
+            Route { start: self.key(start).owned(), choices: edges.into_iter().map(choice).collect(), loop_start };
+        let ends_there = route.end(model)? == self.key(end).owned();
+        if ends_there { route.trace(model, &Request::default(), &Budget::unlimited()) } else { Err(changed_its_mind()) }
+    }
+}

@@ -1,0 +1,44 @@
+//! What graph to build, and what to record beside its edges.
+
+use tstate_core::model::Probe;
+use tstate_core::outcome::Outcome;
+
+use crate::expression::Expression;
+use crate::reductions::{Ample, Folding};
+
+/// The size of a graph, as a complete search of the same model found it.
+#[derive(Clone, Copy, Debug)]
+pub struct Size {
+    pub(super) states: u64,
+    pub(super) edges: u64,
+}
+
+impl Size {
+    /// The size that `outcome` gives.
+    pub fn of(outcome: &Outcome) -> Self {
+        Self { states: outcome.levels.states(), edges: outcome.edges - outcome.dropped }
+    }
+}
+
+/// The settings of [`StateGraph::build`](super::StateGraph::build).
+#[derive(Clone, Default)]
+pub struct Request<'a> {
+    /// Whether to record the action of each edge.
+    pub labels: bool,
+    /// Conditions to evaluate in each state.
+    pub probes: Vec<Probe<'a>>,
+    /// Conditions to evaluate on each step.
+    pub step_atoms: Vec<Expression>,
+    /// Whether to evaluate those on a repeat of every state, and not only of a dead end.
+    pub stutter: bool,
+    /// Leaves out steps that can wait. It goes with neither labels nor conditions on steps.
+    pub ample: Option<&'a Ample<'a>>,
+    /// Keeps one state of each class.
+    pub folding: Option<&'a Folding<'a>>,
+    /// If it is known, no table has to grow, and a model that changes its answers is caught.
+    pub size: Option<Size>,
+    /// Keeps only the first states.
+    pub max_states: Option<u64>,
+    /// Keeps only the states within this many steps.
+    pub max_depth: Option<u64>,
+}

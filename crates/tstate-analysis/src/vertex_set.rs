@@ -1,0 +1,80 @@
+//! The vertices in which a condition is true.
+//!
+//! A net's own properties have a condition for each transition, and most are true in few states. At a bit for each
+//! condition and vertex, they would cost the square of the net's size.
+
+use fixedbitset::FixedBitSet;
+
+use crate::digraph::Vertex;
+
+/// A set that is filled in ascending order, and takes the smaller of two forms.
+#[derive(Clone, Debug)]
+pub enum VertexSet {
+    /// The members, in order.
+    Listed(Vec<Vertex>),
+    /// A bit for each vertex, at least up to the last member.
+    Marked(FixedBitSet),
+}
+
+impl VertexSet {
+    /// `count` empty sets. If they are few, they have bits from the start, which are quicker to test.
+    pub fn family(count: usize) -> Vec<Self> {
+        vec![if count <= 32 { Self::Marked(FixedBitSet::new()) } else { Self::Listed(Vec::new()) }; count]
+    }
+
+    /// Adds a vertex that no member exceeds, and gives the bytes by which the set grew.
+    #[inline]
+    pub fn push(&mut self, vertex: Vertex) -> usize {
+        const BITS_AT_A_TIME: usize = 512;
+        match self {
+            Self::Marked(bits) => {
+                let before = bits.len();
+                if before <= vertex as usize {
+                    bits.grow((vertex as usize + 1).next_multiple_of(BITS_AT_A_TIME));
+                }
+                bits.insert(vertex as usize);
+                (bits.len() - before) / 8
+            }
+            Self::Listed(list) if list.last() == Some(&vertex) => 0,
+            Self::Listed(list) => {
+                list.push(vertex);
+                if list.len() * Vertex::BITS as usize > BITS_AT_A_TIME + vertex as usize {
+                    *self = Self::Marked(self.to_bits(vertex as usize + 1));
+                }
+                size_of::<Vertex>()
+            }
+        }
+    }
+
+    /// Whether `vertex` is a member.
+    #[inline]
+    pub fn contains(&self, vertex: Vertex) -> bool {
+        match self {
+            Self::Marked(bits) => bits.contains(vertex as usize),
+            Self::Listed(list) => list.binary_search(&vertex).is_ok(),
+        }
+    }
+
+    /// The members, in order.
+    pub fn iter(&self) -> Box<dyn Iterator<Item = Vertex> + '_> {
+        match self {
+            Self::Marked(bits) => Box::new(bits.ones().map(|vertex| vertex as Vertex)),
+            Self::Listed(list) => Box::new(list.iter().copied()),
+        }
+    }
+
+    /// The same set as `len` bits, where `len` exceeds every member.
+    pub fn to_bits(&self, len: usize) -> FixedBitSet {
+        match self {
+            Self::Marked(bits) => {
+                let blocks = bits.as_slice().iter().copied().take(len.div_ceil(fixedbitset::Block::BITS as usize));
+                FixedBitSet::with_capacity_and_blocks(len, blocks)
+            }
+            Self::Listed(list) => {
+                let mut bits = FixedBitSet::with_capacity(len);
+                bits.extend(list.iter().map(|&vertex| vertex as usize));
+                bits
+            }
+        }
+    }
+}
