@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use crate::action::Action;
+use crate::aliases::Aliases;
 use crate::outcome::PropertyKind;
 
 /// The name of the deadlock property.
@@ -109,6 +110,8 @@ pub struct Declared {
     pub has_no_assertions: bool,
     /// For the actions of each name, or `*` for the rest, the type of id of their processes, if those are ids.
     pub process_types: Vec<(String, Option<String>)>,
+    /// Other names for fields and actions.
+    pub aliases: Arc<Aliases>,
     /// Tells this system from others with the same fields.
     pub identity: String,
     /// Why the packed states mean nothing outside this process, if that is so.

@@ -14,8 +14,10 @@ pub fn details(cursor: &mut dyn Cursor, key: &OwnedKey) -> Result<Details, Error
     details.map_err(|error| blame(error, cursor, key.key()))
 }
 
-/// `trace`, in which each step has the contents of the first step of the model that has its action and its state.
-pub fn with_contents(model: &dyn Model, trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
+/// `trace`, in which each step has the contents of the first step of the model that has its action and its state. It
+/// displays with the model's aliases.
+pub fn with_contents(model: &dyn Model, mut trace: Trace<OwnedKey>) -> Result<Trace<OwnedKey>, Error> {
+    trace.aliases = model.declared().aliases.clone();
     let mut cursor = model.cursor(false);
     edit_steps(trace, |steps| {
         for index in 1..steps.len() {

@@ -4,6 +4,7 @@
 //! change in any release.
 
 pub mod action;
+pub mod aliases;
 pub mod budget;
 mod checkpoint;
 pub mod collections;

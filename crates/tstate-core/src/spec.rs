@@ -164,6 +164,19 @@ impl<'a, S> Spec<'a, S> {
         self
     }
 
+    /// Gives an outermost `field` of the state another name, which expressions accept and traces show. JSON and saved
+    /// traces keep its own. No other field may have `alias` as its name or its alias.
+    pub fn field_alias(&mut self, field: impl Into<String>, alias: impl Into<String>) -> &mut Self {
+        Arc::make_mut(&mut self.declared.aliases).fields.insert(field.into(), alias.into());
+        self
+    }
+
+    /// The same for the `name` of an [action](Self::action).
+    pub fn action_alias(&mut self, name: impl Into<String>, alias: impl Into<String>) -> &mut Self {
+        Arc::make_mut(&mut self.declared.aliases).actions.insert(name.into(), alias.into());
+        self
+    }
+
     /// Names this system and its parameters. A checkpoint or cluster peer with another identity is refused.
     pub fn identity(&mut self, identity: impl Into<String>) -> &mut Self {
         self.declared.identity = identity.into();

@@ -1,10 +1,12 @@
 //! A run of a system, as evidence for a verdict.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::action::Action;
+use crate::aliases::Aliases;
 use crate::pack::{Change, Value};
 
 /// A path from an initial state, which may end in a loop.
@@ -15,6 +17,7 @@ pub struct Trace<S> {
     steps: Vec<Step<S>>,
     loop_start: Option<usize>,
     up_to_view: bool,
+    pub(crate) aliases: Arc<Aliases>,
 }
 
 /// A state of a [`Trace`], and the action that led to it.
@@ -38,7 +41,7 @@ pub fn map_state<S, T>(Step { action, state, fields, contents }: Step<S>, map: i
 
 /// A trace of `steps`.
 pub fn from_steps<S>(steps: impl IntoIterator<Item = Step<S>>, loop_start: Option<usize>) -> Trace<S> {
-    Trace { steps: steps.into_iter().collect(), loop_start, up_to_view: false }
+    Trace { steps: steps.into_iter().collect(), loop_start, up_to_view: false, aliases: Arc::default() }
 }
 
 /// `trace`, after `edit` has changed its steps.
@@ -62,7 +65,7 @@ pub fn trace<S>(steps: impl IntoIterator<Item = (Option<Action>, S, Value)>, loo
 /// The same trace over another state type.
 pub fn map_states<S, T>(from: Trace<S>, mut map: impl FnMut(S) -> T) -> Trace<T> {
     let steps = from.steps.into_iter().map(|step| map_state(step, &mut map)).collect();
-    Trace { steps, loop_start: from.loop_start, up_to_view: from.up_to_view }
+    Trace { steps, loop_start: from.loop_start, up_to_view: from.up_to_view, aliases: from.aliases }
 }
 
 impl<S> Trace<S> {
@@ -74,6 +77,14 @@ impl<S> Trace<S> {
     /// For a run that goes on for ever, the index of the earlier step whose state equals the last step's.
     pub fn loop_start(&self) -> Option<usize> {
         self.loop_start
+    }
+
+    /// The step at `index` as the trace displays it: with the system's [aliases](crate::spec::Spec::field_alias) for
+    /// its action and its fields.
+    pub fn shown_step(&self, index: usize) -> Step<()> {
+        let Step { action, fields, contents, .. } = &self.steps[index];
+        let action = action.as_ref().map(|action| self.aliases.action(action));
+        Step { action, state: (), fields: self.aliases.state(fields).into_owned(), contents: contents.clone() }
     }
 
     /// Whether those two states are equal only in the fields that the system's [view](crate::spec::Spec::view) keeps.
@@ -145,7 +156,7 @@ impl<S> Display for Trace<S> {
         let count = self.steps.len();
         let half = if f.alternate() || count <= SHOWN_STEPS { count } else { SHOWN_STEPS / 2 };
         let shown = || (0..count).filter(|&index| index < half || index + half >= count);
-        let label = |index: usize| if index == 0 { "(start)".into() } else { self.steps[index].label() };
+        let label = |index: usize| if index == 0 { "(start)".into() } else { self.shown_step(index).label() };
         let label_width = shown().map(|index| label(index).chars().count()).max().unwrap_or(0).min(32);
         let number_width = count.saturating_sub(1).to_string().len() + 2;
         for index in shown() {
@@ -155,10 +166,10 @@ impl<S> Display for Trace<S> {
             if index >= half && index + half == count {
                 writeln!(f, "{:number_width$}  ... {} more steps ...", "", count - 2 * half)?;
             }
-            let fields = &self.steps[index].fields;
+            let fields = &*self.aliases.state(&self.steps[index].fields);
             let text = match index.checked_sub(1) {
                 None => first_state(fields),
-                Some(previous) => changes(&self.steps[previous].fields.changes(fields)),
+                Some(previous) => changes(&self.aliases.state(&self.steps[previous].fields).changes(fields)),
             };
             write!(f, "{index:number_width$}  {:label_width$}  {text}", label(index))?;
         }

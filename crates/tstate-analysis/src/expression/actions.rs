@@ -139,6 +139,8 @@ fn split_process(text: &str) -> (&str, Process) {
 pub(super) struct ActionBinder<'m> {
     model: &'m dyn Model,
     declared: AHashMap<&'m str, Vec<Option<usize>>>,
+    /// The name that each alias stands for.
+    aliased: AHashMap<&'m str, &'m str>,
 }
 
 impl<'m> ActionBinder<'m> {
@@ -147,11 +149,12 @@ impl<'m> ActionBinder<'m> {
         for action in &model.declared().actions {
             declared.entry(action.name()).or_default().push(action.process());
         }
-        Self { model, declared }
+        let aliased = model.declared().aliases.actions.iter().map(|(name, alias)| (&**alias, &**name)).collect();
+        Self { model, declared, aliased }
     }
 
     pub fn is_declared(&self, name: &str) -> bool {
-        self.declared.contains_key(name)
+        self.declared.contains_key(name) || self.aliased.contains_key(name)
     }
 
     pub fn bind(
@@ -160,8 +163,13 @@ impl<'m> ActionBinder<'m> {
         Written { at, text, name, process, .. }: &Written,
     ) -> Result<ActionPattern, Error> {
         let whole_name = (*process != Process::Group && name.is_some()).then_some(text.as_str());
+        // An alias such as `pay(2)` must not hide the second process of an action `pay`.
+        let is_own = name.as_deref().is_some_and(|name| self.declared.contains_key(name));
+        let resolve = |name| self.aliased.get(name).copied().filter(|_| !is_own).unwrap_or(name);
+        let whole_name = whole_name.map(resolve);
+        let name = name.as_deref().map(resolve);
         let whole_is_declared = whole_name.is_some_and(|name| self.declared.contains_key(name));
-        let processes = name.as_deref().and_then(|name| self.declared.get(name));
+        let processes = name.and_then(|name| self.declared.get(name));
         if let (Some(name), None, false, false) = (name, processes, whole_is_declared, self.declared.is_empty()) {
             let advice = suggestion(name, self.model.declared().actions.iter().map(Action::name));
             return Err(source.error(*at, format!("the model has no action `{}`{advice}", excerpt(text))));
@@ -174,7 +182,7 @@ impl<'m> ActionBinder<'m> {
         let intern = |name: &str| self.model.names().intern(name);
         Ok(ActionPattern {
             text: text.clone(),
-            name: name.as_deref().map(intern),
+            name: name.map(intern),
             process: *process,
             whole_name: whole_name.map(intern),
             declared: whole_is_declared || process_is_declared,

@@ -150,6 +150,14 @@ impl Display for Change<'_> {
                 surplus(old, new).try_for_each(|item| write!(f, " -{item}"))?;
                 surplus(new, old).try_for_each(|item| write!(f, " +{item}"))
             }
+            // So does a place of a coloured net, whose fields are the colours that it holds.
+            (Value::Struct(old), Value::Struct(new)) => {
+                let only_in = |own: &[(String, Value)], other: &[(String, Value)]| {
+                    let other = std::collections::BTreeSet::from_iter(other);
+                    Value::Struct(own.iter().filter(|field| !other.contains(field)).cloned().collect())
+                };
+                write!(f, " {} -> {}", only_in(old, new), only_in(new, old))
+            }
             (before, after) => write!(f, " {before} -> {after}"),
         }
     }

@@ -24,6 +24,8 @@ pub struct Declarations {
     pub assertions: Option<Vec<String>>,
     /// Whether they follow from the steps by construction.
     pub is_derived: bool,
+    /// Why there are none, if the system says so.
+    pub refusal: Option<String>,
 }
 
 /// The contents of a [`Footprint`].
@@ -68,6 +70,11 @@ impl Footprints {
         let action = Action::new(label);
         let touches = Touches { action, reads: vec![], writes: vec![], needs: vec![], counters: vec![] };
         self.0.actions.push_mut(Footprint(touches))
+    }
+
+    /// Says that no footprints can describe this system, so that partial-order reduction is refused with `reason`.
+    pub fn refuse(&mut self, reason: impl Into<String>) {
+        self.0.refusal = Some(reason.into());
     }
 
     /// Says that a program derived these footprints from the same description as the steps, so that they are audited

@@ -61,6 +61,9 @@ impl<'a> Binder<'a> {
     pub fn new(model: &'a dyn Model, shape: &'a Shape, source: ExpressionText<'a>) -> Self {
         let fields = if let Shape::Struct(fields) = shape { &fields[..] } else { &[] };
         let propositions = &model.declared().propositions;
+        let names = || fields.iter().enumerate().map(|(position, (name, _))| (name.as_str(), position));
+        let alias =
+            |(name, position): (&str, usize)| Some((model.declared().aliases.fields.get(name)?.as_str(), position));
         Self {
             source,
             steps: false,
@@ -68,7 +71,7 @@ impl<'a> Binder<'a> {
             model,
             hidden: Hidden::new(&model.declared().hidden),
             fields,
-            positions: fields.iter().enumerate().map(|(position, (name, _))| (name.as_str(), position)).collect(),
+            positions: names().chain(names().filter_map(alias)).collect(),
             propositions: propositions.iter().map(|(name, observer)| (&**name, *observer)).collect(),
             actions: ActionBinder::new(model),
             variables: Vec::new(),

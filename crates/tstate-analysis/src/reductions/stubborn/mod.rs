@@ -42,6 +42,9 @@ impl<'a> Stubborn<'a> {
         let declarations = guard(|| model.reducible().footprints())?.ok_or_else(|| {
             unsupported("partial-order reduction needs to know what each action touches, and the model does not say")
         })?;
+        if let Some(reason) = &declarations.refusal {
+            return Err(unsupported(format!("partial-order reduction cannot be used, because {reason}")));
+        }
         let mut relations = Relations::new(model, &declarations)?;
         let mut goals = Vec::new();
         let mut warnings = Vec::new();
