@@ -1,7 +1,7 @@
 //! What every command is given.
 
 use clap::{ArgMatches, Command};
-use tstate::{Cancel, Error};
+use tstate::{Budget, Cancel, Error};
 
 use crate::cluster::ClusterProcess;
 use crate::loader::{LoadedModel, Loader};
@@ -26,14 +26,20 @@ impl Invocation<'_> {
         self.loader.model_texts(self.matches)
     }
 
+    /// For loading a model outside a run, which only a signal or the machine's memory can end.
+    pub fn default_budget(&self) -> Budget {
+        Budget::new(None, self.cancel.clone(), None)
+    }
+
     /// Calls `work` with the model that `texts` stand for.
     pub fn load<R>(
         &self,
         texts: &[String],
+        budget: &Budget,
         mut work: impl FnMut(&LoadedModel) -> Result<R, Error>,
     ) -> Result<R, Error> {
         let mut result = None;
-        self.loader.load(texts, self.matches, &mut |loaded| work(loaded).map(|done| result = Some(done)))?;
+        self.loader.load(texts, self.matches, budget, &mut |loaded| work(loaded).map(|done| result = Some(done)))?;
         Ok(result.expect("a loader gives a model or fails"))
     }
 

@@ -7,7 +7,6 @@ use tstate::{AnyState, Error, Explorer, PropertyKind, Report};
 use tstate_formats::{Formula, FormulaKind};
 
 use crate::failure::bad_input;
-use crate::loader::LoadedModel;
 use crate::run::{AnyExplorer, Builder, Run};
 
 #[derive(Args)]
@@ -95,7 +94,7 @@ impl PropertyOptions {
                 "ltl" => explorer.ltl(&self.ltl[index], &self.ltl[index]),
                 "ctl" => explorer.ctl(&self.ctl[index], &self.ctl[index]),
                 "property" => explorer.property(&self.property[index]),
-                _ => add_formulas(explorer, &self.formulas[index], run.loaded)?,
+                _ => add_formulas(explorer, &self.formulas[index], run)?,
             };
         }
         Ok(explorer
@@ -133,9 +132,11 @@ impl PropertyOptions {
 const NOTHING_TO_CHECK: &str = "there was nothing to check but any assertions in the model, which declares no property; \
                                 give one, such as --deadlock or --invariant EXPRESSION";
 
-fn add_formulas<'a>(explorer: AnyExplorer<'a>, path: &Path, loaded: &LoadedModel) -> Result<AnyExplorer<'a>, Error> {
+fn add_formulas<'a>(explorer: AnyExplorer<'a>, path: &Path, run: &Run) -> Result<AnyExplorer<'a>, Error> {
+    let loaded = run.loaded;
+    let budget = run.budget.narrowed(None, Some(run.engine_bytes));
     let not_a_net = || bad_input(format!("--formulas is for nets (.pnml), and `{}` is not one", loaded.name));
-    let formulas = Formula::all_from_path(path, loaded.net.ok_or_else(not_a_net)?)?;
+    let formulas = Formula::all_from_path_within(path, loaded.net.ok_or_else(not_a_net)?, &budget)?;
     formulas.iter().try_fold(explorer, |explorer, formula| {
         let name = formula.name();
         let text = formula.text();

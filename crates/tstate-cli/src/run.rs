@@ -1,25 +1,32 @@
 //! One run on one model, from loading it to writing the result. All its phases share one budget.
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
-use tstate::{AnyModel, AnyState, Budget, Error, Explorer, Phase, Report};
+use tstate::{AnyModel, AnyState, Budget, Error, ErrorKind, Explorer, Phase, Report, Stop};
 
 use crate::cluster::ClusterProcess;
 use crate::failure::Status;
 use crate::html::{self, GraphAnswer};
 use crate::invocation::Invocation;
-use crate::loader::LoadedModel;
+use crate::loader::{CHOOSE_INITIAL_STATES, LoadedModel};
 use crate::options::SearchOptions;
 use crate::output::Output;
 use crate::progress::ProgressDisplay;
 use crate::reader_watch::ReaderWatch;
-use crate::report::{RunReport, text};
+use crate::report::{RunReport, text, unbounded};
 use crate::terminal::{Tone, remark};
+use crate::units::grouped;
 
 /// For what the engine does not count: code that has yet to be paged in, the allocator's slack, and the report.
 const MARGIN_BYTES: u64 = 3 << 20;
 
 /// For the part of a thread's stack and allocator arena that gets used.
 const THREAD_MARGIN_BYTES: u64 = 192 << 10;
+
+/// A file that needs no more than this is read under any budget, so that the report can say what else was too small.
+const SMALL_FILE_BYTES: u64 = 2 << 20;
+
+/// No store keeps a state in less.
+const LEAST_STATE_BYTES: u64 = 4;
 
 pub type AnyExplorer<'a> = Explorer<'a, AnyModel<'a>>;
 
@@ -53,7 +60,15 @@ impl<'a> Run<'a> {
             let news = if exists { "resuming from the checkpoint" } else { "starting afresh: no checkpoint yet" };
             remark(Tone::Heading, "note:", &format!("{news} in {}", directory.display()));
         }
-        invocation.load(texts, |loaded| {
+        let room_bytes =
+            options.memory.map_or_else(Budget::default_memory_bytes, |whole| left_for_the_engine(whole, 1, None));
+        let mut has_started = false;
+        let result = invocation.load(texts, &budget.narrowed(None, Some(room_bytes.max(SMALL_FILE_BYTES))), |loaded| {
+            loaded
+                .warnings
+                .iter()
+                .filter(|_| invocation.reports())
+                .for_each(|warning| remark(Tone::Doubtful, "warning:", warning));
             let cluster = invocation.cluster.as_ref();
             let neighbours = cluster.map_or(1, ClusterProcess::processes_on_this_machine);
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -62,8 +77,37 @@ impl<'a> Run<'a> {
                 Some(whole) => left_for_the_engine(whole, threads, cluster),
                 None => Budget::default_memory_bytes() / neighbours as u64,
             };
-            work(&Run { invocation, loaded, options, out: invocation.out, budget, progress, engine_bytes, threads })
-        })
+            let run = Run { invocation, loaded, options, out: invocation.out, budget, progress, engine_bytes, threads };
+            run.require_room_for_valuations()?;
+            has_started = true;
+            work(&run)
+        });
+        if let (Err(ErrorKind::Incomplete(stop)), false) = (result.as_ref().map_err(Error::kind), has_started)
+            && invocation.out.is_json()
+            && invocation.command != "sweep"
+        {
+            let out = invocation.out.field("model", texts.join(" "));
+            ["states", "edges", "depth", "dead_ends"].iter().for_each(|count| _ = out.field(count, 0));
+            out.field("exact", true).field("complete", false).field("stopped_by", stop.to_string());
+        }
+        result
+    }
+
+    /// Ends a search at once if not even the initial states of its Boolean network can fit.
+    fn require_room_for_valuations(&self) -> Result<(), Error> {
+        let fit = self.engine_bytes.max(SMALL_FILE_BYTES) / LEAST_STATE_BYTES;
+        let Some(count) = self.loaded.valuations.filter(|&count| count > fit) else { return Ok(()) };
+        let count = if count == u64::MAX { "2^64 or more".into() } else { grouped(count) };
+        let news =
+            format!("{}: its {count} initial states cannot fit in memory; {CHOOSE_INITIAL_STATES}", self.loaded.name);
+        let stores_all = ["explore", "check", "attractors", "cycles", "symmetries", "export", "tests"];
+        let may_end =
+            self.options.max_states.is_some() || self.options.spill.is_some() || self.invocation.cluster.is_some();
+        if stores_all.contains(&self.invocation.command) && !may_end {
+            return Err(Error::new(ErrorKind::Incomplete(Stop::Memory), news));
+        }
+        remark(Tone::Doubtful, "warning:", &news);
+        Ok(())
     }
 
     /// The explorer that the options ask for, with no properties yet.
@@ -121,17 +165,20 @@ impl<'a> Run<'a> {
             let report = report.clone().with_if(!options.stats, Report::without_field_values);
             report.with_if(!options.stats && !options.coverage, Report::without_coverage)
         });
+        let pump = unbounded::find(self.loaded, options, report);
         let whole = RunReport {
             command: self.invocation.command,
             loaded: self.loaded,
             options,
             report,
+            pump: pump.as_ref(),
             engine_bytes: self.engine_bytes,
             is_shared: self.invocation.cluster.is_some(),
         };
         let printed = RunReport { report: asked_for.as_ref().unwrap_or(report), ..whole };
         if self.out.is_json() {
             self.out.field("model", self.loaded.name).fields(printed.report);
+            pump.iter().for_each(|pump| unbounded::write(pump, self.out));
         } else {
             text::write(&printed, self.out);
         }

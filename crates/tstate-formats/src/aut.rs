@@ -4,11 +4,16 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-use tstate::{Error, Layout, Reader, Shape, Sink, Spec, System, Value, Writer};
+use tstate::{Budget, Error, Layout, Reader, Shape, Sink, Spec, System, Value, Writer};
 
 use crate::bits_for;
 use crate::identity::Identity;
+use crate::meter::Meter;
 use crate::source::{self, InputFile, excerpt};
+
+/// An edge and its share of the room for sorting, and a label with its entry in a table.
+const EDGE_BYTES: usize = size_of::<Edge>() * 3 / 2;
+const LABEL_BYTES: usize = 128;
 
 /// A labelled transition system. A state is its number, in the one field `state`, and successors come in file order.
 ///
@@ -47,7 +52,13 @@ struct Numbering {
 impl Lts {
     /// Reads the file at `path`. Errors are those of [`Lts::from_bytes`], or say why the file cannot be read.
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
-        source::read(path.as_ref(), |name, bytes| Self::from_bytes(name, bytes))
+        source::read(path.as_ref(), Self::parse)
+    }
+
+    /// As [`Self::from_path`], but within the time and memory of `budget`. If that runs out or is cancelled, the error
+    /// is [`Incomplete`](tstate::ErrorKind::Incomplete).
+    pub fn from_path_within(path: impl AsRef<Path>, budget: &Budget) -> Result<Self, Error> {
+        source::read_within(path.as_ref(), budget, Self::parse)
     }
 
     /// Reads the contents of a file, which errors call `name`.
@@ -55,7 +66,11 @@ impl Lts {
     /// # Errors
     /// A malformed line, a state beyond the header's count, or a number of edges other than the header's.
     pub fn from_bytes(name: &str, contents: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let source = InputFile::decode(name, contents.as_ref(), UTF_8)?.intact()?;
+        source::parse(name, contents.as_ref(), Self::parse)
+    }
+
+    fn parse(name: &str, bytes: &[u8], meter: &Meter) -> Result<Self, Error> {
+        let source = InputFile::decode(name, bytes, UTF_8, meter)?.intact()?;
         let mut lines = source.lines();
         let (header_line, header) = lines.next().unwrap_or((1, ""));
         let [initial, edge_count, states] = parse_header(header).map_err(|cause| source.invalid(header_line, cause))?;
@@ -65,11 +80,13 @@ impl Lts {
         let mut edges = Vec::new();
         for (line, text) in lines {
             let (from, label, target) = parse_edge(text, states).map_err(|cause| source.invalid(line, cause))?;
-            let label = *label_numbers.entry(label).or_insert_with(|| {
+            meter.hold(EDGE_BYTES)?;
+            let number = *label_numbers.entry(label).or_insert(labels.len());
+            if number == labels.len() {
+                meter.hold(LABEL_BYTES + label.len())?;
                 labels.push(label.to_owned());
-                labels.len() - 1
-            });
-            edges.push(Edge { source: from, label, target });
+            }
+            edges.push(Edge { source: from, label: number, target });
         }
         if edges.len() as u64 != edge_count {
             let cause = format!("the header counts {edge_count} transitions, but the file has {}", edges.len());
@@ -79,6 +96,7 @@ impl Lts {
         edges.sort_by_key(|edge| edge.source);
         let last = states - 1;
         let run_bits = bits_for(last).saturating_sub(bits_for(edge_count) + 1);
+        meter.hold(((last >> run_bits) as usize + 2) * size_of::<usize>())?;
         let mut starts = vec![0; (last >> run_bits) as usize + 2];
         edges.iter().for_each(|edge| starts[(edge.source >> run_bits) as usize + 1] += 1);
         (1..starts.len()).for_each(|run| starts[run] += starts[run - 1]);

@@ -2,14 +2,15 @@
 //!
 //! The translation recurses on the nesting of elements, which the XML reader has bounded.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 use roxmltree::Node;
-use tstate::Error;
+use tstate::{Budget, Error};
 
+use crate::meter::Meter;
 use crate::net::{Net, chain, quote};
-use crate::source::{self, excerpt};
+use crate::source::{self, Parse, excerpt};
 use crate::xml::{self, Xml, elements, tag, text};
 
 /// What a [`Formula`] asks.
@@ -51,7 +52,13 @@ pub struct Formula {
 impl Formula {
     /// Reads the file at `path`. Errors are those of [`Self::all_from_bytes`], or say why the file cannot be read.
     pub fn all_from_path(path: impl AsRef<Path>, net: &Net) -> Result<Vec<Self>, Error> {
-        source::read(path.as_ref(), |name, bytes| Self::all_from_bytes(name, bytes, net))
+        source::read(path.as_ref(), Self::parser(net))
+    }
+
+    /// As [`Self::all_from_path`], but within the time and memory of `budget`. If that runs out or is cancelled, the
+    /// error is [`Incomplete`](tstate::ErrorKind::Incomplete).
+    pub fn all_from_path_within(path: impl AsRef<Path>, net: &Net, budget: &Budget) -> Result<Vec<Self>, Error> {
+        source::read_within(path.as_ref(), budget, Self::parser(net))
     }
 
     /// The formulas in the contents of a file, which errors call `name`, in file order.
@@ -60,18 +67,25 @@ impl Formula {
     /// An unknown element, a place or transition that `net` lacks, an id used twice, a file with no formula, or a
     /// formula that is neither LTL nor CTL, or that could be either with different answers.
     pub fn all_from_bytes(name: &str, contents: impl AsRef<[u8]>, net: &Net) -> Result<Vec<Self>, Error> {
-        let source = xml::decode(name, contents.as_ref())?;
+        source::parse(name, contents.as_ref(), Self::parser(net))
+    }
+
+    fn parser(net: &Net) -> impl Parse<Vec<Self>> + Send + 'static {
+        let places = ids(net.places(), net.place_names());
+        let transitions = ids(net.transitions(), net.transition_names());
+        move |name: &str, bytes: &[u8], meter: &Meter| Self::parse(name, bytes, meter, places, transitions)
+    }
+
+    fn parse(name: &str, bytes: &[u8], meter: &Meter, places: Ids, transitions: Ids) -> Result<Vec<Self>, Error> {
+        let source = xml::decode(name, bytes, meter)?;
         let xml = Xml::parse(&source)?;
         let properties = properties(&xml)?;
         let hints: Vec<FormulaKind> = properties.iter().filter_map(Property::logic).collect();
         let file_logic = hints.first().copied().filter(|first| hints.iter().all(|logic| logic == first));
-        let translator = Translator {
-            xml: &xml,
-            places: net.places().iter().map(String::as_str).collect(),
-            transitions: net.transitions().iter().map(String::as_str).collect(),
-        };
+        let translator = Translator { xml: &xml, places, transitions };
         let translate = |property: Property| {
             let (kind, text) = translator.formula(property.formula, property.logic().or(file_logic))?;
+            meter.hold(text.len())?;
             Ok(Self { name: property.id, kind, text })
         };
         properties.into_iter().map(translate).collect()
@@ -91,6 +105,14 @@ impl Formula {
     pub fn text(&self) -> &str {
         &self.text
     }
+}
+
+/// The id of each place or transition, by that id and by its unique name.
+type Ids = HashMap<String, String>;
+
+fn ids(ids: &[String], names: &[(String, String)]) -> Ids {
+    let by_name = names.iter().map(|(id, name)| (name.clone(), id.clone()));
+    ids.iter().map(|id| (id.clone(), id.clone())).chain(by_name).collect()
 }
 
 struct Property<'a> {
@@ -130,11 +152,9 @@ fn properties<'a>(xml: &'a Xml<'a>) -> Result<Vec<Property<'a>>, Error> {
             _ => Err(xml.invalid(node, format!("a <property> needs exactly one <{name}>"))),
         };
         let id = text(only("id")?);
-        let [formula] = operands(xml, only("formula")?)?;
+        let [formula] = xml.operands(only("formula")?)?;
         if let Some(first) = seen.insert(id.clone(), node) {
-            return Err(
-                xml.invalid(node, format!("the id {} is already used on line {}", excerpt(&id), xml.line(first)))
-            );
+            return Err(xml.reused(&id, first, node));
         }
         properties.push(Property { id, formula });
     }
@@ -146,12 +166,6 @@ fn properties<'a>(xml: &'a Xml<'a>) -> Result<Vec<Property<'a>>, Error> {
 
 fn unexpected(xml: &Xml, node: Node, wanted: &str) -> Error {
     xml.invalid(node, format!("expected {wanted}, found <{}>", tag(node)))
-}
-
-fn operands<'a, const N: usize>(xml: &Xml, node: Node<'a, 'a>) -> Result<[Node<'a, 'a>; N], Error> {
-    elements(node).collect::<Vec<_>>().try_into().map_err(|found: Vec<_>| {
-        xml.invalid(node, format!("<{}> holds {} elements, but takes {N}", tag(node), found.len()))
-    })
 }
 
 fn is_quantifier(node: Node) -> bool {
@@ -189,8 +203,8 @@ fn state_question<'a>(formula: Node<'a, 'a>) -> Option<(FormulaKind, Node<'a, 'a
 /// Every binary operator gets parentheses, so each text that it gives can be an operand as it is.
 struct Translator<'a> {
     xml: &'a Xml<'a>,
-    places: HashSet<&'a str>,
-    transitions: HashSet<&'a str>,
+    places: Ids,
+    transitions: Ids,
 }
 
 type Translate<'a> = fn(&Translator<'a>, Node<'a, 'a>) -> Result<String, Error>;
@@ -207,7 +221,7 @@ impl<'a> Translator<'a> {
         let is_next = elements(formula).any(|node| tag(node) == "next");
         match (is_ltl(formula), is_ctl(formula), logic) {
             (true, false, _) | (true, true, Some(FormulaKind::Ltl)) => {
-                let [path] = operands(self.xml, formula)?;
+                let [path] = self.xml.operands(formula)?;
                 let text = if is_temporal(path) { self.temporal("", path) } else { self.condition(path) };
                 Ok((FormulaKind::Ltl, text?))
             }
@@ -223,8 +237,8 @@ impl<'a> Translator<'a> {
     fn condition(&self, node: Node<'a, 'a>) -> Result<String, Error> {
         let comparison = |operator| self.pair(node, operator, Self::integer);
         match tag(node) {
-            "true" | "false" => operands::<0>(self.xml, node).map(|_| tag(node).into()),
-            "deadlock" => operands::<0>(self.xml, node).map(|_| "dead".into()),
+            "true" | "false" => self.xml.operands::<0>(node).map(|_| tag(node).into()),
+            "deadlock" => self.xml.operands::<0>(node).map(|_| "dead".into()),
             "is-fireable" => {
                 let names = self.names(node, "transition", &self.transitions)?.into_iter();
                 Ok(format!("({})", chain(names.map(|name| format!("enabled({name})")), " || ", "false")))
@@ -240,7 +254,7 @@ impl<'a> Translator<'a> {
             "integer-gt" => comparison(">"),
             "integer-eq" => comparison("=="),
             "integer-ne" => comparison("!="),
-            "all-paths" | "exists-path" => match operands(self.xml, node)? {
+            "all-paths" | "exists-path" => match self.xml.operands(node)? {
                 [path] if is_temporal(path) => self.temporal(if tag(node) == "all-paths" { "A" } else { "E" }, path),
                 [path] => self.condition(path),
             },
@@ -255,7 +269,7 @@ impl<'a> Translator<'a> {
             "finally" => 'F',
             "globally" => 'G',
             _ => {
-                let parts = operands::<2>(self.xml, node)?;
+                let parts = self.xml.operands::<2>(node)?;
                 let part = |name: &str| match parts.iter().find(|&&part| tag(part) == name) {
                     Some(&part) => self.only_operand(part),
                     None => Err(self.xml.invalid(node, format!("the <until> has no <{name}>"))),
@@ -275,6 +289,7 @@ impl<'a> Translator<'a> {
             }),
             "integer-sum" => self.list(node, " + ", "0", Self::integer),
             "integer-product" => self.list(node, " * ", "1", Self::integer),
+            "integer-difference" if elements(node).count() > 2 => self.list(node, " - ", "0", Self::integer),
             "integer-difference" => self.pair(node, "-", Self::integer),
             _ => Err(unexpected(self.xml, node, "an integer constant, a count of tokens or arithmetic on them")),
         }
@@ -284,25 +299,25 @@ impl<'a> Translator<'a> {
         Ok(format!("({})", chain(self.names(node, "place", &self.places)?.into_iter(), " + ", "0")))
     }
 
-    /// The quoted names in the children of `node`, each a `kind` among `known`.
-    fn names(&self, node: Node, kind: &str, known: &HashSet<&str>) -> Result<Vec<String>, Error> {
+    /// The quoted ids of the children of `node`, each a `kind` among `known`.
+    fn names(&self, node: Node, kind: &str, known: &Ids) -> Result<Vec<String>, Error> {
         if !text(node).is_empty() {
             return Err(self.xml.invalid(node, format!("each name in <{}> must be inside a <{kind}>", tag(node))));
         }
         let name = |child| match text(child) {
             _ if tag(child) != kind => Err(unexpected(self.xml, child, &format!("a <{kind}>"))),
-            name if known.contains(name.as_str()) => Ok(quote(&name)),
+            name if known.contains_key(&name) => Ok(quote(&known[&name])),
             name => Err(self.xml.invalid(child, format!("the net has no {kind} with the id {}", excerpt(&name)))),
         };
         elements(node).map(name).collect()
     }
 
     fn only_operand(&self, node: Node<'a, 'a>) -> Result<String, Error> {
-        operands(self.xml, node).and_then(|[operand]| self.condition(operand))
+        self.xml.operands(node).and_then(|[operand]| self.condition(operand))
     }
 
     fn pair(&self, node: Node<'a, 'a>, operator: &str, operand: Translate<'a>) -> Result<String, Error> {
-        let [left, right] = operands(self.xml, node)?;
+        let [left, right] = self.xml.operands(node)?;
         Ok(format!("({} {operator} {})", operand(self, left)?, operand(self, right)?))
     }
 

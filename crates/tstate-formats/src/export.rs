@@ -2,7 +2,7 @@
 //!
 //! States are numbered from 0 in the order given, and the initial ones come first, as a breadth-first search meets
 //! them. [`Graph::fields`](tstate::Graph::fields) gives a state in the form that is wanted here. An edge is its source,
-//! its label if it has one, and its target. Nothing is held in memory, and output is buffered.
+//! its label if it has one, and its target. No state or edge is held in memory, and output is buffered.
 //!
 //! ```
 //! let edges = [(0, Some("open"), 1), (1, Some("close"), 0)];
@@ -12,6 +12,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
@@ -59,6 +60,9 @@ fn dot_text(text: &str) -> String {
 
 /// Writes an Aldebaran file, which keeps no state's fields. An edge without a label is written as `tau`.
 ///
+/// The format has no escapes, and other tools end a label at its first double quote. So each is written as `'`, and a
+/// label that would then read as another gets more of those at its end.
+///
 /// The format has exactly one initial state. Unless `initial_count` is 1, the file therefore gets one more state,
 /// numbered `state_count`, with an edge `init` to each initial state. Tell your user, since that changes the counts.
 ///
@@ -80,19 +84,41 @@ pub fn aut<L: Display>(
         (0..initial_count).try_for_each(|initial| writeln!(out, "({state_count},\"init\",{initial})"))?;
     }
     let mut written = 0;
+    let mut spellings = Spellings::default();
     for (source, label, target) in edges {
-        // The format has no escapes: a label is whatever lies between the outer quotes of its line.
         let label = label.map_or_else(|| "tau".into(), |label| label.to_string());
         if label.contains(['\n', '\r']) {
             return invalid(format!("the action {} has a line break, which `.aut` cannot hold", excerpt(&label)));
         }
-        writeln!(out, "({source},\"{label}\",{target})")?;
+        writeln!(out, "({source},\"{}\",{target})", spellings.of(&label))?;
         written += 1;
     }
     if written != edge_count {
         return invalid(format!("{edge_count} edges were announced, but {written} were given"));
     }
     out.flush()
+}
+
+/// How the labels that have quotes of either kind are written.
+#[derive(Default)]
+struct Spellings {
+    by_label: HashMap<String, String>,
+    taken: HashSet<String>,
+}
+
+impl Spellings {
+    fn of<'a>(&'a mut self, label: &'a str) -> &'a str {
+        if !label.contains(['"', '\'']) {
+            return label;
+        }
+        self.by_label.entry(label.into()).or_insert_with(|| {
+            let mut spelling = label.replace('"', "'");
+            while !self.taken.insert(spelling.clone()) {
+                spelling.push('\'');
+            }
+            spelling
+        })
+    }
 }
 
 /// Writes a line `{"id":0,"initial":true,"state":{…}}` for each state, then `{"from":0,"action":"a","to":1}` for each

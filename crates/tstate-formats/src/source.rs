@@ -5,25 +5,108 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
-use encoding_rs::Encoding;
-use tstate::{Error, ErrorKind};
+use encoding_rs::{Encoding, UTF_8};
+use tstate::{Budget, Cancel, Error, ErrorKind, Stop};
+
+use crate::meter::Meter;
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
+
+/// A file is read, and its memory set aside, in pieces of this size.
+const PIECE_BYTES: u64 = 1 << 20;
+
+/// How often the caller of [`read_within`] looks at its budget.
+const POLL: Duration = Duration::from_millis(20);
 
 /// The most characters of a user's text that a message repeats.
 const EXCERPT_CHARS: usize = 80;
 
-/// Gives `parse` the name and contents of the file at `path`.
-pub(crate) fn read<T>(path: &Path, parse: impl FnOnce(&str, &[u8]) -> Result<T, Error>) -> Result<T, Error> {
+/// Makes something of a file's name and contents.
+pub(crate) trait Parse<T>: FnOnce(&str, &[u8], &Meter) -> Result<T, Error> {}
+
+impl<T, F: FnOnce(&str, &[u8], &Meter) -> Result<T, Error>> Parse<T> for F {}
+
+/// Has no deadline, but a small file that unfolds beyond the machine's memory is still an error and not a crash.
+fn default_budget() -> Budget {
+    Budget::new(None, Cancel::new(), None)
+}
+
+pub(crate) fn parse<T>(name: &str, bytes: &[u8], parse: impl Parse<T>) -> Result<T, Error> {
+    parse(name, bytes, &Meter::new(&default_budget())).map_err(|error| explain_limit(name, error))
+}
+
+pub(crate) fn read<T>(path: &Path, parse: impl Parse<T>) -> Result<T, Error> {
+    read_metered(path, &Meter::new(&default_budget()), parse)
+}
+
+/// As [`read`], but returns as soon as `budget` runs out.
+///
+/// Neither a stalled disk or pipe nor the XML parser can be interrupted, so the work is done on a thread of its own.
+/// If that is left behind, it ends when it next looks at its meter.
+pub(crate) fn read_within<T: Send + 'static>(
+    path: &Path,
+    budget: &Budget,
+    parse: impl Parse<T> + Send + 'static,
+) -> Result<T, Error> {
+    let (sender, receiver) = mpsc::channel();
+    let meter = Meter::new(budget);
+    let own_path = path.to_owned();
+    let work = move || {
+        let result = read_metered(&own_path, &meter, parse);
+        drop(meter);
+        _ = sender.send(result);
+    };
+    let thread = std::thread::Builder::new().name("tstate-read".into()).stack_size(8 << 20).spawn(work);
+    let thread = thread.map_err(|cause| Error::new(ErrorKind::Machine, format!("cannot start a thread: {cause}")))?;
+    loop {
+        match receiver.recv_timeout(POLL) {
+            Ok(result) => return result,
+            Err(RecvTimeoutError::Timeout) => {
+                budget.check().map_err(|stop| explain_limit(&path.display().to_string(), stop.into()))?;
+            }
+            Err(RecvTimeoutError::Disconnected) => {
+                std::panic::resume_unwind(thread.join().expect_err("only a panic leaves no result"))
+            }
+        }
+    }
+}
+
+fn read_metered<T>(path: &Path, meter: &Meter, parse: impl Parse<T>) -> Result<T, Error> {
     let name = path.display().to_string();
+    let result = contents(path, &name, meter).and_then(|bytes| parse(&name, &bytes, meter));
+    result.map_err(|error| explain_limit(&name, error))
+}
+
+fn contents(path: &Path, name: &str, meter: &Meter) -> Result<Vec<u8>, Error> {
     let unreadable = |cause| Error::new(ErrorKind::Input, format!("cannot read {name}: {cause}"));
     let file = File::open(path).map_err(unreadable)?;
-    check_size(&name, file.metadata().map_err(unreadable)?.len())?;
-    let mut bytes = Vec::new();
-    // A pipe has no size until it has been read.
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    parse(&name, &bytes)
+    let size = file.metadata().map_err(unreadable)?.len();
+    check_size(name, size)?;
+    meter.hold(size as usize)?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    loop {
+        let piece = (&file).take(PIECE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        if piece == 0 {
+            return Ok(bytes);
+        }
+        // A pipe has no size until it has been read.
+        check_size(name, bytes.len() as u64)?;
+        meter.hold(if bytes.len() as u64 > size { piece } else { 0 })?;
+        meter.check()?;
+    }
+}
+
+fn explain_limit(name: &str, error: Error) -> Error {
+    let reason = match error.kind() {
+        ErrorKind::Incomplete(Stop::Time) => "the time ran out",
+        ErrorKind::Incomplete(Stop::Memory) => "the memory budget ran out",
+        ErrorKind::Incomplete(_) => "the run was cancelled",
+        _ => return error,
+    };
+    Error::new(error.kind(), format!("{name}: {reason} while the file was being read"))
 }
 
 fn check_size(name: &str, bytes: u64) -> Result<(), Error> {
@@ -38,19 +121,29 @@ fn check_size(name: &str, bytes: u64) -> Result<(), Error> {
 pub(crate) struct InputFile<'a> {
     name: &'a str,
     pub text: Cow<'a, str>,
+    pub meter: &'a Meter,
     /// The encoding that some bytes did not follow. They have become U+FFFD.
     broken: Option<&'static Encoding>,
 }
 
 impl<'a> InputFile<'a> {
     /// Decodes `bytes` as `encoding`, unless a byte order mark says otherwise.
-    pub fn decode(name: &'a str, bytes: &'a [u8], encoding: &'static Encoding) -> Result<Self, Error> {
+    pub fn decode(
+        name: &'a str,
+        bytes: &'a [u8],
+        encoding: &'static Encoding,
+        meter: &'a Meter,
+    ) -> Result<Self, Error> {
         check_size(name, bytes.len() as u64)?;
+        if encoding != UTF_8 || str::from_utf8(bytes).is_err() {
+            meter.hold(bytes.len().saturating_mul(3))?;
+        }
         let (mut text, encoding, broken) = encoding.decode(bytes);
         if text.contains('\r') {
+            meter.hold(text.len().saturating_mul(2))?;
             text = text.replace("\r\n", "\n").replace('\r', "\n").into();
         }
-        Ok(Self { name, text, broken: broken.then_some(encoding) })
+        Ok(Self { name, text, meter, broken: broken.then_some(encoding) })
     }
 
     /// Refuses a file with bytes that could not be decoded, since two names might then read as one.

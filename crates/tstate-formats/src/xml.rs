@@ -6,6 +6,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use roxmltree::{Document, Node, ParsingOptions};
 use tstate::{Error, ErrorKind};
 
+use crate::meter::Meter;
 use crate::source::{InputFile, excerpt};
 
 const MAX_DEPTH: usize = 256;
@@ -13,8 +14,12 @@ const MAX_DEPTH: usize = 256;
 /// The parser compares each attribute of an element with every other.
 const MAX_ATTRIBUTES: usize = 256;
 
+/// What the parser keeps for an element or a run of text, and for an attribute.
+const NODE_BYTES: usize = 72;
+const ATTRIBUTE_BYTES: usize = 72;
+
 /// The text of an XML file, in the encoding that it declares.
-pub(crate) fn decode<'a>(name: &'a str, bytes: &'a [u8]) -> Result<InputFile<'a>, Error> {
+pub(crate) fn decode<'a>(name: &'a str, bytes: &'a [u8], meter: &'a Meter) -> Result<InputFile<'a>, Error> {
     let encoding = match (bytes, declared_encoding(bytes)) {
         ([b'<', 0, ..], _) => UTF_16LE,
         ([0, b'<', ..], _) => UTF_16BE,
@@ -24,7 +29,7 @@ pub(crate) fn decode<'a>(name: &'a str, bytes: &'a [u8]) -> Result<InputFile<'a>
             Error::new(ErrorKind::Unsupported, format!("{name}:1: the encoding {} is not supported", excerpt(label)))
         })?,
     };
-    InputFile::decode(name, bytes, encoding)?.intact()
+    InputFile::decode(name, bytes, encoding, meter)?.intact()
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&str> {
@@ -66,6 +71,27 @@ impl<'a> Xml<'a> {
         Ok(root)
     }
 
+    pub fn meter(&self) -> &'a Meter {
+        self.source.meter
+    }
+
+    pub fn required<'n>(&self, node: Node<'n, '_>, attribute: &str) -> Result<&'n str, Error> {
+        let value = node.attribute(attribute).filter(|value| !value.is_empty());
+        value.ok_or_else(|| self.invalid(node, format!("the <{}> has no `{attribute}`", tag(node))))
+    }
+
+    /// The elements in `node`, which must be `N`.
+    pub fn operands<'n, const N: usize>(&self, node: Node<'n, 'n>) -> Result<[Node<'n, 'n>; N], Error> {
+        elements(node).collect::<Vec<_>>().try_into().map_err(|found: Vec<_>| {
+            self.invalid(node, format!("<{}> holds {} elements, but takes {N}", tag(node), found.len()))
+        })
+    }
+
+    /// The error for an `id` that two elements have.
+    pub fn reused(&self, id: &str, first: Node, second: Node) -> Error {
+        self.invalid(second, format!("the id {} is already used on line {}", excerpt(id), self.line(first)))
+    }
+
     pub fn line(&self, node: Node) -> usize {
         self.source.line_at(self.skipped_bytes + node.range().start)
     }
@@ -93,19 +119,22 @@ pub(crate) fn text(node: Node) -> String {
     node.children().filter(Node::is_text).filter_map(|part| part.text()).collect::<String>().trim().to_owned()
 }
 
-/// Follows the tags just closely enough to count their nesting. What is malformed is left for the parser to name.
+/// Follows the tags just closely enough to count their nesting and their memory. What is malformed is left for the
+/// parser to name.
 fn check_limits(source: &InputFile) -> Result<(), Error> {
     let mut rest = &*source.text;
     let mut depth = 0usize;
     while let Some(start) = rest.find('<') {
         let markup = &rest[start..];
         let refuse = |cause: String| Err(source.unsupported(source.line_at(source.text.len() - markup.len()), cause));
+        source.meter.hold(NODE_BYTES * (usize::from(start > 0) + usize::from(!markup.starts_with("</"))))?;
         let mut verbatim = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")].into_iter();
         if let Some((open, close)) = verbatim.find(|(open, _)| markup.starts_with(open)) {
             rest = markup[open.len()..].split_once(close).map_or("", |(_, after)| after);
             continue;
         }
         let (length, attributes) = measure_tag(markup);
+        source.meter.hold(attributes.min(MAX_ATTRIBUTES) * ATTRIBUTE_BYTES)?;
         let whole = &markup[..length];
         if whole.starts_with("<!") {
             if whole.ends_with('[') {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tstate::{Budget, Error, ErrorKind, Phase, StateId};
+use tstate::{Budget, Error, ErrorKind, Phase, StateId, Value};
 use tstate_formats::export;
 
 use super::graph::{self, Analysis, GraphCommand};
@@ -79,10 +79,16 @@ impl GraphCommand for Export {
         let number = |id: StateId| id.index() as u64;
         let edges =
             graph.ids().flat_map(|from| graph.steps(from).map(move |(action, to)| (number(from), action, number(to))));
+        let marked = |mut state: Value| {
+            if let (Value::Struct(places), Some(_)) = (&mut state, analysis.run.loaded.net) {
+                places.retain(|(_, tokens)| *tokens != Value::Int(0) && *tokens != Value::Struct(Vec::new()));
+            }
+            state
+        };
         let write = |to: &mut dyn Write| {
             let to = WithinBudget { to, budget: analysis.run.budget };
             match format {
-                Format::Dot => export::dot(to, initial, states, edges),
+                Format::Dot => export::dot(to, initial, states.map(marked), edges),
                 Format::Aut => export::aut(to, initial, graph.states(), graph.edges(), edges),
                 Format::Jsonl => export::json_lines(to, initial, states, edges),
             }?;

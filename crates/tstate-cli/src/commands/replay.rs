@@ -28,7 +28,7 @@ impl Replay {
     pub fn run(&self, invocation: &Invocation) -> Result<Status, Error> {
         let out = invocation.out;
         let saved = SavedTrace::from_path(&self.trace)?;
-        invocation.load(&invocation.model_texts(), |loaded| {
+        invocation.load(&invocation.model_texts(), &invocation.default_budget(), |loaded| {
             let replayed = saved.replay(loaded.model);
             let divergence = replayed.as_ref().err();
             divergence.and_then(Divergence::error).cloned().map_or(Ok(()), Err)?;

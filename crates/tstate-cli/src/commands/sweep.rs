@@ -60,7 +60,7 @@ impl Sweep {
         let out = invocation.out;
         let range = ModelRange::find(invocation.model_texts())?;
         // A range that the model does not have is refused now, not hours in.
-        invocation.load(&range.member(*range.values.end()), |_| Ok(()))?;
+        invocation.load(&range.member(*range.values.end()), &invocation.default_budget(), |_| Ok(()))?;
         let checks = self.check || PropertyOptions::any(invocation.matches);
 
         let mut status = Status::Success;

@@ -59,14 +59,16 @@ pub fn write<S>(page: &mut Markup, id: usize, trace: &Trace<S>, step_bytes: usiz
     let rows = (shown.len() + 2 * usize::from(trace.loop_start().is_some())).max(fields(None, steps[0].fields()).len());
     put!(page, "<div class='stepper' style='--rows:{}'><div class='steps' role='radiogroup' aria-label='Steps'>", rows);
     for (position, &index) in shown.iter().enumerate() {
-        let state = steps[index].fields();
-        let before = index.checked_sub(1).map(|before| steps[before].fields());
+        let step = trace.shown_step(index);
+        let step_before = index.checked_sub(1).map(|before| trace.shown_step(before));
+        let state = step.fields();
+        let before = step_before.as_ref().map(|before| before.fields());
         let previous = position.checked_sub(1).map(|position| shown[position]);
         if let Some(skipped @ 1..) = previous.map(|previous| index - previous - 1) {
             put!(page, "<p class='gap'>{} left out; --json has them all</p>", counted(skipped as u64, "step"));
         }
-        let action = match steps[index].action() {
-            Some(action) => clipped(labelled(action, steps[index].contents()), NAME_CHARACTERS),
+        let action = match step.action() {
+            Some(action) => clipped(labelled(action, step.contents()), NAME_CHARACTERS),
             None => if index == 0 { "(start)" } else { "–" }.into(),
         };
         let in_loop = when(trace.loop_start().is_some_and(|start| index > start), " loop");

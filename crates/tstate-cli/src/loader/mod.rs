@@ -1,10 +1,11 @@
 //! Where the model comes from. It is all that differs between `tstate` and a user's own program.
 
+mod files;
 pub mod named;
 pub mod own;
 
 use clap::{ArgMatches, Command};
-use tstate::{AnyModel, Error};
+use tstate::{AnyModel, Budget, Error};
 use tstate_formats::Net;
 
 /// The model that a command works on.
@@ -14,7 +15,19 @@ pub struct LoadedModel<'a> {
     pub model: &'a AnyModel<'a>,
     /// The net behind the model, if it is one.
     pub net: Option<&'a Net>,
+    /// What its reader has to say about its file.
+    pub warnings: &'a [String],
+    /// For a Boolean network, how many of its valuations are initial.
+    pub valuations: Option<u64>,
 }
+
+impl<'a> LoadedModel<'a> {
+    pub fn new(name: &'a str, model: &'a AnyModel<'a>) -> Self {
+        Self { name, model, net: None, warnings: &[], valuations: None }
+    }
+}
+
+pub const CHOOSE_INITIAL_STATES: &str = "choose fewer with --start A,B or --initial EXPRESSION";
 
 pub type Work<'a> = &'a mut dyn FnMut(&LoadedModel) -> Result<(), Error>;
 
@@ -25,8 +38,8 @@ pub trait Loader {
     /// The texts that choose the model. A sweep looks for its range in them, and replaces it.
     fn model_texts(&self, matches: &ArgMatches) -> Vec<String>;
 
-    /// Calls `work` once, with the model that `texts` stand for.
-    fn load(&self, texts: &[String], matches: &ArgMatches, work: Work) -> Result<(), Error>;
+    /// Calls `work` once, with the model that `texts` stand for. Reading it keeps to `budget`.
+    fn load(&self, texts: &[String], matches: &ArgMatches, budget: &Budget, work: Work) -> Result<(), Error>;
 }
 
 /// Applies `change` to each command that works on a model.

@@ -27,10 +27,10 @@ impl Loader for OwnModel<'_> {
         self.declared.iter().filter_map(|parameter| parameter.text_in(matches)).collect()
     }
 
-    fn load(&self, texts: &[String], _: &ArgMatches, work: Work) -> Result<(), Error> {
+    fn load(&self, texts: &[String], _: &ArgMatches, _: &tstate::Budget, work: Work) -> Result<(), Error> {
         let values = Parameters::new(self.declared, texts);
         let name = format!("{} {}", program_name(), values.as_options());
-        (self.build)(&values, &mut |model| work(&LoadedModel { name: name.trim(), model, net: None }))
+        (self.build)(&values, &mut |model| work(&LoadedModel::new(name.trim(), model)))
     }
 }
 

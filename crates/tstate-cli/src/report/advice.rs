@@ -2,7 +2,7 @@
 
 use tstate::{PropertyKind, Stop, Store, Verdict};
 
-use super::{Property, RunReport};
+use super::{Property, RunReport, unbounded};
 
 pub fn what_to_try(run: &RunReport) -> Vec<String> {
     let is_deadlock =
@@ -13,6 +13,9 @@ pub fn what_to_try(run: &RunReport) -> Vec<String> {
 
 fn after_stop(run: &RunReport) -> Vec<String> {
     let RunReport { options, report, .. } = *run;
+    if let Some(pump) = run.pump {
+        return vec![unbounded::advice(pump)];
+    }
     let Some(stop) = report.stopped_by() else { return Vec::new() };
     let has_unknown = report.properties().iter().any(|property| property.verdict() == Verdict::Unknown);
     let mut advice: Vec<String> = match stop {

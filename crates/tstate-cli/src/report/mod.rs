@@ -3,8 +3,10 @@
 pub mod advice;
 pub mod tables;
 pub mod text;
+pub mod unbounded;
 
 use tstate::{Action, AnyState, PropertyReport, Report};
+use tstate_formats::Pump;
 
 use crate::loader::LoadedModel;
 use crate::options::SearchOptions;
@@ -19,6 +21,8 @@ pub struct RunReport<'a> {
     pub loaded: &'a LoadedModel<'a>,
     pub options: &'a SearchOptions,
     pub report: &'a Report<AnyState>,
+    /// The proof that a net is unbounded, if a limit ended its search.
+    pub pump: Option<&'a Pump>,
     pub engine_bytes: u64,
     /// Whether the search ran on a cluster.
     pub is_shared: bool,

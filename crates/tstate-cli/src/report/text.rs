@@ -2,7 +2,7 @@
 
 use tstate::{PropertyKind, Value, Verdict};
 
-use super::{Property, RunReport, advice, tables};
+use super::{Property, RunReport, advice, tables, unbounded};
 use crate::failure::is_open;
 use crate::output::Output;
 use crate::terminal::Tone;
@@ -24,6 +24,7 @@ pub fn write(run: &RunReport, out: &Output) {
         if index == 0 && is_open(report) { out.marked(Tone::Doubtful, caveat, "") } else { out.line(caveat) }
     }
     report.warnings().iter().for_each(|warning| out.marked(Tone::Doubtful, "note:", format_args!(" {warning}")));
+    run.pump.iter().for_each(|pump| unbounded::write(pump, out));
     advice::what_to_try(run).iter().for_each(|advice| out.marked(Tone::Heading, "try:", format_args!(" {advice}")));
 }
 

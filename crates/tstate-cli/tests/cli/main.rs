@@ -1,6 +1,7 @@
 //! The real binary, run as a script would run it.
 
 mod checking;
+mod files;
 mod graphs;
 mod harness;
 mod limits;

@@ -45,8 +45,7 @@ impl<'a> Engine<'a> {
         match &mut checkpoints {
             Some(checkpoints) if checkpoints.resumed => {
                 let next_level = checkpoints.restore_figures(self.run, &mut self.state);
-                let ending = next_level.and_then(|found| self.ending(found));
-                if let Some(ending) = ending.filter(|ending| ending.is_some() || !self.plan.keep_states) {
+                if let Some(ending) = next_level.and_then(|found| self.ending(found)) {
                     return Ok(ending);
                 }
                 checkpoints.restore(self.run, &mut self.state, &mut |state| self.limiter.can_go_on(state))?;

@@ -40,10 +40,10 @@ impl Run<'_> {
             && spill_room_bytes(directory, search_bytes).is_some_and(|room| room < search_bytes)
         {
             let options = Options { spill: None, ..self.options.clone() };
-            let mut searched = Run { options: &options, ..self.clone() }.search(plan)?;
+            let mut outcome = Run { options: &options, ..self.clone() }.search(plan)?;
             let warning = format!("{} is itself in memory, so spilling there could not help", directory.display());
-            searched.outcome.warnings.push(warning);
-            return Ok(searched);
+            outcome.warnings.push(warning);
+            return Ok(outcome);
         }
         // A process with peers has made the sample once already, and they wait for it.
         let budget = if self.peers.count() == 1 { self.budget.with_grace() } else { Budget::unlimited() };

@@ -1,12 +1,10 @@
-//! A variable's update function: parsed without recursion, and evaluated by table where it has few inputs.
+//! A variable's update function: evaluated without recursion, and by table where it has few inputs.
 
-use std::collections::HashMap;
-
+use super::syntax::{Item, Test};
 use crate::identity::Identity;
-use crate::source::excerpt;
 
 /// A table for this many inputs takes 512 bytes.
-const MAX_TABLE_INPUTS: u32 = 12;
+const MAX_TABLE_INPUTS: usize = 12;
 
 /// The positions in a list of [`Branch`]es that stand for the answers, which are also their values.
 const FALSE: usize = 0;
@@ -15,70 +13,56 @@ const TRUE: usize = 1;
 #[derive(Clone, Debug)]
 pub(super) enum Function {
     /// A bit for each valuation of `inputs`, the first of which is the most significant.
-    Table { inputs: Vec<u8>, rows: Vec<u64> },
+    Table { inputs: Vec<u32>, rows: Vec<u64> },
     /// Short-circuit evaluation, starting from the last branch.
     Branches(Vec<Branch>),
+    /// For a function that counts, whose branches would be too many.
+    Postfix(Vec<Item>),
 }
 
 /// Looks at one variable, and goes on to an earlier branch.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Branch {
-    variable: u8,
+    variable: u32,
     next: [usize; 2],
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Item {
-    Variable(u8),
-    Constant(bool),
-    Not,
-    And,
-    Or,
-    Open,
-}
-
-pub(super) fn is_name_char(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '.'
-}
-
-pub(super) fn constant(word: &str) -> Option<bool> {
-    match word.to_ascii_lowercase().as_str() {
-        "0" | "false" => Some(false),
-        "1" | "true" => Some(true),
-        _ => None,
-    }
-}
-
 impl Function {
-    pub fn parse(text: &str, variables: &HashMap<&str, u8>) -> Result<Self, String> {
-        let items = postfix(text, variables)?;
-        let read = |item: &Item| if let Item::Variable(variable) = item { 1u64 << variable } else { 0 };
-        let support = items.iter().fold(0, |support, item| support | read(item));
-        let branches = Self::Branches(branches(&items));
-        if support.count_ones() > MAX_TABLE_INPUTS {
-            return Ok(branches);
+    pub fn new(items: Vec<Item>) -> Self {
+        let mut inputs: Vec<u32> = items
+            .iter()
+            .filter_map(|item| if let Item::Variable(variable) = *item { Some(variable) } else { None })
+            .collect();
+        inputs.sort_unstable();
+        inputs.dedup();
+        let counts = items.iter().any(|item| matches!(item, Item::Count { .. }));
+        let plain = if counts { Self::Postfix(items) } else { Self::Branches(branches(&items)) };
+        if inputs.len() > MAX_TABLE_INPUTS {
+            return plain;
         }
-        let inputs: Vec<u8> = (0..64).filter(|variable| support >> variable & 1 == 1).collect();
         let mut rows = vec![0; (1usize << inputs.len()).div_ceil(64)];
         for row in 0..1usize << inputs.len() {
-            let state = inputs.iter().rev().zip(0..).map(|(variable, bit)| (row as u64 >> bit & 1) << variable).sum();
-            rows[row / 64] |= branches.eval(state) << (row % 64);
+            // A constant's branch looks at variable 0, which need not be an input.
+            let bit =
+                |variable| inputs.binary_search(&variable).map_or(0, |at| (row >> (inputs.len() - 1 - at) & 1) as u64);
+            rows[row / 64] |= plain.eval(bit) << (row % 64);
         }
-        Ok(Self::Table { inputs, rows })
+        Self::Table { inputs, rows }
     }
 
-    /// The value in `state`, as 0 or 1.
+    /// The value, as 0 or 1, where `bit` gives that of each variable.
     #[inline]
-    pub fn eval(&self, state: u64) -> u64 {
+    pub fn eval(&self, bit: impl Fn(u32) -> u64) -> u64 {
         match self {
             Self::Table { inputs, rows } => {
-                let row = inputs.iter().fold(0, |row, variable| row << 1 | (state >> variable & 1)) as usize;
+                let row = inputs.iter().fold(0, |row, &variable| row << 1 | bit(variable)) as usize;
                 rows[row / 64] >> (row % 64) & 1
             }
+            Self::Postfix(items) => evaluate(items, bit),
             Self::Branches(branches) => {
                 let mut at = branches.len() - 1;
                 while at > TRUE {
-                    at = branches[at].next[(state >> branches[at].variable & 1) as usize];
+                    at = branches[at].next[bit(branches[at].variable) as usize];
                 }
                 at as u64
             }
@@ -93,6 +77,21 @@ impl Function {
                     identity.number(number);
                 }
             }
+            Self::Postfix(items) => {
+                identity.number(2u8).size(items.len());
+                for item in items {
+                    match *item {
+                        Item::Variable(variable) => identity.number(0u8).number(variable),
+                        Item::Constant(value) => identity.number(1u8).number(value),
+                        Item::Not => identity.number(2u8),
+                        Item::And => identity.number(3u8),
+                        Item::Or => identity.number(4u8),
+                        Item::Count { operands, test, bound } => {
+                            identity.number(5 + test as u8).size(operands).number(bound)
+                        }
+                    };
+                }
+            }
             Self::Branches(branches) => {
                 identity.number(true).size(branches.len());
                 for branch in branches {
@@ -103,63 +102,23 @@ impl Function {
     }
 }
 
-/// Reorders `text` so that each operator follows its operands (Dijkstra's shunting yard).
-fn postfix(text: &str, variables: &HashMap<&str, u8>) -> Result<Vec<Item>, String> {
-    let mut output = Vec::new();
-    let mut waiting = Vec::new();
-    let mut rest = text.trim_start();
-    let mut wants_operand = true;
-    while let Some(first) = rest.chars().next() {
-        let length = match rest.find(|c| !is_name_char(c)).unwrap_or(rest.len()) {
-            0 if rest.starts_with("&&") || rest.starts_with("||") => 2,
-            0 => first.len_utf8(),
-            name => name,
+fn evaluate(postfix: &[Item], bit: impl Fn(u32) -> u64) -> u64 {
+    let mut stack: Vec<u64> = Vec::new();
+    for item in postfix {
+        let mut sum = |operands: usize| stack.drain(stack.len() - operands..).sum::<u64>();
+        let value = match *item {
+            Item::Variable(variable) => bit(variable) == 1,
+            Item::Constant(value) => value,
+            Item::Not => sum(1) == 0,
+            Item::And => sum(2) == 2,
+            Item::Or => sum(2) > 0,
+            Item::Count { operands, test: Test::Above, bound } => sum(operands) > bound,
+            Item::Count { operands, test: Test::Below, bound } => sum(operands) < bound,
+            Item::Count { operands, test: Test::Equal, bound } => sum(operands) == bound,
         };
-        let mut release = |waiting: &mut Vec<Item>, tighter: &[Item]| {
-            output.extend(std::iter::from_fn(|| waiting.pop_if(|item| tighter.contains(item))));
-        };
-        match (wants_operand, first) {
-            (true, '!') => waiting.push(Item::Not),
-            (true, '(') => waiting.push(Item::Open),
-            (true, _) if is_name_char(first) => output.push(operand(&rest[..length], variables)?),
-            (true, _) => return Err(format!("expected a variable, `0`, `1`, `!` or `(` at {}", excerpt(rest))),
-            (false, '&') => {
-                release(&mut waiting, &[Item::Not, Item::And]);
-                waiting.push(Item::And);
-            }
-            (false, '|') => {
-                release(&mut waiting, &[Item::Not, Item::And, Item::Or]);
-                waiting.push(Item::Or);
-            }
-            (false, ')') => {
-                release(&mut waiting, &[Item::Not, Item::And, Item::Or]);
-                waiting.pop().ok_or_else(|| format!("nothing opens the `)` at {}", excerpt(rest)))?;
-            }
-            (false, _) => return Err(format!("expected `&`, `|` or `)` at {}", excerpt(rest))),
-        }
-        wants_operand = first != ')' && !is_name_char(first);
-        rest = rest[length..].trim_start();
+        stack.push(value.into());
     }
-    if wants_operand {
-        return Err("the line ends where a variable or constant should follow".into());
-    }
-    if waiting.contains(&Item::Open) {
-        return Err("a `(` is never closed".into());
-    }
-    output.extend(waiting.into_iter().rev());
-    Ok(output)
-}
-
-fn operand(word: &str, variables: &HashMap<&str, u8>) -> Result<Item, String> {
-    if let Some(item) = constant(word).map(Item::Constant).or(variables.get(word).copied().map(Item::Variable)) {
-        return Ok(item);
-    }
-    // Taking it for an input would turn a typing mistake into another network.
-    let advice = match variables.keys().filter(|name| name.eq_ignore_ascii_case(word)).min() {
-        Some(name) => format!("did you mean `{name}`?"),
-        None => format!("if it is an input, add the line {}", excerpt(&format!("{word}, {word}"))),
-    };
-    Err(format!("{} has no function of its own; {advice}", excerpt(word)))
+    stack[0]
 }
 
 /// Read backwards, postfix gives an operator, its right operand and then its left one. So when the left one needs to
@@ -176,7 +135,7 @@ fn branches(postfix: &[Item]) -> Vec<Branch> {
             Item::Not => exits.push([Some(yes), Some(no)]),
             Item::And => exits.extend([[Some(no), None], next.map(Some)]),
             Item::Or => exits.extend([[None, Some(yes)], next.map(Some)]),
-            Item::Open => unreachable!("postfix has no parentheses"),
+            Item::Count { .. } => unreachable!("a function that counts has no branches"),
         }
     }
     branches

@@ -9,6 +9,9 @@ use super::structure::{Link, Structure};
 use crate::identity::Identity;
 use crate::{bits_for, low_mask};
 
+/// The most words of a marking that needs no allocation.
+pub(super) const INLINE_WORDS: usize = 4;
+
 const MAX_COUNTER_BITS: u32 = u32::BITS;
 
 #[derive(Clone, Debug)]
@@ -58,12 +61,14 @@ pub(super) struct Fields {
     pub slots: Vec<Slot>,
     /// The bits in use in each word. There is at least one word.
     pub word_bits: Vec<u32>,
+    /// The constant places that have tokens, and how many.
+    marked_constants: Vec<(usize, u64)>,
 }
 
 impl Fields {
     pub fn new(net: &Structure, by_place: &[Vec<(usize, Link)>], sample: &Sample) -> Self {
-        let never = |place: usize, is: fn(&i64) -> bool| !by_place[place].iter().any(|(_, link)| is(&link.change));
-        let mut placed: Vec<bool> = (0..by_place.len()).map(|place| never(place, |&change| change != 0)).collect();
+        let never = |place: usize, is: fn(&Link) -> bool| !by_place[place].iter().any(|(_, link)| is(link));
+        let mut placed: Vec<bool> = (0..by_place.len()).map(|place| never(place, Link::may_change)).collect();
         let field = |bits, content| Field { word: 0, shift: 0, bits, content };
         let mut list = Vec::new();
         for group in groups::find(net, by_place, sample, &placed) {
@@ -71,7 +76,7 @@ impl Fields {
             list.push(field(group.bits().max(1), Content::ExclusivePlaces(group)));
         }
         for place in (0..placed.len()).filter(|&place| !placed[place]) {
-            let is_proved = never(place, |&change| change > 0);
+            let is_proved = never(place, |link| link.change > 0);
             list.push(field(bits_for(sample.peaks[place]).max(1), Content::Counter { place, is_proved }));
         }
         list.sort_by_key(|field| match &field.content {
@@ -101,7 +106,10 @@ impl Fields {
                 }
             }
         }
-        Self { list, slots, word_bits }
+        let marked = |(place, slot): (usize, &Slot)| {
+            if let Slot::Constant(tokens @ 1..) = *slot { Some((place, tokens)) } else { None }
+        };
+        Self { list, marked_constants: slots.iter().enumerate().filter_map(marked).collect(), slots, word_bits }
     }
 
     /// Whether some reachable marking might have no compact form.
@@ -115,6 +123,21 @@ impl Fields {
             Slot::Constant(tokens) => tokens,
             Slot::Counter { field } => self.list[field].read(words),
             Slot::Member { field, code } => (self.list[field].read(words) == code).into(),
+        }
+    }
+
+    /// Calls `visit` with a place and its tokens, for at least every place that has any.
+    #[inline]
+    pub fn each_place(&self, words: &[u64], mut visit: impl FnMut(usize, u64)) {
+        self.marked_constants.iter().for_each(|&(place, tokens)| visit(place, tokens));
+        for field in &self.list {
+            match &field.content {
+                Content::Counter { place, .. } => visit(*place, field.read(words)),
+                Content::ExclusivePlaces(group) => {
+                    let member = field.read(words).checked_sub((!group.always_marked).into());
+                    member.into_iter().for_each(|member| visit(group.places[member as usize], 1));
+                }
+            }
         }
     }
 

@@ -3,10 +3,10 @@
 use tstate::{Label, Sink};
 
 use super::enabling::Enabling;
-use super::fields::Fields;
-use super::marking::{Coding, Form, INLINE_WORDS, Marking};
+use super::fields::{Fields, INLINE_WORDS};
+use super::marking::{Coding, Form, Marking};
 use super::rules::{Edit, Rule};
-use super::structure::Structure;
+use super::structure::{Origin, Structure};
 
 #[derive(Clone, Debug)]
 pub(super) struct Firing {
@@ -24,7 +24,7 @@ struct RuleName<'a>(&'a Structure, &'a [Rule], usize);
 
 impl Label for RuleName<'_> {
     fn parts(&self) -> (&str, Option<usize>) {
-        (&self.0.transitions[self.1[self.2].transition], None)
+        (self.0.id(self.1[self.2].transition), None)
     }
 }
 
@@ -66,8 +66,8 @@ impl Firing {
                 Some(Form::Long(words))
             }),
             Form::Counts(counts) => {
-                for &transition in self.viable.iter().filter(|&&transition| net.is_enabled(transition, counts)) {
-                    out.step(&net.transitions[transition], fire_counts(net, coding, marking, transition));
+                for transition in net.enabled(&self.viable, counts) {
+                    add_step(net, coding, transition, fire_counts(net, coding, marking, transition), out);
                 }
             }
         }
@@ -84,19 +84,63 @@ impl Firing {
         out: &mut Sink<Marking>,
         fire: impl Fn(usize) -> Option<Form>,
     ) {
+        if !net.ranks.is_empty() {
+            return self.fire_foremost(net, coding, marking, words.as_ref(), out, &fire);
+        }
         self.enabling.each(
             &self.rules,
             &coding.fields,
             words.as_ref(),
             #[inline(always)]
-            |rule| match fire(rule) {
-                Some(form) => out.step(RuleName(net, &self.rules, rule), Marking(form)),
-                None => {
-                    let transition = self.rules[rule].transition;
-                    out.step(&net.transitions[transition], fire_counts(net, coding, marking, transition));
-                }
-            },
+            |rule| self.step(net, coding, marking, rule, fire(rule), out),
         );
+    }
+
+    #[inline(never)]
+    fn fire_foremost(
+        &self,
+        net: &Structure,
+        coding: &Coding,
+        marking: &Marking,
+        words: &[u64],
+        out: &mut Sink<Marking>,
+        fire: &dyn Fn(usize) -> Option<Form>,
+    ) {
+        let mut allowed = Vec::new();
+        self.enabling.each(&self.rules, &coding.fields, words, |rule| allowed.push(rule));
+        net.keep_foremost(&mut allowed, |rule| self.rules[rule].transition);
+        allowed.into_iter().for_each(|rule| self.step(net, coding, marking, rule, fire(rule), out));
+    }
+
+    #[inline(always)]
+    fn step(
+        &self,
+        net: &Structure,
+        coding: &Coding,
+        marking: &Marking,
+        rule: usize,
+        next: Option<Form>,
+        out: &mut Sink<Marking>,
+    ) {
+        match next {
+            Some(form) if net.origins.is_empty() => out.step(RuleName(net, &self.rules, rule), Marking(form)),
+            Some(form) => add_step(net, coding, self.rules[rule].transition, Marking(form), out),
+            None => {
+                let transition = self.rules[rule].transition;
+                add_step(net, coding, transition, fire_counts(net, coding, marking, transition), out);
+            }
+        }
+    }
+}
+
+/// In a coloured net, a trace shows the binding beside the transition.
+#[inline]
+fn add_step(net: &Structure, coding: &Coding, transition: usize, next: Marking, out: &mut Sink<Marking>) {
+    match (&coding.colouring, net.origins.get(transition)) {
+        (Some(colouring), Some(&Origin { transition: own, binding: Some(binding) })) => {
+            out.step_with(&net.transitions[own as usize], next, || colouring.binding(own as usize, binding as usize));
+        }
+        _ => out.step(net.id(transition), next),
     }
 }
 

@@ -47,7 +47,7 @@ pub(super) fn find(
     constant: &[bool],
 ) -> Vec<ExclusivePlaces> {
     let mut search = Search::new(net, by_place, sample);
-    let seeds: Vec<usize> = (0..constant.len()).filter(|&place| !constant[place] && sample.peaks[place] <= 1).collect();
+    let seeds: Vec<usize> = (0..constant.len()).filter(|&place| !constant[place] && search.may_join[place]).collect();
     let mut sets = Vec::new();
     for round in 0..ROUNDS {
         for &seed in &seeds {
@@ -91,7 +91,8 @@ fn cover(sets: &[ExclusivePlaces], favour: &[usize], places: usize) -> Vec<Exclu
 struct Search<'a> {
     net: &'a Structure,
     by_place: &'a [Vec<(usize, Link)>],
-    peaks: &'a [u64],
+    /// By place: it was never seen with two tokens, and no arc resets it, so each step changes it by a constant.
+    may_join: Vec<bool>,
     /// For each place, a bit for each sampled marking in which it has a token. The first is the initial marking.
     marked_in: Vec<Vec<u64>>,
     /// How many of the sets found so far have each place.
@@ -119,10 +120,11 @@ impl<'a> Search<'a> {
                 marked_in[place][index / 64] |= 1 << (index % 64);
             }
         }
+        let is_reset = |place: usize| by_place[place].iter().any(|(_, link)| link.reset_to.is_some());
         Self {
             net,
             by_place,
-            peaks: &sample.peaks,
+            may_join: (0..places).map(|place| sample.peaks[place] <= 1 && !is_reset(place)).collect(),
             marked_in,
             uses: vec![0; places],
             work_left: BASE_WORK + WORK_PER_LINK * by_place.iter().map(Vec::len).sum::<usize>(),
@@ -213,7 +215,7 @@ impl<'a> Search<'a> {
         let is_apart = |place: usize| self.marked_in[place].iter().zip(&self.occupied).all(|(a, b)| a & b == 0);
         let places = links.iter().filter(|link| link.change == change).map(|link| link.place);
         let mut options: Vec<usize> =
-            places.filter(|&place| !self.is_member[place] && self.peaks[place] <= 1 && is_apart(place)).collect();
+            places.filter(|&place| !self.is_member[place] && self.may_join[place] && is_apart(place)).collect();
         let turn = self.random.below(options.len());
         options.rotate_left(turn);
         options.sort_by_key(|&place| Reverse(self.uses[place]));

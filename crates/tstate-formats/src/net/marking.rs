@@ -5,13 +5,11 @@
 
 use tstate::{Layout, Pack, Reader, Shape, Value, Writer};
 
-use super::fields::{Fields, Slot};
+use super::coloured::{ColouredPlace, Colouring};
+use super::fields::{Fields, INLINE_WORDS, Slot};
 use super::squeeze::Squeeze;
 use super::structure::{MAX_TOKENS, Structure};
 use crate::identity::Identity;
-
-/// The most words of a marking that needs no allocation.
-pub(super) const INLINE_WORDS: usize = 4;
 
 /// The tokens in each place of a [`Net`](crate::Net), in a form that only that net can read, with
 /// [`Net::tokens`](crate::Net::tokens). What its own [`Pack`] writes and shows is unspecified: traces and
@@ -46,6 +44,8 @@ impl Marking {
 pub(super) struct Coding {
     pub fields: Fields,
     places: Vec<String>,
+    /// With one, a marking's first fields are the totals of the coloured places, and `places` follow them.
+    pub colouring: Option<Colouring>,
     /// The width of the flag that starts a stored marking, and is set if counts follow. It is 0 if they never do.
     flag_bits: u32,
     /// The flag and all the words.
@@ -55,11 +55,11 @@ pub(super) struct Coding {
 }
 
 impl Coding {
-    pub fn new(net: &Structure, fields: Fields, sample: &[Vec<u64>]) -> Self {
+    pub fn new(net: &Structure, colouring: Option<Colouring>, fields: Fields, sample: &[Vec<u64>]) -> Self {
         let flag_bits = u32::from(fields.may_overflow());
         let compact_bits = flag_bits + fields.word_bits.iter().sum::<u32>();
         let squeeze = (fields.word_bits.len() > 1).then(|| Squeeze::new(&fields, sample, u64::BITS - flag_bits));
-        Self { fields, places: net.places.clone(), flag_bits, compact_bits, squeeze: squeeze.flatten() }
+        Self { fields, places: net.places.clone(), colouring, flag_bits, compact_bits, squeeze: squeeze.flatten() }
     }
 
     pub fn marking(&self, counts: Vec<u64>) -> Marking {
@@ -87,6 +87,25 @@ impl Coding {
 
     pub fn counts(&self, marking: &Marking) -> Vec<u64> {
         (0..self.places.len()).map(|place| self.tokens_in(marking, place)).collect()
+    }
+
+    /// Calls `visit` with each place that has tokens, and their number.
+    #[inline]
+    pub fn each_marked(&self, marking: &Marking, mut visit: impl FnMut(usize, u64)) {
+        let mut if_marked = |place, tokens| {
+            if tokens > 0 {
+                visit(place, tokens);
+            }
+        };
+        match marking.words() {
+            Ok(words) => self.fields.each_place(words, if_marked),
+            Err(counts) => counts.iter().enumerate().for_each(|(place, &tokens)| if_marked(place, tokens)),
+        }
+    }
+
+    /// The tokens of all colours in a place of a coloured net.
+    pub fn total_in(&self, marking: &Marking, place: &ColouredPlace) -> u64 {
+        place.unfolded.clone().map(|part| self.tokens_in(marking, part)).sum()
     }
 
     pub fn identify(&self, identity: &mut Identity) {
@@ -147,19 +166,26 @@ impl Layout<Marking> for Coding {
 
     fn shape(&self) -> Shape {
         let tokens = Shape::Int { min: 0, max: MAX_TOKENS.into() };
-        Shape::Struct(self.places.iter().map(|place| (place.clone(), tokens.clone())).collect())
+        let total = Shape::Int { min: 0, max: u64::MAX.into() };
+        let totals = self.colouring.iter().flat_map(|colouring| &colouring.ids).map(|id| (id.clone(), total.clone()));
+        Shape::Struct(totals.chain(self.places.iter().map(|place| (place.clone(), tokens.clone()))).collect())
     }
 
     fn value(&self, marking: &Marking) -> Value {
+        if let Some(colouring) = &self.colouring {
+            return colouring.marking(&self.counts(marking));
+        }
         let counts = self.counts(marking).into_iter().map(|tokens| Value::Int(tokens.into()));
         Value::Struct(self.places.iter().cloned().zip(counts).collect())
     }
 
     #[inline]
     fn field(&self, marking: &Marking, path: &[usize]) -> Option<i128> {
-        match *path {
-            [place] if place < self.places.len() => Some(self.tokens_in(marking, place).into()),
-            _ => None,
+        let &[field] = path else { return None };
+        let coloured = self.colouring.as_ref().map_or(&[][..], |colouring| &colouring.places);
+        match field.checked_sub(coloured.len()) {
+            Some(place) => (place < self.places.len()).then(|| self.tokens_in(marking, place).into()),
+            None => Some(self.total_in(marking, &coloured[field]).into()),
         }
     }
 }

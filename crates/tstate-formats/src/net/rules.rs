@@ -50,7 +50,7 @@ impl Edit {
 pub(super) struct Rule {
     pub transition: usize,
     pub tests: Vec<Test>,
-    /// By word, in ascending order. `None` if it gives more tokens than a counter can hold.
+    /// By word, in ascending order. `None` if it gives more tokens than a counter can hold, or resets a place.
     pub edits: Option<Vec<(usize, Edit)>>,
 }
 
@@ -78,6 +78,9 @@ impl Rule {
 }
 
 fn edits(links: &[Link], fields: &Fields) -> Option<Vec<(usize, Edit)>> {
+    if links.iter().any(|link| link.reset_to.is_some()) {
+        return None;
+    }
     let mut edits = std::collections::BTreeMap::<usize, Edit>::new();
     for link in links.iter().filter(|link| link.change != 0) {
         let (field, amount, is_counter) = match fields.slots[link.place] {

@@ -3,11 +3,18 @@
 //! A sample only guides choices that cost time or space when they are wrong, never an answer. Its length is counted in
 //! work done and its seed is fixed, so a net always gives the same one.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::structure::{Link, MAX_TOKENS, Structure};
+
+/// The most memory that sampling takes, beyond what grows with the net.
+pub(super) fn most_bytes(places: usize) -> usize {
+    (places.saturating_mul(SNAPSHOTS).min(SNAPSHOT_COUNTS) + places.saturating_mul(SNAPSHOTS / 64).min(SEARCH_WORK))
+        * size_of::<u64>()
+}
 
 /// How many markings are kept.
 const SNAPSHOTS: usize = 2048;
@@ -48,7 +55,8 @@ impl Sample {
         let sample = Self { peaks: net.initial.clone(), markings: vec![net.initial.clone()] };
         let mut sampler = Sampler { net, by_place, sample, random: FixedRandom::default(), steps: 0 };
         let start = Walk::new(net, viable);
-        if !sampler.search(start.clone()) {
+        // The search undoes its steps, which a reset forbids, and it knows nothing of ranks.
+        if net.has_resets() || !net.ranks.is_empty() || !sampler.search(start.clone()) {
             sampler.wander(&start);
         }
         sampler.sample
@@ -108,7 +116,12 @@ impl Sampler<'_> {
                 if walk.enabled.is_empty() || work > WALK_WORK {
                     break;
                 }
-                let mut draw = || walk.enabled[self.random.below(walk.enabled.len())];
+                let mut enabled = Cow::Borrowed(&walk.enabled);
+                if !net.ranks.is_empty() {
+                    work += enabled.len();
+                    net.keep_foremost(enabled.to_mut(), |transition| transition);
+                }
+                let mut draw = || enabled[self.random.below(enabled.len())];
                 let keen = (0..16).map(|_| draw()).find(|&transition| !reluctant[transition]);
                 let transition = keen.unwrap_or_else(draw);
                 work += 8 + self.step(&mut walk, &net.links[transition]);
@@ -158,9 +171,9 @@ impl Walk {
     /// Fires a transition (`sign` is 1) or undoes it (-1). Returns the work done.
     fn fire(&mut self, links: &[Link], sign: i64, by_place: &[Vec<(usize, Link)>]) -> usize {
         let mut work = links.len();
-        for changed in links.iter().filter(|link| link.change != 0) {
+        for changed in links.iter().filter(|link| link.may_change()) {
             let before = self.tokens[changed.place];
-            let after = before.saturating_add_signed(sign * changed.change);
+            let after = if sign > 0 { changed.after(before) } else { before.saturating_add_signed(-changed.change) };
             self.tokens[changed.place] = after;
             work += by_place[changed.place].len();
             for &(transition, link) in &by_place[changed.place] {

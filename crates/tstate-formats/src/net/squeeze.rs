@@ -9,8 +9,7 @@ use std::collections::BinaryHeap;
 use tstate::{Reader, Writer};
 
 use super::chunks::{CHUNK_BITS, Lookup, chunks};
-use super::fields::{Field, Fields};
-use super::marking::INLINE_WORDS;
+use super::fields::{Field, Fields, INLINE_WORDS};
 use crate::identity::Identity;
 use crate::low_mask;
 

@@ -5,26 +5,40 @@ use crate::identity::Identity;
 /// The most tokens in a place, and the greatest weight. Sums over a whole marking then fit 64 bits.
 pub(crate) const MAX_TOKENS: u64 = u32::MAX as u64;
 
-/// Places and transitions are numbered in file order.
+/// Places and transitions are numbered in file order. Those of a coloured net are the unfolded ones.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Structure {
     pub places: Vec<String>,
     pub initial: Vec<u64>,
+    /// The ids in the file.
     pub transitions: Vec<String>,
     /// For each transition, the places that it touches, in ascending order.
     pub links: Vec<Vec<Link>>,
+    /// A transition fires only while the marking allows none of a higher rank. Empty if all have the same.
+    pub ranks: Vec<u32>,
+    /// For each transition of a coloured net, which of the file's it comes from. Empty for any other net.
+    pub origins: Vec<Origin>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Origin {
+    pub transition: u32,
+    /// The number of its binding, if it has variables.
+    pub binding: Option<u32>,
 }
 
 /// All the arcs between one transition and one place.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Link {
     pub place: usize,
     /// The transition needs this many tokens: those it takes, or more if it has a read arc.
     pub at_least: u64,
-    /// An inhibitor arc allows no more tokens than this. Without one it is `u64::MAX`.
+    /// An inhibitor arc or a capacity allows no more tokens than this. Without either it is `u64::MAX`.
     pub at_most: u64,
-    /// The tokens given, less those taken.
+    /// The tokens given, less those taken. With a reset arc the true change may be less.
     pub change: i64,
+    /// With a reset arc, the tokens that are left: those given.
+    pub reset_to: Option<u32>,
 }
 
 impl Link {
@@ -33,20 +47,53 @@ impl Link {
         self.at_least <= tokens && tokens <= self.at_most
     }
 
+    /// A count may pass [`MAX_TOKENS`], which packing reports.
+    #[inline]
+    pub fn after(&self, tokens: u64) -> u64 {
+        self.reset_to.map_or(tokens.saturating_add_signed(self.change), u64::from)
+    }
+
+    pub fn may_change(&self) -> bool {
+        self.change != 0 || self.reset_to.is_some()
+    }
+
     pub fn is_condition(&self) -> bool {
         self.at_least > 0 || self.at_most < u64::MAX
     }
 }
 
 impl Structure {
-    pub fn is_enabled(&self, transition: usize, tokens: &[u64]) -> bool {
-        self.links[transition].iter().all(|link| link.allows(tokens[link.place]))
+    /// The id of `transition` in the file.
+    pub fn id(&self, transition: usize) -> &str {
+        &self.transitions[self.origins.get(transition).map_or(transition, |origin| origin.transition as usize)]
     }
 
-    /// Fires an enabled transition. A count may pass [`MAX_TOKENS`], which packing reports.
+    pub fn has_resets(&self) -> bool {
+        self.links.iter().flatten().any(|link| link.reset_to.is_some())
+    }
+
+    pub fn rank(&self, transition: usize) -> u32 {
+        self.ranks.get(transition).copied().unwrap_or(0)
+    }
+
+    /// Keeps those of `allowed` whose `transition` has the highest rank among them.
+    pub fn keep_foremost(&self, allowed: &mut Vec<usize>, transition: impl Fn(usize) -> usize) {
+        let top = allowed.iter().map(|&item| self.rank(transition(item))).max();
+        allowed.retain(|&item| Some(self.rank(transition(item))) == top);
+    }
+
+    /// Those of `transitions` that can fire.
+    pub fn enabled(&self, transitions: &[usize], tokens: &[u64]) -> Vec<usize> {
+        let allows = |&transition: &usize| self.links[transition].iter().all(|link| link.allows(tokens[link.place]));
+        let mut enabled = transitions.iter().copied().filter(allows).collect();
+        self.keep_foremost(&mut enabled, |transition| transition);
+        enabled
+    }
+
+    /// Fires an enabled transition.
     pub fn fire(&self, transition: usize, tokens: &mut [u64]) {
         for link in &self.links[transition] {
-            tokens[link.place] = tokens[link.place].saturating_add_signed(link.change);
+            tokens[link.place] = link.after(tokens[link.place]);
         }
     }
 
@@ -93,7 +140,11 @@ impl Structure {
             identity.size(links.len());
             for link in links {
                 identity.size(link.place).number(link.at_least).number(link.at_most).number(link.change as u64);
+                // What follows adds nothing for a plain net, whose checkpoints are older than these features.
+                link.reset_to.iter().for_each(|&tokens| _ = identity.number(u64::MAX).number(tokens));
             }
         }
+        self.ranks.iter().for_each(|&rank| _ = identity.number(rank));
+        self.origins.iter().for_each(|origin| _ = identity.number(origin.transition));
     }
 }

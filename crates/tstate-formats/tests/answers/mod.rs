@@ -13,16 +13,21 @@ pub fn corpus_path(path: &str) -> PathBuf {
 
 /// The rows of a folder's table, or none if the corpus is absent. Under CI it must be there.
 pub fn expected(folder: &str) -> Vec<Row> {
+    table(&format!("{folder}/expected.tsv"))
+}
+
+/// The same for any table in the corpus.
+pub fn table(path: &str) -> Vec<Row> {
     if !corpus_path("").is_dir() {
         assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "CI needs {}", corpus_path("").display());
         // Not `eprintln!`, whose output the test harness hides.
-        _ = writeln!(std::io::stderr(), "skipped {folder}: there is no corpus at {}", corpus_path("").display());
+        _ = writeln!(std::io::stderr(), "skipped {path}: there is no corpus at {}", corpus_path("").display());
         return Vec::new();
     }
-    let table = std::fs::read_to_string(corpus_path(folder).join("expected.tsv")).unwrap();
+    let table = std::fs::read_to_string(corpus_path(path)).unwrap();
     let mut lines = table.lines().map(|line| line.split('\t').map(String::from));
     let header = lines.next().unwrap();
     let rows: Vec<Row> = lines.map(|cells| header.clone().zip(cells).collect()).collect();
-    assert!(!rows.is_empty(), "{folder} lists no case");
+    assert!(!rows.is_empty(), "{path} lists no case");
     rows
 }

@@ -77,3 +77,11 @@ fn bad_formulas_name_the_line_and_cause() {
     let mixed = read(&[("a", &nest("exists-path globally finally", FIRES))]);
     assert_refused(mixed, ErrorKind::Unsupported, "f.xml:2: ", "neither");
 }
+
+#[test]
+fn a_difference_takes_each_later_term_from_the_first() {
+    let terms = [5, 2, 1].map(|term| nest("integer-constant", &term.to_string())).concat();
+    let equation = nest("integer-difference", &terms) + &nest("integer-constant", "2");
+    let formula = read(&[("d", &nest("exists-path finally integer-eq", &equation))]).unwrap().remove(0);
+    Explorer::new(&net()).reachable_text("d", formula.text()).run().unwrap().assert_holds();
+}

@@ -43,6 +43,40 @@ fn unbounded_nets_end_incomplete() {
     for row in expected("pnml").iter().filter(|row| row["states"] == "inf") {
         let report = Explorer::new(&net(&row["file"])).threads(2).max_states(50_000).count().unwrap();
         assert_eq!((report.is_complete(), report.stopped_by()), (false, Some(Stop::MaxStates)), "{}", row["file"]);
+        assert!(net(&row["file"]).pump().is_some(), "{}", row["file"]);
+    }
+}
+
+fn check_coloured_nets(states: RangeInclusive<u64>) {
+    for row in expected("pnml-coloured").iter().filter(|row| states.contains(&number(row, "states"))) {
+        let net = Net::from_path(corpus_path("pnml-coloured").join(&row["file"])).unwrap();
+        let report = Explorer::new(&net).threads(2).count().unwrap();
+        let found = (report.states(), report.edges(), (report.dead_ends() > 0).to_string());
+        assert_eq!(found, (number(row, "states"), number(row, "edges"), row["deadlock"].clone()), "{}", row["file"]);
+    }
+}
+
+#[test]
+fn small_coloured_nets_have_the_published_counts() {
+    check_coloured_nets(0..=100_000);
+}
+
+#[test]
+#[ignore = "explores 160 million edges"]
+fn large_coloured_nets_have_the_published_counts() {
+    check_coloured_nets(100_001..=u64::MAX);
+}
+
+#[test]
+fn the_classes_of_a_coloured_net_add_up_to_the_published_count() {
+    let shrinking =
+        [("SharedMemory-COL-000010", 1_000), ("Referendum-COL-0015", 10_000), ("Philosophers", 4), ("Database", 2)];
+    for row in expected("pnml-coloured") {
+        let Some((_, factor)) = shrinking.iter().find(|(name, _)| row["file"].starts_with(name)) else { continue };
+        let net = Net::from_path(corpus_path("pnml-coloured").join(&row["file"])).unwrap();
+        let report = Explorer::new(&net).threads(2).symmetry().count().unwrap();
+        assert_eq!(report.unreduced_states(), Some(number(&row, "states").into()), "{}", row["file"]);
+        assert!(report.states() * factor <= number(&row, "states"), "{}: {}", row["file"], report.states());
     }
 }
 
@@ -60,6 +94,9 @@ fn dialects_are_counted_or_refused() {
         match (Net::from_path(corpus_path("pnml-dialects").join(&row["file"])), row["outcome"].as_str()) {
             (Ok(net), "count") => {
                 assert_eq!(states_and_edges(&net), (number(&row, "states"), number(&row, "edges")), "{}", row["file"]);
+            }
+            (Ok(net), "refuse") if row["note"].contains("symmetricnet") => {
+                assert_eq!(states_and_edges(&net), (243, 945))
             }
             (Err(error), "refuse") => {
                 assert!(error.kind() == ErrorKind::Unsupported && error.message().contains("coloured nets"), "{error}");

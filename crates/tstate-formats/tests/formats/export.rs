@@ -52,13 +52,22 @@ fn a_graph_gives_the_fields_that_its_file_names() {
 
 #[test]
 fn aut_reads_back_with_a_root_for_other_than_one_initial_state() {
-    for (initial_count, start, wanted) in [(1, 0, &[(ODD, 1)][..]), (2, 2, &[("init", 0), ("init", 1)]), (0, 2, &[])] {
+    for (initial_count, start, wanted) in
+        [(1, 0, &[("a'b\\N, &lt;", 1)][..]), (2, 2, &[("init", 0), ("init", 1)]), (0, 2, &[])]
+    {
         let lts = Lts::from_bytes("g.aut", written(|out| export::aut(out, initial_count, 2, 2, EDGES))).unwrap();
         assert_eq!(initial_states(&lts), [start]);
         let steps = successors(&lts, &start);
         let found: Vec<_> = steps.iter().map(|(action, next)| (action.as_ref().unwrap().name(), *next)).collect();
         assert_eq!(found, wanted);
     }
+}
+
+#[test]
+fn aut_labels_have_no_inner_quotes_and_stay_apart() {
+    let edges = [r#"say("a")"#, "say('a')", r#"say("a")"#, "say('a')'"].map(|label| (0, Some(label), 0));
+    let wanted = "des (0,4,1)\n(0,\"say('a')\",0)\n(0,\"say('a')'\",0)\n(0,\"say('a')\",0)\n(0,\"say('a')''\",0)\n";
+    assert_eq!(written(|out| export::aut(out, 1, 1, 4, edges)), wanted);
 }
 
 #[test]

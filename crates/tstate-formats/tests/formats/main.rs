@@ -4,10 +4,13 @@
 mod answers;
 mod aut;
 mod bnet;
+mod coloured;
 mod contest;
 mod corpus;
+mod dialects;
 mod export;
 mod frozen;
+mod limits;
 mod pnml;
 mod random_nets;
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::Mutex;
 
 use fastrand::Rng;
-use tstate::{Action, Explorer, initial_states, successors};
+use tstate::{Action, ErrorKind, Explorer, Verdict, initial_states, successors};
 use tstate_formats::Net;
 
 /// Deeper than a net is sampled when it is read.
@@ -17,12 +17,16 @@ enum Kind {
     Output,
     Inhibitor,
     Read,
+    Reset,
 }
 
 #[derive(Default)]
 struct Naive {
     initial: Vec<u64>,
     transitions: Vec<Vec<(Kind, usize, u64)>>,
+    capacities: HashMap<usize, u64>,
+    /// By transition: whether it is immediate, and its priority.
+    timings: HashMap<usize, (bool, u8)>,
 }
 
 impl Naive {
@@ -31,7 +35,7 @@ impl Naive {
         let forbids = |&(kind, place, weight): &(Kind, usize, u64)| match kind {
             Kind::Inhibitor => before[place] >= weight,
             Kind::Read | Kind::Input => before[place] < weight,
-            Kind::Output => false,
+            Kind::Output | Kind::Reset => false,
         };
         if arcs.iter().any(forbids) {
             return None;
@@ -40,28 +44,34 @@ impl Naive {
         for &(_, place, weight) in arcs.iter().filter(|arc| arc.0 == Kind::Input) {
             after[place] = after[place].checked_sub(weight)?;
         }
+        arcs.iter().filter(|arc| arc.0 == Kind::Reset).for_each(|&(_, place, _)| after[place] = 0);
         arcs.iter().filter(|arc| arc.0 == Kind::Output).for_each(|&(_, place, weight)| after[place] += weight);
-        Some(after)
+        self.capacities.iter().all(|(&place, &capacity)| after[place] <= capacity).then_some(after)
     }
 
     fn successors(&self, marking: &[u64]) -> Vec<(String, Vec<u64>)> {
-        (0..self.transitions.len()).filter_map(|t| self.fire(t, marking).map(|next| (format!("t{t}"), next))).collect()
+        let allowed: Vec<_> = (0..self.transitions.len()).filter_map(|t| Some((t, self.fire(t, marking)?))).collect();
+        let level = |t: usize| self.timings.get(&t).filter(|(immediate, _)| *immediate);
+        let top = allowed.iter().map(|&(t, _)| level(t)).max();
+        allowed.into_iter().filter(|&(t, _)| Some(level(t)) == top).map(|(t, next)| (format!("t{t}"), next)).collect()
     }
 
     fn net(&self) -> Net {
         let mut body = String::new();
         for (place, tokens) in self.initial.iter().enumerate() {
-            write!(body, "<place id='p{place}'><initialMarking><text>{tokens}</text></initialMarking></place>")
-                .unwrap();
+            let capacity = self.capacities.get(&place).unwrap_or(&0);
+            write!(body, "<place id='p{place}' initialMarking='{tokens}' capacity='{capacity}'/>").unwrap();
         }
         for (t, arcs) in self.transitions.iter().enumerate() {
-            write!(body, "<transition id='t{t}'/>").unwrap();
+            let (immediate, priority) = self.timings.get(&t).unwrap_or(&(false, 1));
+            write!(body, "<transition id='t{t}' timed='{}' priority='{priority}'/>", !immediate).unwrap();
             for (kind, p, weight) in arcs {
                 let ends = match kind {
                     Kind::Input => format!("source='p{p}' target='t{t}'"),
                     Kind::Output => format!("source='t{t}' target='p{p}'"),
                     Kind::Inhibitor => format!("source='p{p}' target='t{t}' type='inhibitor'"),
                     Kind::Read => format!("source='p{p}' target='t{t}' type='read'"),
+                    Kind::Reset => format!("source='p{p}' target='t{t}' type='reset'"),
                 };
                 write!(body, "<arc {ends}><inscription><text>{weight}</text></inscription></arc>").unwrap();
             }
@@ -100,6 +110,24 @@ impl Naive {
             net.transitions.push(arcs);
         }
         net
+    }
+
+    /// Adds capacities, reset arcs and priorities, each if its bit of `features` is set.
+    fn with_features(mut self, random: &mut Rng, features: u64) -> Self {
+        let places = self.initial.len();
+        for _ in 0..(places / 3 + 1) * usize::from(features & 1 != 0) {
+            let place = random.usize(..places);
+            self.capacities.insert(place, (self.initial[place] + random.u64(..3)).max(1));
+        }
+        for transition in 0..self.transitions.len() {
+            if features & 2 != 0 && random.u8(..4) == 0 {
+                self.transitions[transition].push((Kind::Reset, random.usize(..places), 1));
+            }
+            if features & 4 != 0 && random.u8(..3) == 0 {
+                self.timings.insert(transition, (random.bool(), random.u8(1..3)));
+            }
+        }
+        self
     }
 
     /// Adds transitions that pour tokens into the first place, but only after a fuse has burnt down.
@@ -198,6 +226,97 @@ fn nets_too_large_for_tables() {
 }
 
 #[test]
+fn nets_with_capacities_resets_and_priorities() {
+    for seed in 600..670 {
+        let mut random = Rng::with_seed(seed);
+        let context = format!("seed {seed}");
+        let size = if seed % 10 == 0 { 40 } else { 3 };
+        let naive = Naive::random(&mut random, size, 3, 5 * size).with_features(&mut random, 1 + seed % 7);
+        let net = naive.net();
+        compare_walk(&naive, &net, &mut random, 100, "", &context);
+        compare_search(&naive, &net, 300, &context);
+    }
+}
+
+#[test]
+fn partial_order_keeps_the_answers_with_capacities_and_refuses_the_rest() {
+    for seed in 700..760 {
+        let mut random = Rng::with_seed(seed);
+        let mut naive = Naive::random(&mut random, 4, 0, 14);
+        naive.capacities.extend((0..naive.initial.len()).map(|place| (place, random.u64(1..3))));
+        let net = naive.net();
+        for goal in ["dead".to_owned(), format!("p{} == 1", naive.initial.len() - 1), "p1 == 1 && p0 == 0".into()] {
+            let explorer = || Explorer::new(&net).threads(1).reachable_text("goal", &goal);
+            let [whole, reduced] = [explorer(), explorer().partial_order()].map(|explorer| explorer.run());
+            assert_eq!(
+                whole.map(|report| report.all_hold()).ok(),
+                reduced.map(|report| report.all_hold()).ok(),
+                "seed {seed}"
+            );
+        }
+    }
+    for (features, cause) in [(2, "reset arcs"), (4, "priorities")] {
+        let mut random = Rng::with_seed(1);
+        let net = Naive::random(&mut random, 3, 0, 30).with_features(&mut random, features).net();
+        let result = Explorer::new(&net).deadlock_free().partial_order().run();
+        crate::assert_refused(result, ErrorKind::Unsupported, "partial-order", cause);
+    }
+}
+
+#[test]
+fn a_pump_really_repeats() {
+    let mut pumps = 0;
+    for seed in 800..864 {
+        let mut random = Rng::with_seed(seed);
+        let mut naive = Naive::random(&mut random, 2, 3, 8).with_features(&mut random, seed % 8);
+        naive.initial.iter_mut().for_each(|tokens| *tokens = (*tokens).min(3));
+        let Some(pump) = naive.net().pump() else { continue };
+        let actions: Vec<String> =
+            pump.trace().steps()[1..].iter().map(|step| step.action().unwrap().to_string()).collect();
+        let (stem, round) = actions.split_at(pump.repeat_from());
+        let run = |from: Vec<u64>, actions: &[String]| {
+            let step = |marking: Vec<u64>, action: &String| {
+                naive.successors(&marking).into_iter().find(|(by, _)| by == action)
+            };
+            actions
+                .iter()
+                .try_fold(from, |marking, action| Some(step(marking, action)?.1))
+                .unwrap_or_else(|| panic!("seed {seed}"))
+        };
+        let place: usize = pump.place()[1..].parse().unwrap();
+        let mut marking = run(naive.initial.clone(), stem);
+        for _ in 0..400 {
+            let next = run(marking.clone(), round);
+            assert!(next[place] > marking[place], "seed {seed}");
+            marking = next;
+        }
+        pumps += 1;
+    }
+    assert!(pumps >= 5, "{pumps}");
+}
+
+#[test]
+fn a_place_is_stable_if_no_marking_has_another_count() {
+    let mut stable = 0;
+    for seed in 900..940 {
+        let mut random = Rng::with_seed(seed);
+        let mut naive = Naive::random(&mut random, 2, 0, 25).with_features(&mut random, seed % 8);
+        naive.capacities.extend((0..naive.initial.len()).map(|place| (place, 1)));
+        let net = naive.net();
+        let changed = Mutex::new(BTreeSet::new());
+        let note = |marking: &_| {
+            let tokens = net.tokens(marking);
+            changed.lock().unwrap().extend((0..tokens.len()).filter(|&place| tokens[place] != naive.initial[place]));
+        };
+        let report = Explorer::new(&net).threads(1).visit(note).property("stable-marking").run().unwrap();
+        let wanted = changed.into_inner().unwrap().len() < naive.initial.len();
+        assert_eq!(report.properties()[0].verdict() == Verdict::Holds, wanted, "seed {seed}");
+        stable += u32::from(wanted);
+    }
+    assert!((1..40).contains(&stable), "{stable}");
+}
+
+#[test]
 fn markings_outgrow_their_fields_and_come_back() {
     for seed in 500..504 {
         let mut random = Rng::with_seed(seed);
@@ -213,7 +332,7 @@ fn outgrown_markings_are_stored_once() {
         // Places that one early step empties, to give markings of one word, of a few and of many.
         let initial = [vec![0], vec![[100, 100_000][drained / 20]; drained]].concat();
         let drain: Vec<_> = (1..=drained).map(|place| (Kind::Input, place, initial[place])).collect();
-        let naive = Naive { initial, transitions: vec![drain] }.with_surprise();
+        let naive = Naive { initial, transitions: vec![drain], ..Naive::default() }.with_surprise();
         compare_search(&naive, &naive.net(), usize::MAX, &format!("{drained} drained places"));
     }
 }
@@ -224,6 +343,7 @@ fn a_ring_of_many_places_takes_few_bits() {
     let ring = Naive {
         initial: (0..size).map(|place| u64::from(place == 0)).collect(),
         transitions: (0..size).map(|at| vec![(Kind::Input, at, 1), (Kind::Output, (at + 1) % size, 1)]).collect(),
+        ..Naive::default()
     };
     let net = ring.net();
     assert_eq!(tstate::System::layout(&net).unwrap().usual_bits(), 15);

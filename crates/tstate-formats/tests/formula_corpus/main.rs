@@ -41,12 +41,23 @@ fn answer(net: &Net, found: &PropertyReport<Marking>) -> String {
 fn every_formula_has_the_published_answer() {
     let Some(rows) = expected("pnml-properties") else { return };
     assert_eq!(rows.len(), 1120);
+    check_formulas(&rows, "pnml", "pnml-properties");
+}
+
+#[test]
+fn every_formula_on_a_coloured_net_has_the_published_answer() {
+    let rows = answers::table("pnml-coloured/formulas.tsv");
+    assert!([0, 128].contains(&rows.len()));
+    check_formulas(&rows, "pnml-coloured", "pnml-coloured");
+}
+
+fn check_formulas(rows: &[Row], nets: &str, formulas: &str) {
     for rows in rows.chunk_by(|a, b| a["net"] == b["net"]) {
         let name = &rows[0]["net"];
-        let net = Net::from_path(corpus_path(&format!("pnml/{name}.pnml"))).unwrap();
+        let net = Net::from_path(corpus_path(&format!("{nets}/{name}.pnml"))).unwrap();
         let mut explorer = Explorer::new(&net).keep_going();
         for examination in rows.chunk_by(|a, b| a["examination"] == b["examination"]) {
-            let path = corpus_path(&format!("pnml-properties/{name}/{}.xml", examination[0]["examination"]));
+            let path = corpus_path(&format!("{formulas}/{name}/{}.xml", examination[0]["examination"]));
             for formula in Formula::all_from_path(path, &net).unwrap() {
                 let id = formula.name();
                 let text = formula.text();
