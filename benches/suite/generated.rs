@@ -8,6 +8,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::Result;
+use crate::cases::Size;
 use crate::measure::{Attempt, Bench, words};
 
 /// Guarded commands over small integers. Conditions are written in C's syntax.
@@ -173,17 +174,21 @@ impl Commands {
     }
 
     pub fn rumur(&self, bench: &Bench, model: &str) -> Result<Attempt> {
-        let directory = tempfile::tempdir()?;
-        std::fs::write(directory.path().join("model.m"), self.murphi())?;
-        // It starts with a large table. One that never has to grow is no faster, and with a very small one it crashes.
-        let size = crate::cases::size(model)?;
-        let options = "--deadlock-detection off --counterexample-trace off --colour off --pack-state off";
-        let options = format!("{options} --set-capacity {}", (32 * size.states.next_power_of_two()).max(8 << 20));
-        build(directory.path(), &format!("rumur {options} --threads {} --output model.c model.m", bench.threads))?;
-        build(directory.path(), "cc -std=c11 -O3 -march=native -o verifier model.c -lpthread -latomic")?;
-        let read = |text: &str| count_before(text, "states, ").filter(|_| text.contains("No error found"));
-        bench.attempt(&words([&directory.path().join("verifier")]), size, read)
+        rumur(bench, &self.murphi(), "--deadlock-detection off --pack-state off", crate::cases::size(model)?)
     }
+}
+
+/// Rumur's search of the Murphi model `text`.
+pub fn rumur(bench: &Bench, text: &str, options: &str, size: Size) -> Result<Attempt> {
+    let directory = tempfile::tempdir()?;
+    std::fs::write(directory.path().join("model.m"), text)?;
+    // It starts with a large table. One that never has to grow is no faster, and with a very small one it crashes.
+    let capacity = (32 * size.states.next_power_of_two()).max(8 << 20);
+    let options = format!("{options} --counterexample-trace off --colour off --set-capacity {capacity}");
+    build(directory.path(), &format!("rumur {options} --threads {} --output model.c model.m", bench.threads))?;
+    build(directory.path(), "cc -std=c11 -O3 -march=native -o verifier model.c -lpthread -latomic")?;
+    let read = |text: &str| count_before(text, "states, ").filter(|_| text.contains("No error found"));
+    bench.attempt(&words([&directory.path().join("verifier")]), size, read)
 }
 
 fn build(directory: &Path, command: &str) -> Result<()> {

@@ -61,6 +61,8 @@ enum Suite {
     Cluster,
     /// The nets of 1 to 100 million states in a directory with an expected.tsv (file, family, states, edges)
     Nets { directory: PathBuf },
+    /// The Murphi model of a directory protocol in FILE, against Rumur
+    Murphi { file: PathBuf },
     /// One measurement, in this process
     #[command(hide = true)]
     Child { contender: child::Contender, model: String },
@@ -79,6 +81,7 @@ fn run(Arguments { bench, suite }: Arguments) -> Result<()> {
         Suite::Batch => suites::batch(&bench),
         Suite::Cluster => suites::cluster(&bench),
         Suite::Nets { directory } => suites::nets(&bench, &directory),
+        Suite::Murphi { file } => suites::murphi(&bench, &file),
         Suite::Child { contender, model } => child::run(contender, &model, bench.threads),
     }
 }

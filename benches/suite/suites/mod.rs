@@ -2,11 +2,13 @@
 
 mod compare;
 mod features;
+mod murphi;
 mod protocols;
 mod sizes;
 
 pub use compare::{adapter, compare};
 pub use features::{analyses, batch, cluster};
+pub use murphi::murphi;
 pub use protocols::protocols;
 pub use sizes::{nets, scaling};
 

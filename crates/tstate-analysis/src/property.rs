@@ -22,6 +22,8 @@ pub struct SafetyProperty {
 pub enum Subject {
     /// Whether the state is no deadlock.
     Deadlock,
+    /// Whether it is not stuck, by the function with this number that says whether it can move.
+    Moves(usize),
     /// The user's function with this number.
     Observer(usize),
     /// An expression.
@@ -44,6 +46,7 @@ impl Subject {
     pub fn probe(&self) -> Probe<'static> {
         match self {
             Self::Deadlock => Probe::no_deadlock(),
+            Self::Moves(observer) => Probe::never_stuck(*observer),
             Self::Observer(observer) => Probe::observer(*observer),
             Self::Text(expression) => expression.probe(),
             Self::Steps(rule) => rule.probe(),
@@ -73,6 +76,7 @@ impl SafetyProperty {
             Claim::Reachable(term) => (CheckKind::Reachable, Subject::bind(model, term, false)?),
             Claim::Maximum(term) => (CheckKind::Maximum, Subject::bind(model, term, true)?),
             Claim::DeadlockFree => (CheckKind::Invariant, Subject::Deadlock),
+            Claim::NeverStuck(observer) => (CheckKind::Invariant, Subject::Moves(*observer)),
             Claim::StepInvariant(term) => (CheckKind::Invariant, Subject::Steps(StepRule::bind(model, term)?)),
             Claim::Refines(mapping) => (CheckKind::Invariant, Subject::Steps(StepRule::Refines(*mapping))),
             Claim::Ltl(_) | Claim::Ctl(_) => return Ok(None),

@@ -30,6 +30,8 @@ pub enum Claim {
     Maximum(Term),
     /// Every dead end is a proper end.
     DeadlockFree,
+    /// Every state is a proper end, or has a step to another state, as the observer with this number tells.
+    NeverStuck(usize),
     /// True of every step. A function is known by its number for [`Steps::judge`](crate::model::Steps::judge).
     StepInvariant(Term),
     /// The mapping with this number is a refinement.
@@ -47,7 +49,7 @@ impl Claim {
             Self::Invariant(_) => PropertyKind::Invariant,
             Self::Reachable(_) => PropertyKind::Reachable,
             Self::Maximum(_) => PropertyKind::Maximum,
-            Self::DeadlockFree => PropertyKind::DeadlockFree,
+            Self::DeadlockFree | Self::NeverStuck(_) => PropertyKind::DeadlockFree,
             Self::StepInvariant(_) => PropertyKind::StepInvariant,
             Self::Refines(_) => PropertyKind::Refinement,
             Self::Ltl(_) => PropertyKind::Ltl,

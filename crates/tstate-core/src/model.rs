@@ -264,6 +264,16 @@ impl<'a> Probe<'a> {
     pub fn no_deadlock() -> Self {
         Self::new(Needs::Successors, |cursor, successors| (!successors.is_dead_end() || cursor.is_proper_end()).into())
     }
+
+    /// True unless the state is stuck. A reduction may have given another state the key of this one, so only the
+    /// observer `can_move` can say no. But of two different successors, one is surely another state.
+    pub fn never_stuck(can_move: usize) -> Self {
+        Self::new(Needs::Successors, move |cursor, successors| {
+            let heads = successors.keys.heads();
+            let moves = heads.first() != heads.last() || cursor.observe(can_move) != 0;
+            (moves || successors.is_dead_end() && cursor.is_proper_end()).into()
+        })
+    }
 }
 
 /// Runs the user's code, turning a panic into an error. An expression with no value unwinds with an error of its own.

@@ -122,6 +122,13 @@ impl<'a, S> Spec<'a, S> {
         self.property(DEADLOCK_FREE, Claim::DeadlockFree)
     }
 
+    /// Declares the property `never-stuck`: every state is a dead end that is a proper end, or has a step to another
+    /// state. `can_move` says whether it has such a step, and is asked only where the successors leave that open.
+    pub fn never_stuck(&mut self, can_move: impl Fn(&S) -> bool + Sync + 'a) -> &mut Self {
+        let observer = self.observer(can_move);
+        self.property("never-stuck", Claim::NeverStuck(observer))
+    }
+
     /// Declares that an LTL formula is true on every fair run.
     pub fn ltl(&mut self, name: impl Into<String>, formula: impl ToString) -> &mut Self {
         self.property(name, Claim::Ltl(formula.to_string()))

@@ -84,7 +84,7 @@ pub use tstate_core::outcome::{PropertyKind, Verdict};
 pub use tstate_core::pack::{Change, Layout, Pack, Reader, Shape, Value, Writer};
 pub use tstate_core::progress::{Phase, Progress};
 pub use tstate_core::reductions::footprints::{Footprint, Footprints};
-pub use tstate_core::reductions::renamable::Renamable;
+pub use tstate_core::reductions::renamable::{Indexing, Renamable};
 pub use tstate_core::reductions::symmetric::{Renaming, Signer, Symmetric};
 pub use tstate_core::search::Walks;
 pub use tstate_core::spec::Spec;

@@ -26,7 +26,7 @@ impl Models {
             let rows: Vec<_> = ENTRIES.iter().map(|entry| vec![entry.pattern(), entry.description.into()]).collect();
             out.table(&["model", "what it is"], &rows, |_| true);
             out.line("\nPut numbers for the letters, as in `tstate check two-phase:5`.");
-            out.line("A .pnml, .bnet or .aut file is a model too.");
+            out.line("A .pnml, .bnet, .aut or .m file is a model too.");
         }
         Ok(Status::Success)
     }

@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, ValueEnum, value_parser};
 use tstate::{AnyModel, Budget, Error, ErrorKind};
 use tstate_formats::{Lts, Net, Update, WideNetwork};
 
-use super::{CHOOSE_INITIAL_STATES, LoadedModel, Work};
+use super::{CHOOSE_INITIAL_STATES, LoadedModel, Work, murphi};
 use crate::failure::bad_input;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -15,6 +15,7 @@ pub enum Format {
     Pnml,
     Bnet,
     Aut,
+    Murphi,
 }
 
 const NETWORK_OPTIONS: [&str; 3] = ["update", "start", "initial"];
@@ -34,6 +35,7 @@ pub fn options() -> impl Iterator<Item = Arg> {
         option("initial", "EXPRESSION", "For a Boolean network: start in the states in which this is true")
             .allow_hyphen_values(true)
             .conflicts_with("start"),
+        murphi::option(),
     ]
     .into_iter()
 }
@@ -45,15 +47,21 @@ pub fn format_of(name: &str, matches: &ArgMatches) -> Result<Option<Format>, Err
         "pnml" | "xml" | "tapn" => Some(Format::Pnml),
         "bnet" => Some(Format::Bnet),
         "aut" => Some(Format::Aut),
+        "m" | "murphi" => Some(Format::Murphi),
         _ => None,
     });
+    if matches.contains_id("const") && format != Some(Format::Murphi) {
+        return Err(bad_input(format!("--const is for Murphi models (.m), and `{name}` is not one")));
+    }
     match NETWORK_OPTIONS.into_iter().find(|option| matches.contains_id(option) && format != Some(Format::Bnet)) {
         Some(option) => Err(bad_input(format!("--{option} is for Boolean networks (.bnet), and `{name}` is not one"))),
         None => Ok(format),
     }
 }
 
-pub fn load(format: Format, name: &str, matches: &ArgMatches, budget: &Budget, work: Work) -> Result<(), Error> {
+/// `texts` are the file and then its constants.
+pub fn load(format: Format, texts: &[String], matches: &ArgMatches, budget: &Budget, work: Work) -> Result<(), Error> {
+    let name = &*texts[0];
     match format {
         Format::Pnml => {
             let net = Net::from_path_within(name, budget)?;
@@ -64,6 +72,7 @@ pub fn load(format: Format, name: &str, matches: &ArgMatches, budget: &Budget, w
             })
         }
         Format::Bnet => load_network(name, matches, budget, work),
+        Format::Murphi => murphi::load(texts, work),
         Format::Aut => work(&LoadedModel::new(name, &AnyModel::new(&Lts::from_path_within(name, budget)?))),
     }
 }

@@ -1,6 +1,7 @@
 //! Where the model comes from. It is all that differs between `tstate` and a user's own program.
 
 mod files;
+mod murphi;
 pub mod named;
 pub mod own;
 

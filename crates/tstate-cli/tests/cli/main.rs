@@ -8,6 +8,7 @@ mod limits;
 #[cfg(unix)]
 mod long_runs;
 mod mistakes;
+mod murphi;
 mod own_model;
 mod proofs;
 mod released;

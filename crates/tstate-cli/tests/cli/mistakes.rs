@@ -13,7 +13,7 @@ fn each_mistake_is_named_in_text_and_in_json() {
         ("explore two-phase", "two-phase:N"),
         ("explore two-phase:1.5", "whole number"),
         ("explore missing.pnml", "missing.pnml"),
-        ("explore m.txt", ".pnml, .bnet or .aut"),
+        ("explore m.txt", ".pnml, .bnet, .aut, .m or .murphi"),
         ("explore bad.aut", "bad.aut:2"),
         ("explore n.pnml --update sync", "--update is for Boolean networks"),
         ("explore leader --deadlock", "--deadlock"),

@@ -141,7 +141,7 @@ fn adopt(whole: &mut Declared, scope: &Scope, with_liveness: bool) {
             Claim::Ctl(text) if with_liveness => {
                 whole.properties.push(Property { name, claim: Claim::Ctl(scope.formula(text)) });
             }
-            Claim::Ltl(_) | Claim::Ctl(_) | Claim::StepInvariant(_) | Claim::Refines(_) => {
+            Claim::Ltl(_) | Claim::Ctl(_) | Claim::StepInvariant(_) | Claim::Refines(_) | Claim::NeverStuck(_) => {
                 whole.omitted_formulas.push(name)
             }
             _ => {}

@@ -37,6 +37,9 @@ pub trait Renamer {
     /// Tells `signer` where the ids occur. The model must have sorts.
     fn sign(&self, signer: &mut Signer);
 
+    /// The system's own [audit](super::renamable::Renamable::audit) of the current state.
+    fn audit(&self) -> Result<(), Error>;
+
     /// The current state with its ids renamed. The model must have sorts.
     fn renamed(&mut self, renaming: &Renaming) -> Result<Key<'_>, Error>;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use parking_lot::Mutex;
 
 use super::symmetric::{Marks, Place, Renaming, Signer, Symmetric, mix};
+use crate::error::Error;
 
 /// The symmetry of states whose fields are known only at run time. See [`Spec::renaming`](crate::spec::Spec::renaming).
 ///
@@ -17,9 +18,26 @@ pub trait Renamable<S>: Sync {
     /// permutations must be tried. What it tells must not depend on which id is which.
     fn sign(&self, state: &S, signer: &mut Signer);
 
+    /// Called under symmetry for each state that is expanded. An error ends the run, so a front end can refuse what it
+    /// knows to break the symmetry, in its own words.
+    fn audit(&self, _state: &S) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Where `renaming` takes the number at `path` of the state's [`Shape`](crate::pack::Shape). Under symmetry, an
-    /// expression that reads a number with no such place is refused.
-    fn moved(&self, _path: &[usize], _renaming: &Renaming) -> Option<Vec<usize>> {
+    /// expression that reads a number with no such place is refused. By default it follows [`indexing`](Self::indexing).
+    fn moved(&self, path: &[usize], renaming: &Renaming) -> Option<Vec<usize>> {
+        let step = |depth| match self.indexing(&path[..depth])? {
+            Indexing::Fixed => Some(path[depth]),
+            Indexing::Ids(sort) => Some(renaming.image(sort, path[depth])),
+            Indexing::Unordered => None,
+        };
+        (0..path.len()).map(step).collect()
+    }
+
+    /// What renaming does to the positions of the parts of whatever is at `path`. Quantifiers and computed indexes need it
+    /// under symmetry.
+    fn indexing(&self, _path: &[usize]) -> Option<Indexing> {
         None
     }
 
@@ -32,6 +50,18 @@ pub trait Renamable<S>: Sync {
     fn place(&self, _path: &[usize]) -> Option<Place> {
         None
     }
+}
+
+/// What renaming does to the positions of a value's parts. See [`Renamable::indexing`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Indexing {
+    /// Each part stays where it is.
+    Fixed,
+    /// The positions are the ids of the sort at this position.
+    Ids(usize),
+    /// The parts may change places in any way, as the items of a set do.
+    Unordered,
 }
 
 impl Renaming<'_> {

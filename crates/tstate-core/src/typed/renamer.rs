@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::key::{Key, Keys};
 use crate::pack::Overflow;
 use crate::reductions::footprints::{Declarations, Footprints};
-use crate::reductions::renamable::Renamable;
+use crate::reductions::renamable::{Indexing, Renamable};
 use crate::reductions::symmetric::{Place, Renaming, Signer, Sort};
 use crate::reductions::{Reducible, Renamer};
 use crate::system::System;
@@ -32,8 +32,20 @@ impl<S: System> Reducible for Typed<'_, S> {
     }
 
     fn place(&self, path: &[usize]) -> Option<Place> {
-        let renamable = self.spec.renamable.as_ref().filter(|_| self.system.layout().is_none())?;
-        renamable.place(&path[usize::from(!self.has_named_fields)..])
+        let renamable = self.spec.renamable.as_ref()?;
+        let own_path = &path[usize::from(!self.has_named_fields)..];
+        if self.spec.is_derived {
+            return self.system.layout().is_none().then(|| renamable.place(own_path))?;
+        }
+        let mut place = Place { id: self.sort_of(path), ..Place::default() };
+        for (depth, following) in (0..own_path.len()).rev().enumerate() {
+            match renamable.indexing(&own_path[..depth])? {
+                Indexing::Fixed => {}
+                Indexing::Ids(sort) => place.indices.push((following, self.spec.sorts[sort].name)),
+                Indexing::Unordered => place.shuffled.push(following),
+            }
+        }
+        Some(place)
     }
 
     fn renamer(&self) -> Box<dyn Renamer + '_> {
@@ -77,6 +89,10 @@ impl<S: System> Renamer for TypedRenamer<'_, '_, S> {
 
     fn sign(&self, signer: &mut Signer) {
         self.renamable().sign(self.state(), signer);
+    }
+
+    fn audit(&self) -> Result<(), Error> {
+        self.model.spec.renamable.as_ref().map_or(Ok(()), |renamable| renamable.audit(self.state()))
     }
 
     fn renamed(&mut self, renaming: &Renaming) -> Result<Key<'_>, Error> {

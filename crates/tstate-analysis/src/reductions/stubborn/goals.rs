@@ -55,7 +55,7 @@ pub fn reads_everything(subject: &Subject, relations: &Relations) -> bool {
     let is_opaque = |observer: &usize| !relations.observers.contains_key(observer);
     match subject {
         Subject::Deadlock => false,
-        Subject::Steps(_) => true,
+        Subject::Steps(_) | Subject::Moves(_) => true,
         Subject::Observer(observer) => is_opaque(observer),
         Subject::Text(text) => {
             text.tree().leaves().any(|leaf| matches!(leaf, Expr::Proposition(own) if is_opaque(own)))
@@ -68,7 +68,7 @@ impl Goal {
         let tree = match subject {
             Subject::Deadlock => return Self::DeadEnd,
             Subject::Steps(_) => unreachable!("partial order is refused with a property of steps"),
-            Subject::Observer(observer) => &Expr::Proposition(*observer),
+            Subject::Observer(observer) | Subject::Moves(observer) => &Expr::Proposition(*observer),
             Subject::Text(text) => text.tree(),
         };
         match check.kind {

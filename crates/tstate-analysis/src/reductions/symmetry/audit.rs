@@ -127,6 +127,9 @@ impl<'a> Auditor<'a> {
     }
 
     pub fn compare_with_representative(&mut self, key: Key, extent: Extent) -> Result<(), Error> {
+        // The system can name the cause, where a comparison only shows the effect.
+        self.renamer.load(key);
+        self.renamer.audit()?;
         let image = self.canonicaliser.representative(key)?;
         if image.key() == key {
             return Ok(());

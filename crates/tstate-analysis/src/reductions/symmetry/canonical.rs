@@ -133,6 +133,7 @@ impl<'a> Canonicaliser<'a> {
         out: &mut Keys,
     ) -> Result<u128, Error> {
         let own = self.least(source)?;
+        self.renamer.audit()?;
         for key in successors {
             if key == source { out.push(own.key.key()) } else { _ = self.fold(key, out)? }
         }

@@ -1,0 +1,80 @@
+//! Scalarsets under symmetry reduction.
+
+use tstate::{Error, ErrorKind, Explorer};
+
+use crate::{check, parse};
+
+fn classes(text: &str) -> Result<u64, Error> {
+    Explorer::new(&parse(text).model()).threads(1).symmetry().count().map(|report| report.states())
+}
+
+#[test]
+fn classes_have_their_published_counts() {
+    // Unlabelled functions on 4 points (OEIS A001372), and binary relations on 3 (A000595).
+    let functions = "type S: scalarset(4); var f: array [S] of S; startstate for i: S do f[i] := i end end;
+        ruleset i: S; j: S do rule f[i] := j end end";
+    let relations = "type S: scalarset(3); var r: array [S] of array [S] of boolean; startstate clear r end;
+        ruleset i: S; j: S do rule r[i][j] := true end end";
+    // The same relations, as a multiset of pairs of a union.
+    let pairs = "type S: scalarset(3); U: union { enum { A }, S }; Pair: record a: U; b: S end;
+        var r: multiset [9] of Pair; startstate end;
+        ruleset i: S; j: S do rule multisetcount(k: r, r[k].a = i & r[k].b = j) = 0 ==>
+          var p: Pair; begin p.a := i; p.b := j; multisetadd(p, r) end end";
+    // Binary 3 by 2 matrices, up to the order of rows and of columns (A028657).
+    let matrices = "type S: scalarset(3); T: scalarset(2); var m: array [S] of array [T] of boolean;
+        startstate clear m end; ruleset i: S; j: T do rule m[i][j] := true end end";
+    assert_eq!([functions, relations, pairs, matrices].map(|text| classes(text).unwrap()), [19, 104, 104, 13]);
+}
+
+#[test]
+fn a_step_to_another_state_of_the_same_class_is_not_stuck() {
+    let murphi = parse("type S: scalarset(2); var s: S; ruleset i: S do startstate s := i end; rule s := i end end");
+    let report = Explorer::new(&murphi.model()).symmetry().run().unwrap();
+    assert_eq!(report.assert_holds().states(), 1);
+}
+
+#[test]
+fn only_a_use_that_breaks_symmetry_is_refused() {
+    let model = |size, statement: &str| {
+        format!(
+            "type S: scalarset({size}); var on: array [S] of boolean; s: S; n: 0..9;
+            procedure set(var x: S; v: S); begin x := v end;
+            function first(): S; begin for i: S do if on[i] then return i end end end;
+            startstate clear on end; ruleset i: S do rule on[i] := !on[i] end end;
+            rule exists i: S do on[i] end ==>\n{statement} end"
+        )
+    };
+    let refused = [
+        ("clear s", "6:1: symmetry reduction is refused, since this `clear`"),
+        ("for i: S do if on[i] then s := i end end", "6:5: symmetry reduction is refused, since what this loop does"),
+        ("for i: S do if on[i] then set(s, i) end end", "6:5: "),
+        ("s := first()", "3:44: "),
+        ("n := 0; for i: S do n := (2 * n + (on[i] ? 1 : 0)) % 9 end", "6:13: "),
+    ];
+    for (statement, message) in refused {
+        let error = classes(&model(3, statement)).unwrap_err();
+        assert!(error.kind() == ErrorKind::Unsupported && error.message().contains(message), "{statement}: {error}");
+        check(&parse(&model(3, statement))).unwrap().assert_holds();
+    }
+    // Only running this one shows that order makes no difference, which is too much work for 8 values.
+    let unique = "for i: S do if on[i] & forall j: S do on[j] = (i = j) end then s := i end end";
+    assert_eq!(classes(&model(3, unique)).unwrap(), 4 + 2 * 3);
+    assert!(classes(&model(8, unique)).unwrap_err().message().contains("over 5040 orders"));
+    let counts = "n := 0; for i: S do if on[i] then n := n + 1; on[i] := false; undefine s end end";
+    assert_eq!(classes(&model(8, counts)).unwrap(), 9 * 9);
+}
+
+#[test]
+fn an_expression_must_treat_all_values_alike() {
+    let murphi = parse(
+        "type S: scalarset(3); U: union { enum { Home }, S }; var on: array [S] of 0..1; at: array [U] of 0..1; u: U;
+        startstate clear on; clear at; u := Home end; ruleset i: S do rule on[i] := 1; at[i] := 1; u := i end end",
+    );
+    let model = murphi.model();
+    let run = |text: &str| Explorer::new(&model).symmetry().invariant_text("it", text).run().map(|it| it.all_hold());
+    assert_eq!(run("on[0] + on[1] + on[2] > 0 || u == Home"), Ok(true));
+    assert_eq!(run("count(i in 0..3, on[i] == 1) < 3"), Ok(false));
+    for text in ["on[0] == 0", "u.S != 2", "at.values[3] == 0"] {
+        assert_eq!(run(text).unwrap_err().kind(), ErrorKind::Unsupported, "{text}");
+    }
+}
