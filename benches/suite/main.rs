@@ -55,6 +55,12 @@ enum Suite {
         #[arg(default_values = ["philosophers:12", "election:7"])]
         models: Vec<String>,
     },
+    /// Stateright's own examples on Stateright, through both adapters, and as tstate's own actors
+    Actors {
+        /// Of paxos, single-copy-register and linearizable-register, the clients; of 2pc, the managers
+        #[arg(default_values = ["paxos:3", "single-copy-register:4", "2pc:8"])]
+        models: Vec<String>,
+    },
     /// The cost of spilling and of checkpoints
     Batch,
     /// Two processes against two threads
@@ -78,6 +84,7 @@ fn run(Arguments { bench, suite }: Arguments) -> Result<()> {
         Suite::Scaling { models } => suites::scaling(&bench, &models),
         Suite::Analyses => suites::analyses(&bench),
         Suite::Adapter { models } => suites::adapter(&bench, &models),
+        Suite::Actors { models } => suites::actors(&bench, &models),
         Suite::Batch => suites::batch(&bench),
         Suite::Cluster => suites::cluster(&bench),
         Suite::Nets { directory } => suites::nets(&bench, &directory),

@@ -10,6 +10,7 @@ macro_rules! manual {
 
 manual! {
     readme: "README.md",
+    actors: "docs/actors.md",
     cluster: "docs/cluster.md",
     collections: "docs/collections.md",
     formats: "docs/formats.md",

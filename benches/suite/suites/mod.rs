@@ -1,11 +1,13 @@
 //! The benchmarks themselves. Every ratio comes from measurements in one run of one suite.
 
+mod actors;
 mod compare;
 mod features;
 mod murphi;
 mod protocols;
 mod sizes;
 
+pub use actors::actors;
 pub use compare::{adapter, compare};
 pub use features::{analyses, batch, cluster};
 pub use murphi::murphi;

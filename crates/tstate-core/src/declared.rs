@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 use crate::action::Action;
 use crate::aliases::Aliases;
 use crate::outcome::PropertyKind;
+use crate::settings::Settings;
 
 /// The name of the deadlock property.
 pub const DEADLOCK_FREE: &str = "deadlock-free";
@@ -120,4 +121,6 @@ pub struct Declared {
     pub not_portable: Option<String>,
     /// The memory in which the system itself keeps states, which counts against a run's budget.
     pub held_bytes: Vec<Arc<AtomicU64>>,
+    /// Where a run tells the system how it is explored.
+    pub settings: Arc<Settings>,
 }

@@ -30,6 +30,7 @@ pub mod rules;
 pub mod run;
 pub mod search;
 mod search_state;
+pub mod settings;
 pub mod sink;
 pub mod spec;
 pub mod store;

@@ -81,7 +81,7 @@ pub const RULES: &[(&[Setting], &[Setting], &str)] = {
         (&[Simulation], &[StateLimit], "it stores no states, so limit its walks or its time instead"),
         (WHOLE_GRAPH, &[Fingerprints], "it needs the exact store, since a collision could hide a state"),
         (&[Ctl, EarlyLassos, GraphAnalysis, Abstraction], &[Cluster], "it needs the state graph in one process"),
-        (&[Spilling, Checkpoints, Cluster], &[LocalStates], "its states mean nothing outside this process"),
+        (&[Checkpoints, Cluster], &[LocalStates], "its states mean nothing outside this process"),
     ]
 };
 

@@ -142,6 +142,12 @@ impl<'a, S> Sink<'a, S> {
         self.step(label, state);
     }
 
+    /// Whether anything reads the labels of these steps.
+    #[inline]
+    pub fn is_labelled(&self) -> bool {
+        self.labels.is_some()
+    }
+
     /// Adds states without labels. Unlike a loop of [`push`](Self::push), it stops once a limit has ended the run.
     pub fn extend(&mut self, states: impl IntoIterator<Item = S>) {
         for state in states {

@@ -12,6 +12,7 @@ use crate::pack::{Reader, Writer};
 use crate::reductions::footprints::Footprints;
 use crate::reductions::renamable::{Derived, Renamable, lasting};
 use crate::reductions::symmetric::{Sort, Symmetric};
+use crate::settings::Settings;
 use crate::sink::Sink;
 
 /// A user's function of a state. Truth is 1 and falsehood 0.
@@ -191,7 +192,7 @@ impl<'a, S> Spec<'a, S> {
     }
 
     /// Says that states refer to something that only this process has, such as a table of interned values.
-    /// Spilling, checkpoints and clusters are then refused with `reason`.
+    /// Checkpoints and clusters are then refused with `reason`.
     pub fn not_portable(&mut self, reason: impl Into<String>) -> &mut Self {
         self.declared.not_portable = Some(reason.into());
         self
@@ -235,6 +236,11 @@ impl<'a, S> Spec<'a, S> {
     pub fn holds_memory(&mut self, bytes: Arc<AtomicU64>) -> &mut Self {
         self.declared.held_bytes.push(bytes);
         self
+    }
+
+    /// Where the system can read how it is explored, once a run has started.
+    pub fn settings(&self) -> Arc<Settings> {
+        self.declared.settings.clone()
     }
 
     /// Offers to expand up to `most` states in one call, for a model that pays much for each call, such as one in another

@@ -1,6 +1,6 @@
 //! Reads the fields of a state out of its `Debug` text, so that a trace can show which ones a step changed.
 //!
-//! The result is only ever shown. Text that does not look like the derive's is kept as it is.
+//! Text that does not look like the derive's is kept as it is.
 
 use std::fmt::Debug;
 
@@ -9,9 +9,13 @@ use tstate::Value;
 /// Anything deeper stays text.
 const MAX_DEPTH: usize = 16;
 
-pub fn value<S: Debug>(state: &S) -> Value {
+pub fn value(value: &impl Debug) -> Value {
+    parse(&format!("{value:?}"), MAX_DEPTH)
+}
+
+pub fn state<S: Debug>(state: &S) -> Value {
     let own_name = std::any::type_name::<S>().split('<').next().and_then(|path| path.rsplit("::").next());
-    match parse(&format!("{state:?}"), MAX_DEPTH) {
+    match value(state) {
         // A struct's name tells nothing, whereas a variant's does.
         Value::Variant(name, fields) if Some(&*name) == own_name => *fields,
         value => value,
@@ -62,11 +66,36 @@ fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
-/// Cuts `text` at each `separator` outside brackets and quotes, unless those do not balance.
-fn split(text: &str, separator: char) -> Option<Vec<&str>> {
-    let mut parts = Vec::new();
+/// `text` with the items of each set or map in order, so that equal hash collections read the same on every run.
+pub fn sort_sets(text: &str) -> String {
+    let mut sorted = String::new();
+    // Where each open brace is in `sorted`. Inner collections close first, and so are in order before they are compared.
+    let mut open = Vec::new();
     let mut start = 0;
-    let mut depth = 0_usize;
+    for (at, brace) in unquoted(text).0.into_iter().filter(|(_, c)| matches!(c, '{' | '}')) {
+        sorted.push_str(&text[std::mem::replace(&mut start, at)..at]);
+        if brace == '{' {
+            open.push(sorted.len() + 1);
+        } else if let Some(inside) = open.pop().filter(|_| open.len() < MAX_DEPTH)
+            // A struct has a space inside its braces.
+            && !sorted[inside..].starts_with(char::is_whitespace)
+            && let Some(items) = split(&sorted[inside..], ',')
+        {
+            let key = |item: &str| split(item, ':').map(|parts| parse(parts[0], MAX_DEPTH));
+            let mut items: Vec<_> = items.iter().map(|item| (key(item), item.trim())).collect();
+            if !items.is_sorted() {
+                items.sort();
+                let items = items.iter().map(|(_, item)| *item).collect::<Vec<_>>().join(", ");
+                sorted.replace_range(inside.., &items);
+            }
+        }
+    }
+    sorted + &text[start..]
+}
+
+/// The characters outside quotes with their positions, and whether the quotes balance.
+fn unquoted(text: &str) -> (Vec<(usize, char)>, bool) {
+    let mut outside = Vec::new();
     let mut quote = None;
     let mut chars = text.char_indices();
     while let Some((at, c)) = chars.next() {
@@ -74,14 +103,28 @@ fn split(text: &str, separator: char) -> Option<Vec<&str>> {
             (Some(_), '\\') => _ = chars.next(),
             (Some(open), _) => quote = (c != open).then_some(open),
             (None, '"' | '\'') => quote = Some(c),
-            (None, '(' | '[' | '{') => depth += 1,
-            (None, ')' | ']' | '}') => depth = depth.checked_sub(1)?,
-            (None, _) if c == separator && depth == 0 => parts.push(&text[std::mem::replace(&mut start, at + 1)..at]),
+            (None, _) => outside.push((at, c)),
+        }
+    }
+    (outside, quote.is_none())
+}
+
+/// Cuts `text` at each `separator` outside brackets and quotes, unless those do not balance.
+fn split(text: &str, separator: char) -> Option<Vec<&str>> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0_usize;
+    let (outside, is_balanced) = unquoted(text);
+    for (at, c) in outside {
+        match c {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth = depth.checked_sub(1)?,
+            _ if c == separator && depth == 0 => parts.push(&text[std::mem::replace(&mut start, at + 1)..at]),
             _ => {}
         }
     }
     parts.push(&text[start..]);
-    (depth == 0 && quote.is_none()).then_some(parts)
+    (depth == 0 && is_balanced).then_some(parts)
 }
 
 #[cfg(test)]
@@ -101,6 +144,21 @@ mod tests {
             &deep,
         ] {
             assert_eq!(parse(text, MAX_DEPTH).to_string(), text);
+        }
+    }
+
+    #[test]
+    fn only_sets_and_maps_are_sorted_in_a_name() {
+        for (text, sorted) in [
+            ("Id(0) → Tell({10, 9}) → Id(1)", "Id(0) → Tell({9, 10}) → Id(1)"),
+            (
+                "Put { z: {{3, 2}, {4, 1}}, a: {10: [2, 1], 9: []} }",
+                "Put { z: {{1, 4}, {2, 3}}, a: {9: [], 10: [2, 1]} }",
+            ),
+            (r#"Say("{b, a}", {})"#, r#"Say("{b, a}", {})"#),
+            ("} é {1,2} {", "} é {1,2} {"),
+        ] {
+            assert_eq!(sort_sets(text), sorted);
         }
     }
 

@@ -1,121 +1,146 @@
-//! Stands a word in for a state that has no packed form, so that the engine can explore any hashable type.
+//! Stands a number in for a value that has no packed form, or whose packed form is long.
 
-use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use dashmap::{DashMap, Entry};
+use crossbeam_utils::CachePadded;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use parking_lot::Mutex;
 
-/// The step to the next id when two states share a hash. It is odd, so the steps visit every id.
-const PROBE_STEP: u64 = 0x9E37_79B9_7F4A_7C15;
+const SHARDS: usize = 64;
 
-/// Gives equal states one id and unequal states different ids, from any number of threads.
+/// An entry of a shard is a number, under enough of its value's hash to place it again when the shard grows.
+const NUMBER_BITS: u32 = 36;
+const NUMBER_MASK: u64 = (1 << NUMBER_BITS) - 1;
+
+/// What an entry takes in a table that is between half full and full, and the flag beside each value.
+const ENTRY_BYTES: usize = 24;
+
+/// Keeps one copy of each value that it is given, from any number of threads, and numbers them from 0.
 ///
-/// An id is the state's hash, or the next free one, so a single table maps both ways and holds one copy of each state.
-/// Ids use all 64 bits and differ from run to run: they must never order a result, be stored or be sent.
-pub struct Interner<S> {
-    states: DashMap<u64, S, BuildHasherDefault<Unchanged>>,
+/// It lets a [`Layout`](crate::Layout) pack a state that can only be hashed and compared. Numbers differ from run to
+/// run, so they must never order a result, be saved or be sent: see [`Spec::not_portable`](crate::Spec::not_portable).
+pub struct Interner<T> {
+    values: boxcar::Vec<T>,
+    shards: Box<[CachePadded<Mutex<HashTable<u64>>>]>,
     hasher: ahash::RandomState,
-    size_bytes: AtomicU64,
+    /// Any recent value will do, so accesses are relaxed.
+    size_bytes: Arc<AtomicU64>,
 }
 
-impl<S> Default for Interner<S> {
+impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { states: DashMap::default(), hasher: ahash::RandomState::new(), size_bytes: AtomicU64::new(0) }
+        Self::new(Arc::default())
     }
 }
 
-impl<S: Hash + PartialEq + Clone> Interner<S> {
-    /// The id of `state`, which is kept if it is new.
-    pub fn intern(&self, state: S) -> u64 {
-        let (mut id, hashed_bytes) = self.hash(&state);
-        loop {
-            match self.states.entry(id) {
-                Entry::Occupied(known) if *known.get() == state => return id,
-                Entry::Occupied(_) => id = id.wrapping_add(PROBE_STEP),
-                Entry::Vacant(free) => {
-                    free.insert(state);
-                    // A table is about half full. What a state owns cannot be seen, but it all passes through `Hash`,
-                    // and spare capacity and the allocator add about as much again.
-                    let owned_bytes = if std::mem::needs_drop::<S>() { hashed_bytes } else { 0 };
-                    self.size_bytes.fetch_add(2 * (size_of::<(u64, S)>() + 1 + owned_bytes) as u64, Relaxed);
-                    return id;
-                }
-            }
-        }
+impl<T> Interner<T> {
+    /// An empty table, which adds an estimate of its memory to `size_bytes` as it grows. That suits
+    /// [`Spec::holds_memory`](crate::Spec::holds_memory). The estimate misses whatever a value's `Hash` skips.
+    pub fn new(size_bytes: Arc<AtomicU64>) -> Self {
+        let shards = (0..SHARDS).map(|_| CachePadded::default()).collect();
+        Self { values: boxcar::Vec::new(), shards, hasher: ahash::RandomState::new(), size_bytes }
     }
 
-    /// The id of `state`, if it has been interned.
-    pub fn find(&self, state: &S) -> Option<u64> {
-        let (mut id, _) = self.hash(state);
-        while *self.states.get(&id)? != *state {
-            id = id.wrapping_add(PROBE_STEP);
-        }
-        Some(id)
+    /// The value with this `number`, which must come from [`intern`](Self::intern). It takes no lock.
+    #[inline]
+    pub fn get(&self, number: u64) -> &T {
+        self.values.get(number as usize).expect("the number came from this table")
     }
 
-    /// A copy of the state with this `id`, which must come from [`intern`](Self::intern).
-    pub fn get(&self, id: u64) -> S {
-        S::clone(&self.states.get(&id).expect("the id came from this table"))
+    pub(crate) fn count(&self) -> usize {
+        self.values.count()
     }
 
-    /// The number of states. It locks every shard in turn.
-    pub fn count(&self) -> usize {
-        self.states.len()
+    /// The values, in an order that differs from run to run.
+    pub(crate) fn into_states(self) -> impl Iterator<Item = T> {
+        self.values.into_iter()
     }
 
-    /// The states, in an order that differs from run to run.
-    pub fn into_states(self) -> impl Iterator<Item = S> {
-        self.states.into_iter().map(|(_, state)| state)
-    }
-
-    /// An estimate of the memory that the states fill. It misses whatever their `Hash` skips.
-    pub fn size_bytes(&self) -> u64 {
+    pub(crate) fn size_bytes(&self) -> u64 {
         self.size_bytes.load(Relaxed)
     }
+}
 
-    fn hash(&self, state: &S) -> (u64, usize) {
-        let mut hasher = Measuring { inner: self.hasher.build_hasher(), bytes: 0 };
-        state.hash(&mut hasher);
-        (hasher.finish(), hasher.bytes)
+#[inline]
+fn place(entry: u64) -> u64 {
+    (entry >> NUMBER_BITS).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+impl<T: Hash> Interner<T> {
+    /// An estimate of the memory of `value`, with what it owns.
+    pub fn weigh(value: &T) -> u64 {
+        let mut scales = Scales::default();
+        if std::mem::needs_drop::<T>() {
+            value.hash(&mut scales);
+        }
+        (size_of::<T>() + scales.bytes) as u64
     }
 }
 
-/// The hasher of keys that are hashes already.
+impl<T: Hash + PartialEq> Interner<T> {
+    /// The number of `value`, which is kept if it is new.
+    ///
+    /// # Panics
+    /// If the value does not equal itself.
+    pub fn intern(&self, value: T) -> u64 {
+        let hash = self.hasher.hash_one(&value);
+        let mut shard = self.shards[hash as usize % SHARDS].lock();
+        let number = match shard.entry(place(hash), |&entry| self.holds(entry, hash, &value), |&entry| place(entry)) {
+            Entry::Occupied(known) => return known.get() & NUMBER_MASK,
+            Entry::Vacant(free) => {
+                // Otherwise each visit would count as new, and a search would never end.
+                assert!(value.eq(&value), "a state does not equal itself; does it hold a NaN?");
+                let number = self.values.push(value) as u64;
+                assert!(number <= NUMBER_MASK, "a table of states holds at most 2^{NUMBER_BITS}");
+                free.insert(hash & !NUMBER_MASK | number);
+                number
+            }
+        };
+        drop(shard);
+        self.size_bytes.fetch_add(Self::weigh(self.get(number)) + ENTRY_BYTES as u64, Relaxed);
+        number
+    }
+
+    /// The number of `value`, if it has been interned.
+    pub fn find(&self, value: &T) -> Option<u64> {
+        let hash = self.hasher.hash_one(value);
+        let shard = self.shards[hash as usize % SHARDS].lock();
+        shard.find(place(hash), |&entry| self.holds(entry, hash, value)).map(|entry| entry & NUMBER_MASK)
+    }
+
+    #[inline]
+    fn holds(&self, entry: u64, hash: u64, value: &T) -> bool {
+        (entry ^ hash) & !NUMBER_MASK == 0 && self.get(entry & NUMBER_MASK) == value
+    }
+}
+
+/// What a value owns cannot be seen, but it all passes through `Hash`.
 #[derive(Default)]
-struct Unchanged(u64);
-
-impl Hasher for Unchanged {
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("ids are hashed as one u64");
-    }
-
-    #[inline]
-    fn write_u64(&mut self, id: u64) {
-        self.0 = id;
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// A hasher that also counts the bytes that it is given.
-struct Measuring {
-    inner: ahash::AHasher,
+struct Scales {
     bytes: usize,
 }
 
-impl Hasher for Measuring {
-    #[inline]
+impl Hasher for Scales {
+    /// Integers of fixed widths come here, singly or as slices.
     fn write(&mut self, bytes: &[u8]) {
         self.bytes += bytes.len();
-        self.inner.write(bytes);
     }
 
-    #[inline]
+    /// Mostly the length of a collection, which stands for an allocation with a header and some spare room.
+    fn write_usize(&mut self, _: usize) {
+        self.bytes += 32;
+    }
+
+    /// Mostly an enum's variant, which takes less in memory than in a hash.
+    fn write_isize(&mut self, _: isize) {
+        self.bytes += 4;
+    }
+
     fn finish(&self) -> u64 {
-        self.inner.finish()
+        0
     }
 }
 
@@ -140,7 +165,7 @@ mod tests {
             std::thread::scope(|scope| [(); 2].map(|()| scope.spawn(intern_all)).map(|t| t.join().unwrap()));
         assert_eq!(ids, others);
         for (number, id) in (0..).zip(ids) {
-            assert_eq!((table.get(id), table.find(&Colliding(number))), (Colliding(number), Some(id)));
+            assert_eq!((table.get(id).clone(), table.find(&Colliding(number))), (Colliding(number), Some(id)));
         }
         assert_eq!(table.find(&Colliding(300)), None);
     }
@@ -149,6 +174,6 @@ mod tests {
     fn the_size_counts_what_a_state_owns_once() {
         let table = Interner::default();
         (0..10).for_each(|_| _ = table.intern(vec![0u8; 10_000]));
-        assert!((10_000..30_000).contains(&table.size_bytes()));
+        assert!((10_000..11_000).contains(&table.size_bytes()));
     }
 }

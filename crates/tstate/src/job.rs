@@ -98,6 +98,7 @@ impl Job<'_> {
         let mut settings: Vec<_> = settings.chain(purposes).collect();
         settings.extend(model.declared().not_portable.clone().map(|reason| (Setting::LocalStates, reason)));
         rules::check(&settings)?;
+        model.declared().settings.note_run(options.store, reductions.full_audit);
         let progress = self.progress.as_deref().map(|progress| progress as _);
         Ok(Run { progress, ..Run::new(model, options, budget)? })
     }

@@ -39,6 +39,8 @@
 // The derives name this crate, and are used inside it too.
 extern crate self as tstate;
 
+pub mod actors;
+
 mod any_model;
 mod explorer;
 mod fields;
@@ -87,6 +89,7 @@ pub use tstate_core::reductions::footprints::{Footprint, Footprints};
 pub use tstate_core::reductions::renamable::{Indexing, Renamable};
 pub use tstate_core::reductions::symmetric::{Renaming, Signer, Symmetric};
 pub use tstate_core::search::Walks;
+pub use tstate_core::settings::Settings;
 pub use tstate_core::spec::Spec;
 pub use tstate_core::system::{System, initial_states, successors, try_successors};
 pub use tstate_core::trace::{Step, Trace};

@@ -20,6 +20,8 @@ mod control_flow;
 mod dijkstra;
 #[path = "../../examples/ltl_against_ctl.rs"]
 mod ltl_against_ctl;
+#[path = "../../examples/quorum_register.rs"]
+mod quorum_register;
 #[path = "../../examples/robot.rs"]
 mod robot;
 
@@ -106,5 +108,13 @@ fn dijkstras_ring_stabilises_given_enough_values() {
             "holds: `G (flooded -> X first_unique)`",
             "unknown: `F G stable`, without fairness This abstract counterexample is spurious",
         ],
+    );
+}
+
+#[test]
+fn a_quorum_read_must_write_back() {
+    tells(
+        quorum_register::main,
+        &["violated: linearizable", "deliver(4) {from: ", "holds: linearizable", "holds: linearizable", "symmetry"],
     );
 }

@@ -5,6 +5,7 @@ mod drawing;
 mod graph;
 mod layout;
 mod markup;
+mod sequence;
 mod statistics;
 mod summary;
 mod sweep;

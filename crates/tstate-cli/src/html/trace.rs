@@ -4,6 +4,7 @@
 use tstate::{Action, Trace, Value};
 
 use super::markup::{Markup, clipped, put, when};
+use super::sequence;
 use crate::units::{counted, grouped};
 
 /// A trace of more than three times this many steps shows so many at its start, around its loop's start and at its end.
@@ -110,6 +111,7 @@ pub fn write<S>(page: &mut Markup, id: usize, trace: &Trace<S>, step_bytes: usiz
         .for_each(|start| put!(page, "<p class='turn'>↻ Back at step {}{}, for ever</p>", number(start), up_to));
     put!(page, "</div></div>\n");
     page.aside("Choose a step, then move with the arrow keys. The fields that a step changed are marked.");
+    sequence::write(page, trace, &shown);
 }
 
 /// A state that has no trace.

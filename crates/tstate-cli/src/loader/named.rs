@@ -38,9 +38,11 @@ impl Loader for NamedModels {
         let path = Path::new(name);
         match files::format_of(name, matches)? {
             Some(format) => files::load(format, texts, matches, budget, work),
-            None if catalogue::find(name).is_none() && (path.extension().is_some() || path.exists()) => Err(bad_input(
-                format!("{name}: a model file's name must end in .pnml, .bnet, .aut, .m or .murphi, or else give --input-format"),
-            )),
+            None if catalogue::find(name).is_none() && (path.extension().is_some() || path.exists()) => {
+                Err(bad_input(format!(
+                    "{name}: a model file's name must end in .pnml, .bnet, .aut, .m or .murphi, or else give --input-format"
+                )))
+            }
             None => catalogue::with_model(name, |model| work(&LoadedModel::new(name, model)))?,
         }
     }

@@ -85,7 +85,8 @@ impl<'a> Writer<'a> {
             self.write_fitting(word, used);
         } else {
             self.overflow.bytes.truncate(start);
-            (self.word, self.used) = pack_long(item, Writer { word: self.word, used: self.used, overflow: self.overflow });
+            (self.word, self.used) =
+                pack_long(item, Writer { word: self.word, used: self.used, overflow: self.overflow });
         }
     }
 

@@ -22,6 +22,11 @@ pub struct Declarations {
     pub conditions: Vec<(String, Vec<String>)>,
     /// The fields that assertions read, if the system says.
     pub assertions: Option<Vec<String>>,
+    /// By process, an observer that gives a bit for each process on which it depends in that state. If there are any,
+    /// they take the place of the conflicts that follow from the fields.
+    pub dependencies: Vec<usize>,
+    /// Why little will be reduced.
+    pub warnings: Vec<String>,
     /// Whether they follow from the steps by construction.
     pub is_derived: bool,
     /// Why there are none, if the system says so.
@@ -96,6 +101,16 @@ impl Footprints {
     pub fn assertions(&mut self, fields: impl IntoIterator<Item: Into<String>>) -> &mut Self {
         self.0.assertions.get_or_insert_default().extend(fields.into_iter().map(Into::into));
         self
+    }
+
+    #[doc(hidden)]
+    pub fn dependencies(&mut self, observers: Vec<usize>) {
+        self.0.dependencies = observers;
+    }
+
+    #[doc(hidden)]
+    pub fn warn(&mut self, warning: String) {
+        self.0.warnings.push(warning);
     }
 
     /// Says that `succ` has no assertion.

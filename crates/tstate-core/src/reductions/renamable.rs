@@ -95,7 +95,7 @@ impl Signer<'_> {
 }
 
 /// The symmetry that a state's marks describe.
-pub(crate) struct Derived;
+pub struct Derived;
 
 impl<S: Symmetric> Renamable<S> for Derived {
     fn renamed(&self, state: &S, renaming: &Renaming) -> S {

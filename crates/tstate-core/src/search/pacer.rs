@@ -1,5 +1,7 @@
 //! Learns how fast states are, and reads the clock seldom, whether a state takes nanoseconds or seconds.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(1);
@@ -18,11 +20,23 @@ pub struct Pacer {
     counted: u32,
     last_tick: Instant,
     deadline: Instant,
+    /// The memory that the model holds, and how much of it ends the round.
+    held_bytes: Vec<Arc<AtomicU64>>,
+    most_held_bytes: u64,
 }
 
 impl Pacer {
     pub fn new() -> Self {
-        Self { stride: 1, left: 1, counted: 1, last_tick: Instant::now(), deadline: Instant::now() }
+        let now = Instant::now();
+        Self {
+            stride: 1,
+            left: 1,
+            counted: 1,
+            last_tick: now,
+            deadline: now,
+            held_bytes: Vec::new(),
+            most_held_bytes: 0,
+        }
     }
 
     /// A pacer for a round of this `length`, which remembers how fast states are.
@@ -30,7 +44,17 @@ impl Pacer {
         let now = Instant::now();
         let stride = if length < TICK { 1 } else { self.stride };
         let left = stride.min(MOST_UNTIMED);
-        Self { stride, left, counted: left, last_tick: now, deadline: now + length }
+        Self { stride, left, counted: left, last_tick: now, deadline: now + length, ..Self::new() }
+    }
+
+    /// Also ends the round once `held_bytes` have grown by `room_bytes`, since they are counted only between rounds.
+    pub fn watching(self, held_bytes: &[Arc<AtomicU64>], room_bytes: usize) -> Self {
+        let pacer = Self { held_bytes: held_bytes.to_vec(), ..self };
+        Self { most_held_bytes: pacer.held().saturating_add(room_bytes as u64), ..pacer }
+    }
+
+    fn held(&self) -> u64 {
+        self.held_bytes.iter().map(|bytes| bytes.load(Relaxed)).sum()
     }
 
     /// Counts a state, and says whether the round is over.
@@ -48,7 +72,7 @@ impl Pacer {
         }
         self.left = self.stride.min(MOST_UNTIMED);
         self.counted += self.left;
-        now >= self.deadline
+        now >= self.deadline || self.held() > self.most_held_bytes
     }
 
     /// Learns from the states since the last tick, since a short round may have had none.

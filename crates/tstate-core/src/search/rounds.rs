@@ -77,7 +77,8 @@ impl Workers {
 
     /// Does `round`, and gives what the threads noted.
     pub fn advance(&mut self, round: &Round, state: &mut SearchState) -> Result<Notes, Error> {
-        let pacer = self.pacer.for_round(round.length);
+        let room_bytes = state.shards.pool.soft_limit_bytes().saturating_sub(state.shards.pool.used_bytes());
+        let pacer = self.pacer.for_round(round.length).watching(&round.run.model.declared().held_bytes, room_bytes);
         let narrow = pacer.is_narrow(state.current.len());
         let results = if narrow && round.run.peers.count() == 1 && state.shards.spills == 0 {
             vec![round.advance_narrow(state, &mut self.outboxes[0].get_mut().tree, pacer)?]

@@ -35,6 +35,16 @@ pub fn declarations<S: System>(system: &S) -> Spec<'_, S::State> {
     spec
 }
 
+/// The bits that `pack` writes, padded with zeros to one word or more.
+pub fn packed_words(pack: impl FnOnce(&mut Writer)) -> Result<Vec<u64>, Error> {
+    let mut overflow = Overflow::default();
+    let mut out = Writer::new(&mut overflow);
+    pack(&mut out);
+    let (last, _) = out.finish();
+    let words = overflow.bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).chain([last]).collect();
+    overflow.rejection.map_or(Ok(words), |reason| Err(Error::new(ErrorKind::OutOfRange, reason)))
+}
+
 impl<'a, S: System> Typed<'a, S> {
     /// Wraps `system`, with what it declares.
     pub fn new(system: &'a S) -> Self {

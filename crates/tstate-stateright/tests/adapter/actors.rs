@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use stateright::Expectation;
 use stateright::actor::{Actor, ActorModel, Id, LossyNetwork, Network, Out, model_timeout};
-use tstate::Verdict;
+use stateright::{Checker, Expectation, Model};
+use tstate::{Store, Verdict};
+use tstate_stateright::{Actors, Adapter};
 
 /// Two of these raise a count in turns.
 struct Bidder;
@@ -69,5 +70,30 @@ fn actor_models_agree_with_stateright() {
             assert_eq!(report.properties()[0].verdict(), sold, "{case}\n{report}");
             assert!(report.to_string().contains("actor_states[1]: 0 -> "), "{report}");
         }
+    }
+}
+
+/// Stateright's hash of the timers does not say whose they are.
+#[test]
+fn timers_that_share_a_hash_stay_apart_in_every_store() {
+    struct Sleeper;
+
+    impl Actor for Sleeper {
+        type Msg = ();
+        type State = ();
+        type Timer = ();
+        type Random = ();
+        type Storage = ();
+
+        fn on_start(&self, _: Id, _: &Option<()>, out: &mut Out<Self>) {
+            out.set_timer((), model_timeout());
+        }
+    }
+
+    let model = || ActorModel::new((), ()).actors([Sleeper, Sleeper]).property(Expectation::Always, "", |_, _| true);
+    assert_eq!(model().checker().spawn_bfs().join().unique_state_count(), 3);
+    for store in [Store::Exact, Store::Fingerprint] {
+        assert_eq!(Adapter::new(model()).explorer().store(store).run().unwrap().states(), 4);
+        assert_eq!(Actors::new(model()).explorer().store(store).run().unwrap().states(), 4);
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Debug, Formatter};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use stateright::util::HashableHashSet;
 use stateright::{Model, Property};
 use tstate::{SavedTrace, Verdict};
 use tstate_stateright::Adapter;
@@ -105,4 +106,38 @@ fn a_saved_lasso_must_close() {
     assert!(saved.replay(&adapter).is_ok());
     let divergence = saved.replay(&Adapter::new(dial(&[0], 4))).unwrap_err();
     assert!(divergence.step() == 3 && divergence.to_string().contains("no loop"), "{divergence}");
+}
+
+/// Its one action holds a new hash set each time.
+struct Rally;
+
+impl Model for Rally {
+    type State = u8;
+    type Action = HashableHashSet<u8>;
+
+    fn init_states(&self) -> Vec<u8> {
+        vec![0]
+    }
+
+    fn actions(&self, _: &u8, actions: &mut Vec<Self::Action>) {
+        actions.push((7..13).collect());
+    }
+
+    fn next_state(&self, _: &u8, _: Self::Action) -> Option<u8> {
+        Some(1)
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        vec![Property::always("still", |_, state| *state == 0)]
+    }
+}
+
+#[test]
+fn an_action_that_holds_a_hash_set_has_one_name() {
+    for _ in 0..10 {
+        let report = Adapter::new(Rally).explorer().run().unwrap();
+        let trace = report.assert_violated("still");
+        assert_eq!(trace.steps()[1].action().unwrap().name(), "{7, 8, 9, 10, 11, 12}");
+        assert!(SavedTrace::new(trace).replay(&Adapter::new(Rally)).is_ok());
+    }
 }

@@ -5,6 +5,7 @@ mod actors;
 mod benchmarked;
 mod graphs;
 mod labels;
+mod parts;
 mod settings;
 
 use std::fmt::Debug;

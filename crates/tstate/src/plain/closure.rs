@@ -149,7 +149,7 @@ where
     }
 
     fn succ(&self, &id: &u64, out: &mut Sink<u64>) {
-        let expand = |()| self.table.intern_all((self.succ)(&self.table.states.get(id)), |id| out.push(id));
+        let expand = |()| self.table.intern_all((self.succ)(self.table.states.get(id)), |id| out.push(id));
         if let Err(stop) = self.table.check_stopped().and_then(expand) {
             self.table.stopped_by.get_or_init(|| stop);
         }
@@ -172,7 +172,7 @@ impl<S: Hash + Eq + Clone + Send + Sync> GraphStates<S> for InternedGraph<S> {
 
     fn state(&self, vertex: Vertex) -> S {
         // A `u64` packs to the word that it is, and a word is its own head.
-        self.table.states.get(self.stored.graph.key(vertex).head())
+        self.table.states.get(self.stored.graph.key(vertex).head()).clone()
     }
 
     fn vertex(&self, state: &S) -> Option<Vertex> {

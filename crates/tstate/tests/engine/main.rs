@@ -1,5 +1,6 @@
 //! The search, through the public API, against a naive sequential one.
 
+mod actors;
 mod checkpoints;
 mod faults;
 mod front_ends;

@@ -302,7 +302,11 @@ fn symmetry_classes_agree_with_brute_force() {
         Graph {
             edges: graph.edges.iter().map(|&(from, to)| (name(from), name(to))).collect(),
             tokens: graph.tokens.into_iter().map(name).collect(),
-            trusts: graph.trusts.into_iter().map(|(id, others)| (name(id), others.iter().map(name).collect())).collect(),
+            trusts: graph
+                .trusts
+                .into_iter()
+                .map(|(id, others)| (name(id), others.iter().map(name).collect()))
+                .collect(),
         }
     };
     let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];

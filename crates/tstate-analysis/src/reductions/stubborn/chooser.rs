@@ -100,9 +100,14 @@ impl Closure<'_> {
                     return false;
                 }
                 done.enabled += 1;
-                self.add(&relations.actions[action].conflicts);
+                if !self.add_dependencies(action, cursor) {
+                    self.add(&relations.actions[action].conflicts);
+                }
             } else if let Some(&action) = self.disabled_members.list.get(done.disabled) {
                 done.disabled += 1;
+                if self.add_dependencies(action, cursor) {
+                    continue;
+                }
                 match self.scapegoat(action, cursor) {
                     Some(enablers) => self.add(&[enablers]),
                     None => self.add(&relations.actions[action].disablers),
@@ -112,6 +117,21 @@ impl Closure<'_> {
             }
         }
         false
+    }
+
+    /// Adds the process of `action` and those that it depends on here, if the model says which they are.
+    #[inline]
+    fn add_dependencies(&mut self, action: usize, cursor: &dyn Cursor) -> bool {
+        let relations = self.relations;
+        let Some((own, observer)) = relations.process_of(action) else { return false };
+        self.add(&[own]);
+        // Each of its actions comes here now, and one can ask for all.
+        if relations.groups[own][0] == action {
+            let bits = cursor.observe(observer);
+            let others = relations.processes.iter().enumerate().filter(|(process, _)| bits >> process & 1 != 0);
+            others.for_each(|(_, &(group, _))| self.add(&[group]));
+        }
+        true
     }
 
     /// The enablers of that false need of `action` which adds least to the set.
@@ -213,7 +233,10 @@ impl<'a> Chooser<'a> {
             best.clone_from(&set.enabled.list);
             for position in 0..set.enabled.list.len() {
                 let key = set.enabled.list[position];
-                set.add(&relations.actions[key].disablers);
+                match relations.process_of(key) {
+                    Some((own, _)) => set.add(&[own]),
+                    None => set.add(&relations.actions[key].disablers),
+                }
                 if set.close(base, best.len(), cursor) {
                     best.clone_from(&set.enabled_members.list);
                 }

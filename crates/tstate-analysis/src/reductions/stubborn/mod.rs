@@ -47,7 +47,7 @@ impl<'a> Stubborn<'a> {
         }
         let mut relations = Relations::new(model, &declarations)?;
         let mut goals = Vec::new();
-        let mut warnings = Vec::new();
+        let mut warnings = declarations.warnings.clone();
         for property in properties {
             let name = format!("`{}`", property.check.name);
             if goals::reads_everything(&property.subject, &relations) {
@@ -61,7 +61,7 @@ impl<'a> Stubborn<'a> {
             goals.push(("a dead end".into(), Goal::DeadEnd));
         }
         if assertions {
-            if declarations.assertions.is_none() {
+            if declarations.assertions.is_none() && declarations.warnings.is_empty() {
                 let advice = "partial order can reduce nothing until the footprints say what assertions read, or that \
                               there are none";
                 warnings.push(advice.into());

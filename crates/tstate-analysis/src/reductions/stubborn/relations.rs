@@ -30,6 +30,8 @@ pub struct Relations {
     pub observers: AHashMap<usize, Vec<Path>>,
     /// By field, its uses as a counter, each with its action.
     pub counters: Vec<Vec<(usize, Counter)>>,
+    /// By process, if the model says in each state which depend on which: its actions, and the observer that says it.
+    pub processes: Vec<(ActionSet, usize)>,
     by_label: AHashMap<ActionId, usize>,
     interned: AHashMap<Vec<usize>, ActionSet>,
     /// By field, the parts that actions write, and the parts that they read or write.
@@ -158,6 +160,7 @@ impl Relations {
             assertions: assertions.map_err(in_footprint("the assertions"))?,
             observers: AHashMap::new(),
             counters: vec![Vec::new(); fields],
+            processes: Vec::new(),
             by_label: AHashMap::new(),
             interned: AHashMap::new(),
             written: vec![Vec::new(); fields],
@@ -180,6 +183,12 @@ impl Relations {
             } else {
                 relations.relate(action, &used, needs);
             }
+        }
+        for (process, &observer) in declarations.dependencies.iter().enumerate() {
+            let own =
+                (0..relations.actions.len()).filter(|&action| relations.actions[action].id.process == Some(process));
+            let group = relations.group(own.collect());
+            relations.processes.push((group, observer));
         }
         for action in &model.declared().actions {
             relations.action_of(model, Some(model.names().id(action)))?;
@@ -277,6 +286,12 @@ impl Relations {
             _ => Vec::new(),
         };
         expr.leaves().flat_map(of_leaf).collect()
+    }
+
+    /// The entry of `action` in [`processes`](Self::processes), if there are any.
+    #[inline]
+    pub fn process_of(&self, action: usize) -> Option<(ActionSet, usize)> {
+        self.processes.get(self.actions[action].id.process?).copied()
     }
 
     pub fn contains(&self, groups: &[ActionSet], action: usize) -> bool {

@@ -59,11 +59,7 @@ impl From<Stop> for Fault {
 }
 
 /// Makes `net`, which has the ids and ranks of `template`, the unfolded net. There is no colouring if that is the same.
-pub(crate) fn unfold(
-    template: Template,
-    net: &mut Structure,
-    meter: &Meter,
-) -> Result<Option<Colouring>, Fault> {
+pub(crate) fn unfold(template: Template, net: &mut Structure, meter: &Meter) -> Result<Option<Colouring>, Fault> {
     let mut unfolder = Unfolder { meter, numbers: HashMap::new(), links: Vec::new(), size: 0 };
     let mut markings = Vec::new();
     for (place, (domain, marking)) in template.places.iter().enumerate() {

@@ -1,0 +1,147 @@
+//! A trace as a sequence diagram, if its steps name messages: a line down the page for each process, and a row for each
+//! step. A message is drawn where it arrives.
+
+use std::collections::BTreeSet;
+
+use tstate::{Step, Trace, Value};
+
+use super::markup::{Markup, clipped, put, when};
+use crate::units::counted;
+
+/// More would be too wide to follow.
+const MAX_PROCESSES: usize = 32;
+
+/// In pixels.
+const MARGIN: usize = 40;
+const COLUMN: usize = 180;
+const ROW: usize = 30;
+const CHARACTER: usize = 7;
+
+const TITLE_CHARACTERS: usize = 300;
+
+/// The sender and the message, if the step's contents have the fields `from` and `message`.
+fn message<S>(step: &Step<S>) -> Option<(usize, &Value)> {
+    let Value::Struct(fields) = step.contents()? else { return None };
+    let field = |wanted: &str| fields.iter().find(|(name, _)| name == wanted).map(|(_, value)| value);
+    let &Value::Int(from) = field("from")? else { return None };
+    Some((from.try_into().ok()?, field("message")?))
+}
+
+/// Draws the steps `shown`.
+pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
+    let acted = |&index: &usize| {
+        let step = &trace.steps()[index];
+        Some((index, step, step.action()?, step.action()?.process()?))
+    };
+    let steps: Vec<_> = shown.iter().filter_map(acted).collect();
+    let senders: BTreeSet<_> = steps.iter().filter_map(|(_, step, ..)| Some(message(step)?.0)).collect();
+    if senders.is_empty() {
+        return;
+    }
+    let processes = Vec::from_iter(&senders | &steps.iter().map(|&(.., process)| process).collect());
+    if processes.len() > MAX_PROCESSES {
+        let processes = counted(processes.len() as u64, "actor");
+        return page.aside(format_args!("The sequence diagram is left out: it would have {processes}."));
+    }
+    let column = |process: usize| MARGIN + COLUMN / 2 + COLUMN * processes.partition_point(|&other| other < process);
+    let height = ROW * (steps.len() + 2);
+    let width = MARGIN + COLUMN * processes.len();
+    put!(
+        page,
+        "<div class='sequence'><svg role='img' aria-label='Sequence diagram' width='{}' height='{}'>",
+        width,
+        height
+    );
+    for &process in &processes {
+        put!(page, "<g class='life'><text x='{}' y='14'>actor {}</text>", column(process), process);
+        put!(page, "<path d='M{} 22V{}'/></g>", column(process), height);
+    }
+    for (row, &(index, step, action, process)) in steps.iter().enumerate() {
+        let y = ROW * (row + 2) - ROW / 3;
+        let end = column(process);
+        let start = message(step).map_or(end, |(from, _)| column(from));
+        let is_lost = action.name() == "lose";
+        let text = match (message(step), step.contents()) {
+            (Some((_, message)), _) => message.to_string(),
+            (None, Some(contents)) => format!("{} {contents}", action.name()),
+            (None, None) => action.name().into(),
+        };
+        let in_loop = trace.loop_start().is_some_and(|start| index > start);
+        put!(page, "<g class='event{}{}'>", when(is_lost, " lost"), when(in_loop, " loop"));
+        put!(
+            page,
+            "<title>{}</title><text class='number' y='{}'>{}</text>",
+            clipped(&text, TITLE_CHARACTERS),
+            y,
+            index
+        );
+        let tip = if start < end { -8 } else { 8 };
+        match (message(step), start == end) {
+            (None, _) => put!(page, "<path d='M{} {}m-6 0h12", end, y),
+            (_, true) => put!(page, "<path d='M{} {}h24v8h-24", end, y),
+            (_, false) => put!(page, "<path d='M{} {}H{}", start, y, end),
+        }
+        match (message(step), is_lost) {
+            (None, _) => put!(page, "'/>"),
+            (_, true) => put!(page, "m-5 -5l10 10m0 -10l-10 10'/>"),
+            (_, false) => put!(page, "m{0} -4l{1} 4l{0} 4'/>", tip, -tip),
+        }
+        let text = clipped(text, start.abs_diff(end).max(COLUMN) / CHARACTER - 1);
+        put!(page, "<text x='{}' y='{}'>{}</text></g>\n", start.midpoint(end), y - 6, text);
+    }
+    put!(page, "</svg></div>\n");
+    page.aside("Each message is drawn at the step where it arrives, or with a cross where it is lost.");
+}
+
+#[cfg(test)]
+mod tests {
+    use tstate::actors::{Actors, Context, Network, Protocol};
+    use tstate::{Explorer, Pack};
+
+    use super::*;
+
+    /// Actor 1 sends markup to actor 0, which answers.
+    struct Echo;
+
+    #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
+    struct Say(String);
+
+    impl Protocol for Echo {
+        type Local = bool;
+        type Message = Say;
+        type Timer = ();
+        type History = ();
+
+        fn actor_count(&self) -> usize {
+            2
+        }
+
+        fn start(&self, out: &mut Context<Self>) -> bool {
+            if out.actor() == 1 {
+                out.set_timer(());
+            }
+            false
+        }
+
+        fn on_timer(&self, _: &mut bool, (): &(), out: &mut Context<Self>) {
+            out.send(0, Say("<b>".into()));
+        }
+
+        fn on_message(&self, has_heard: &mut bool, from: usize, message: &Say, out: &mut Context<Self>) {
+            *has_heard = true;
+            out.send(from, message.clone());
+        }
+    }
+
+    #[test]
+    fn messages_are_arrows_and_stay_text() {
+        let actors = Actors::new(Echo, Network::ordered().lossy());
+        let report = Explorer::new(&actors).invariant_text("lost", "!(actors[0] && dead)").run().unwrap();
+        let mut page = Markup::default();
+        write(&mut page, report.assert_violated("lost"), &[0, 1, 2, 3]);
+        for part in [">timeout", "d='M310 80H130m8 -4l-8 4l8 4'", "event lost", "d='M130 110H310m-5", "&lt;b&gt;"] {
+            assert!(page.0.contains(part), "{part} is not in {}", page.0);
+        }
+        assert!(!page.0.contains("<b>"));
+    }
+}

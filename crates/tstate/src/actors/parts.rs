@@ -1,0 +1,213 @@
+//! The parts of which states are made, each kept once under a number.
+//!
+//! Numbers are given as threads meet the parts, so they must never order a result, be saved or be sent.
+
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+use tstate_core::typed::packed_words;
+
+use super::memo::Memo;
+use super::network::Network;
+use super::protocol::Protocol;
+use crate::intern::Interner;
+use crate::{Error, Pack};
+
+/// All that an actor's handlers read and change.
+#[derive(Clone, PartialEq, Hash)]
+pub struct Process<L, T> {
+    pub actor: usize,
+    pub local: L,
+    pub timers: BTreeSet<T>,
+    pub is_crashed: bool,
+}
+
+pub type ProcessOf<P> = Process<<P as Protocol>::Local, <P as Protocol>::Timer>;
+
+/// A message in flight. Its fields are in the order that sorts an inbox.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Envelope<M> {
+    pub to: usize,
+    pub from: usize,
+    /// Zero in an unordered network.
+    pub channel: usize,
+    pub message: M,
+}
+
+/// A process and the messages on their way to it. That is all that decides its steps, so they are kept here.
+#[derive(PartialEq, Hash)]
+pub struct Node {
+    pub process: u32,
+    /// Sorted by sender and channel, and then by age in an ordered network and by message in an unordered one.
+    pub inbox: Box<[u32]>,
+    pub moves: Cached<Moves>,
+    /// Its crash, or its restart if it has crashed.
+    pub faults: Cached<Moves>,
+}
+
+pub type Moves = Result<Box<[Move]>, Error>;
+
+/// A step, as far as one node decides it.
+pub struct Move {
+    pub cause: Cause,
+    /// What the node becomes, before any message that it sends to itself arrives.
+    pub node: u32,
+    /// The number of what the handler did, unless none was called.
+    pub outcome: Option<u32>,
+}
+
+/// Why an actor takes a step.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// With the number of the envelope.
+    Deliver(u32),
+    Lose(u32),
+    /// With the timer's position among those that are set.
+    Timeout(u32),
+    Crash,
+    Restart,
+}
+
+impl Cause {
+    /// The name in the step's label.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Deliver(_) => "deliver",
+            Self::Lose(_) => "lose",
+            Self::Timeout(_) => "timeout",
+            Self::Crash => "crash",
+            Self::Restart => "restart",
+        }
+    }
+}
+
+/// Something worked out from a part, which is no part of its identity.
+pub struct Cached<T>(pub OnceLock<T>);
+
+impl<T> Default for Cached<T> {
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl<T> PartialEq for Cached<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Hash for Cached<T> {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+/// An [`Interner`] whose numbers fit a row.
+pub struct Table<T>(Interner<T>);
+
+impl<T: Hash + PartialEq> Table<T> {
+    pub fn new(size_bytes: &Arc<AtomicU64>) -> Self {
+        Self(Interner::new(size_bytes.clone()))
+    }
+
+    pub fn number(&self, part: T) -> u32 {
+        narrow(self.0.intern(part))
+    }
+
+    /// As [`number`](Self::number), for a part that holds the user's values. A search does not pack those, so `check`
+    /// is where one outside its range is noticed.
+    fn checked_number(&self, part: T, check: impl FnOnce(&T) -> Result<(), Error>) -> Result<u32, Error> {
+        if let Some(known) = self.0.find(&part) {
+            return Ok(narrow(known));
+        }
+        check(&part)?;
+        Ok(self.number(part))
+    }
+}
+
+impl<T> std::ops::Index<u32> for Table<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, number: u32) -> &T {
+        self.0.get(number.into())
+    }
+}
+
+pub fn narrow(number: u64) -> u32 {
+    let number = u32::try_from(number).ok().filter(|&number| number < u32::MAX);
+    number.expect("states of actors have at most 4,294,967,295 parts of one kind")
+}
+
+fn fits(value: &impl Pack) -> Result<(), Error> {
+    packed_words(|out| value.pack(out)).map(drop)
+}
+
+pub struct Parts<P: Protocol> {
+    pub network: Network,
+    pub processes: Table<ProcessOf<P>>,
+    pub envelopes: Table<Envelope<P::Message>>,
+    pub histories: Table<P::History>,
+    /// A table for each actor, which keeps the numbers in a row small.
+    pub nodes: Box<[Table<Node>]>,
+    /// From an envelope and its receiver's node to the node that holds it.
+    arrivals: Memo,
+    /// The memory of these tables, and of all that is worked out from them.
+    pub size_bytes: Arc<AtomicU64>,
+}
+
+impl<P: Protocol> Parts<P> {
+    pub fn new(actor_count: usize, network: Network) -> Self {
+        let size_bytes = Arc::default();
+        Self {
+            network,
+            processes: Table::new(&size_bytes),
+            envelopes: Table::new(&size_bytes),
+            histories: Table::new(&size_bytes),
+            nodes: (0..actor_count).map(|_| Table::new(&size_bytes)).collect(),
+            arrivals: Memo::new(size_bytes.clone()),
+            size_bytes,
+        }
+    }
+
+    pub fn process(&self, process: ProcessOf<P>) -> Result<u32, Error> {
+        self.processes.checked_number(process, |new| fits(&new.local).and_then(|()| fits(&new.timers)))
+    }
+
+    pub fn envelope(&self, envelope: Envelope<P::Message>) -> Result<u32, Error> {
+        self.envelopes.checked_number(envelope, |new| fits(&new.message))
+    }
+
+    pub fn history(&self, history: P::History) -> Result<u32, Error> {
+        self.histories.checked_number(history, fits)
+    }
+
+    /// The node of `process` with `inbox`, in which each channel's messages are in the order sent.
+    pub fn node(&self, process: u32, mut inbox: Vec<u32>) -> u32 {
+        if self.network.is_ordered {
+            inbox.sort_by_key(|&envelope| self.channel(envelope));
+        } else {
+            // The number only keeps an inbox canonical if a hand-written `Ord` ties two messages.
+            inbox.sort_by_key(|&envelope| (&self.envelopes[envelope], envelope));
+        }
+        if self.network.is_set() {
+            inbox.dedup();
+        }
+        let node = Node { process, inbox: inbox.into(), moves: Cached::default(), faults: Cached::default() };
+        self.nodes[self.processes[process].actor].number(node)
+    }
+
+    /// What tells the queues of one inbox apart.
+    pub fn channel(&self, envelope: u32) -> (usize, usize) {
+        (self.envelopes[envelope].from, self.envelopes[envelope].channel)
+    }
+
+    /// What `node` becomes when `envelope` is sent to it.
+    #[inline]
+    pub fn arrive(&self, envelope: u32, node: u32) -> u32 {
+        self.arrivals.get_or(envelope, node, || {
+            let Node { process, inbox, .. } = &self.nodes[self.envelopes[envelope].to][node];
+            self.node(*process, [inbox, &[envelope][..]].concat())
+        })
+    }
+}
