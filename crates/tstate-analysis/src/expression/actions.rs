@@ -10,7 +10,8 @@ use tstate_core::action::{Action, ActionId, NameId};
 use tstate_core::model::Model;
 
 use super::lexer::{quoted, skip_blanks};
-use super::source::{ExpressionText, excerpt, suggestion};
+use super::names::suggestion;
+use super::source::{ExpressionText, excerpt};
 
 /// Which processes' steps an [`ActionPattern`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

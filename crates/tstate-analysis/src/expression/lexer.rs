@@ -1,9 +1,8 @@
 //! Cuts an expression into tokens, one at a time, because action names follow rules of their own.
 
-use std::borrow::Cow;
-
 use tstate_core::Error;
 
+use super::names::{in_word, is_reserved};
 use super::source::{ExpressionText, excerpt};
 
 /// Each symbol, with the ways in which other tools write it. The longest that fits is taken.
@@ -34,10 +33,6 @@ const SYMBOLS: &[(&str, &[&str])] = &[
 /// The symbols that have one spelling.
 const PLAIN_SYMBOLS: [&str; 16] = ["<>", "[]", "<", ">", "+", "%", "(", ")", "[", "]", "{", "}", ".", "..", "..=", ","];
 
-/// Words that are a name only when quoted.
-const RESERVED: [&str; 15] =
-    ["X", "F", "G", "U", "R", "W", "EX", "AX", "EF", "AF", "EG", "AG", "true", "false", "dead"];
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
     Integer(i128),
@@ -60,14 +55,6 @@ pub(super) struct Lexer<'a> {
     previous_start: usize,
 }
 
-pub(super) fn in_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-pub(super) fn is_reserved(word: &str) -> bool {
-    RESERVED.contains(&word)
-}
-
 /// The symbol that `text` starts with, and its length there.
 fn symbol(text: &str) -> Option<(&'static str, usize)> {
     let plain = PLAIN_SYMBOLS.into_iter().map(|symbol| (symbol, symbol));
@@ -82,14 +69,6 @@ fn symbol(text: &str) -> Option<(&'static str, usize)> {
 pub(super) fn misspaced_operators(word: &str) -> Option<String> {
     (!word.is_empty() && !is_reserved(word) && word.chars().all(|c| "EAXFG".contains(c)))
         .then(|| format!("`{}` is no operator here; they are written as in `G F p` or `AG EF p`", excerpt(word)))
-}
-
-/// `name` as an expression must spell it: in quotes, unless it is a plain word.
-pub fn quote(name: &str) -> Cow<'_, str> {
-    if name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(in_word) && !is_reserved(name) {
-        return name.into();
-    }
-    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")).into()
 }
 
 /// The first byte from `at` on that is not blank. A byte order mark counts as blank.

@@ -4,7 +4,8 @@ use tstate_core::model::{Model, StateView, Steps, Successors, guard};
 use tstate_core::pack::{Shape, Value};
 use tstate_core::{Error, ErrorKind};
 
-use super::{Comparison, Expr, Expression};
+use super::bound::Expression;
+use super::tree::{Comparison, Expr};
 
 /// The least and the greatest value.
 type Range = (i128, i128);

@@ -39,22 +39,3 @@ pub(crate) fn excerpt(text: &str) -> String {
         None => text.into(),
     }
 }
-
-/// The end of a message about the unknown name `wanted`: the nearest of `known`, or else the first few.
-pub(crate) fn suggestion<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const LISTED: usize = 8;
-    let mut known: Vec<_> = known.into_iter().collect();
-    known.dedup();
-    let wanted = excerpt(wanted).to_lowercase();
-    let distance = |name: &str| strsim::osa_distance(&wanted, &name.to_lowercase());
-    match known.iter().min_by_key(|name| distance(name)) {
-        None => String::new(),
-        Some(name) if distance(name) <= wanted.chars().count().div_ceil(2) => {
-            format!("; did you mean `{}`?", super::quote(name))
-        }
-        Some(_) => {
-            let listed: Vec<_> = known.iter().take(LISTED).map(|name| format!("`{}`", super::quote(name))).collect();
-            format!("; the choices are {}{}", listed.join(", "), if known.len() > LISTED { ", ..." } else { "" })
-        }
-    }
-}

@@ -3,7 +3,8 @@
 use tstate_core::Error;
 
 use super::actions::{Written, parse_list};
-use super::lexer::{Lexer, Token, is_reserved, misspaced_operators};
+use super::lexer::{Lexer, Token, misspaced_operators};
+use super::names::is_reserved;
 use super::node::{Function, Kind, Node, Quantifier, Step, Steps};
 use super::operators::{Level, first_of_run, infix, modality, prefix, quantifier, spelling};
 use super::source::{ExpressionText, excerpt};

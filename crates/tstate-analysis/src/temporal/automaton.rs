@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tstate_core::{Budget, Error};
 
-use super::Formula;
+use super::formula::Formula;
 use super::normal_form::Literal;
 use super::tableau::{TableauState, tableau, too_large};
 use crate::components::components;

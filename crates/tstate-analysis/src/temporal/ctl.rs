@@ -6,8 +6,9 @@
 use fixedbitset::FixedBitSet;
 use tstate_core::{Budget, Error};
 
-use super::existential::Until;
-use super::{Ctl, Paths, Structure, Walk};
+use super::existential::{Ctl, Until};
+use super::paths::Paths;
+use super::structure::{Structure, Walk};
 use crate::digraph::Vertex;
 
 /// Checks CTL formulas over one structure.

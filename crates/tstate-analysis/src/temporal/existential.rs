@@ -1,6 +1,6 @@
 //! CTL with only existential operators, so that each operator that is true has a path to show for it.
 
-use super::Formula;
+use super::formula::Formula;
 use crate::expression::{Modality, Quantifier};
 
 /// A CTL formula, ready for a [`CtlChecker`](super::CtlChecker).

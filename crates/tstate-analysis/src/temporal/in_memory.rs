@@ -6,11 +6,13 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use tstate_core::{Budget, Error, Reservation, Stop};
 
+use super::automaton::Automaton;
 use super::fair_components::fair_nodes;
 use super::lasso::{Search, lasso};
+use super::paths::Paths;
 use super::product::{Node, Product};
 use super::shortcut::shortened;
-use super::{Automaton, GraphPath, Paths, Structure, Walk};
+use super::structure::{GraphPath, Structure, Walk};
 use crate::bits::Bits;
 use crate::components::components;
 use crate::digraph::{Digraph, Vertex, blocks, reserve};

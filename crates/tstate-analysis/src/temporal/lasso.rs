@@ -3,9 +3,9 @@
 use fixedbitset::FixedBitSet;
 use tstate_core::{Budget, Reservation, Stop};
 
-use super::GraphPath;
 use super::fair_components::Region;
 use super::product::{Node, Product, Step};
+use super::structure::GraphPath;
 use super::tally::Tally;
 use super::threads::{first_frame, frame_after, path_to_pay};
 use crate::bits::Bits;

@@ -4,7 +4,7 @@
 
 use ahash::AHashMap;
 
-use super::Formula;
+use super::formula::Formula;
 use crate::expression::Modality;
 
 /// An atom or its negation. The two have neighbouring numbers.

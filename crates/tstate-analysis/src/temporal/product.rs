@@ -2,8 +2,9 @@
 
 use tstate_core::{Budget, Stop};
 
+use super::automaton::Automaton;
 use super::normal_form::Literal;
-use super::{Automaton, Structure};
+use super::structure::Structure;
 use crate::bits::Bits;
 use crate::digraph::Vertex;
 

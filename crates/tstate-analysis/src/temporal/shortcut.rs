@@ -8,8 +8,8 @@ use tstate_core::{Budget, Stop};
 use super::automaton::AutomatonComponent;
 use super::fair_components::fair_nodes;
 use super::product::{Node, Product, Step};
+use super::structure::{GraphPath, Structure};
 use super::tally::Tally;
-use super::{GraphPath, Structure};
 use crate::digraph::{Digraph, Vertex};
 use crate::vertex_set::VertexSet;
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use ahash::AHashMap;
 use tstate_core::{Budget, Error, ErrorKind};
 
-use super::Formula;
+use super::formula::Formula;
 use super::normal_form::{Literal, Term, TermId, Terms};
 
 /// The most states of one automaton.

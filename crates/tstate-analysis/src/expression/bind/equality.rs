@@ -7,7 +7,7 @@ use tstate_core::pack::Shape;
 
 use super::place::{Place, comparable, describe, has_number};
 use super::{Binder, Meaning, pair};
-use crate::expression::lexer::quote;
+use crate::expression::names::quote;
 use crate::expression::node::{Kind, Node};
 use crate::expression::tree::{Comparison, Domain, Expr, Fold, Index, Quantified, Type};
 use crate::expression::vacuity::Doubt;

@@ -11,10 +11,10 @@ use tstate_core::model::Model;
 use tstate_core::pack::Shape;
 
 use self::place::{Place, describe, way_in};
-use super::actions::{ActionBinder, Written};
-use super::lexer::{in_word, quote};
+use super::actions::{ActionBinder, ActionPattern, Written};
+use super::names::{in_word, quote, suggestion};
 use super::node::{Kind, Node};
-use super::source::{ExpressionText, excerpt, suggestion};
+use super::source::{ExpressionText, excerpt};
 use super::syntax::parse;
 use super::tree::{Comparison, Expr};
 use super::vacuity::{Doubt, Suspicions};
@@ -214,7 +214,7 @@ impl<'a> Binder<'a> {
     }
 
     /// `enabled` or `taken`. A label is free text, so brackets hold an expression only if they name a variable.
-    fn action_test(&mut self, list: &[Written], test: fn(Vec<super::ActionPattern>) -> Expr) -> Result<Expr, Error> {
+    fn action_test(&mut self, list: &[Written], test: fn(Vec<ActionPattern>) -> Expr) -> Result<Expr, Error> {
         let mut patterns = Vec::new();
         let mut tests = Vec::new();
         for written in list {

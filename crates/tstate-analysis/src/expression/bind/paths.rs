@@ -5,8 +5,9 @@ use tstate_core::pack::Shape;
 
 use super::place::{Place, describe, way_in};
 use super::{Binder, Meaning};
+use crate::expression::names::suggestion;
 use crate::expression::node::{Kind, Node, Step};
-use crate::expression::source::{excerpt, suggestion};
+use crate::expression::source::excerpt;
 use crate::expression::tree::{Expr, Index};
 
 impl<'a> Binder<'a> {

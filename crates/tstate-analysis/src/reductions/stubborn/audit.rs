@@ -10,7 +10,7 @@ use tstate_core::pack::Shape;
 use tstate_core::reductions::symmetric::mix;
 use tstate_core::{Budget, Error};
 
-use super::Stubborn;
+use super::basis::Stubborn;
 use super::chooser::Chooser;
 use super::goals::{Here, Seed};
 use super::relations::{Path, Relations};
@@ -70,7 +70,7 @@ impl Stubborn<'_> {
         _ = self.model.initial(&mut |keys| meet(keys, &mut pending) && pending.len() < WALK_LENGTH as usize);
         let mut cursor = self.model.cursor(true);
         let mut successors = Successors::default();
-        let mut chooser = self.chooser();
+        let mut chooser = Chooser::new(self);
         let mut times_enabled = vec![0; self.relations.actions.len()];
         for step in (0..WALK_LENGTH).take_while(|_| budget.check().is_ok()) {
             // Go on from the last state if that leads anywhere new, or else from any state that was passed by.

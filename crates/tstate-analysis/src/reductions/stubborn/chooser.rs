@@ -3,7 +3,7 @@
 use tstate_core::Error;
 use tstate_core::model::{Cursor, Successors, guard};
 
-use super::Stubborn;
+use super::basis::Stubborn;
 use super::goals::{Here, Seed};
 use super::relations::{ActionSet, Relations};
 

@@ -6,6 +6,7 @@
 //! while it matters, and so there is no need to look for cycles, which would depend on the order of the search.
 
 mod audit;
+mod basis;
 mod chooser;
 mod goals;
 mod relations;
@@ -13,23 +14,12 @@ mod relations;
 use tstate_core::model::{Model, guard};
 use tstate_core::{Budget, Error};
 
+pub(super) use self::basis::Stubborn;
 pub(super) use self::chooser::Chooser;
 use self::goals::Goal;
 use self::relations::Relations;
 use crate::property::SafetyProperty;
 use crate::reductions::sample::unsupported;
-
-pub(super) struct Stubborn<'a> {
-    model: &'a dyn Model,
-    relations: Relations,
-    /// Each with the words that name it.
-    goals: Vec<(String, Goal)>,
-    /// Derived footprints are not the user's to get wrong, so they are audited only on request.
-    is_audited: bool,
-    /// A wrong footprint can lead a search away from every state that shows it, so a full audit of the user's skips none.
-    keeps_everything: bool,
-    pub warnings: Vec<String>,
-}
 
 impl<'a> Stubborn<'a> {
     pub fn new(

@@ -7,8 +7,8 @@ use tstate_core::reductions::Renamer;
 use tstate_core::reductions::symmetric::mix;
 use tstate_core::{Budget, Error};
 
-use super::Symmetry;
 use super::canonical::{Canonicaliser, renamed};
+use super::declaration::Symmetry;
 use super::group::{Permutation, generators, shuffle};
 use crate::property::SafetyProperty;
 use crate::reductions::sample::{FIRST_STATES, wrong};
@@ -62,7 +62,13 @@ impl<'a> Auditor<'a> {
         let labels = symmetry.properties.iter().any(|property| property.check.probe.needs == Needs::Labels);
         let cursor = symmetry.model.cursor(labels);
         let renamer = symmetry.declared.renamer();
-        Self { symmetry, cursor, renamer, canonicaliser: symmetry.canonicaliser(), scratch: Successors::default() }
+        Self {
+            symmetry,
+            cursor,
+            renamer,
+            canonicaliser: Canonicaliser::new(symmetry.declared),
+            scratch: Successors::default(),
+        }
     }
 
     fn properties(&self, extent: Extent) -> &'a [&'a SafetyProperty] {

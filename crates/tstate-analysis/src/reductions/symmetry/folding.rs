@@ -13,9 +13,8 @@ use tstate_core::reductions::symmetric::Sort;
 use tstate_core::search::changed_its_mind;
 use tstate_core::{Budget, Error};
 
-use super::WHOLE_GROUP;
 use super::canonical::{Canonicaliser, renamed};
-use super::group::{self, Permutation, id_count};
+use super::group::{self, Permutation, WHOLE_GROUP, id_count};
 use super::subgroup::Subgroup;
 use crate::digraph::Vertex;
 use crate::expression::{ActionPattern, Expr, Expression, Process};

@@ -8,6 +8,9 @@ use tstate_core::reductions::symmetric::{Renaming, Sort, mix};
 /// How many arbitrary permutations an audit tries, where it cannot try all.
 const SHUFFLES: u64 = 3;
 
+/// An audit tries every permutation if there are no more than this: for a sample, and for every state.
+pub const WHOLE_GROUP: [usize; 2] = [24, 720];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Permutation {
     new_of: Vec<usize>,

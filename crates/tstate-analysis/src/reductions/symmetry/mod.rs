@@ -2,6 +2,7 @@
 
 mod audit;
 mod canonical;
+mod declaration;
 mod expressions;
 mod folding;
 mod group;
@@ -11,60 +12,20 @@ mod subgroup;
 use tstate_core::error::with_trace;
 use tstate_core::key::OwnedKey;
 use tstate_core::model::{Model, Successors, describe, expand};
-use tstate_core::reductions::Reducible;
-use tstate_core::reductions::symmetric::Sort;
 use tstate_core::search::changed_its_mind;
 use tstate_core::trace::{Trace, trace};
 use tstate_core::{Budget, Error};
 
 pub(super) use self::audit::{Auditor, Extent};
 pub(super) use self::canonical::Canonicaliser;
+pub(super) use self::declaration::Symmetry;
+use self::declaration::require_declared;
 pub use self::expressions::require_symmetric;
 pub use self::folding::{Folder, Folding, Hop};
-use self::group::Permutation;
+use self::group::WHOLE_GROUP;
 pub use self::subgroup::{Subgroup, process_ids};
 use crate::expression::{Expr, Expression};
 use crate::property::SafetyProperty;
-use crate::reductions::sample::{unsupported, wrong};
-
-/// The most ids of all sorts together. The search for a representative can go one call deeper for each.
-const MAX_IDS: usize = 1024;
-
-/// An audit tries every permutation if there are no more than this: for a sample, and for every state.
-const WHOLE_GROUP: [usize; 2] = [24, 720];
-
-pub(super) struct Symmetry<'a> {
-    model: &'a dyn Model,
-    declared: &'a dyn Reducible,
-    /// None, if the system has a canonical form of its own.
-    sorts: &'a [Sort],
-    /// The permutations that an audit tries.
-    trials: Vec<Permutation>,
-    properties: Vec<&'a SafetyProperty>,
-    /// The expressions whose symmetry rests on what cannot be looked into, and so is tested in every state.
-    opaque_texts: Vec<&'a SafetyProperty>,
-    /// Those, and the user's closures.
-    opaque: Vec<&'a SafetyProperty>,
-}
-
-/// The model's declaration of symmetry, if it has one that makes sense.
-fn require_declared(model: &dyn Model) -> Result<&dyn Reducible, Error> {
-    let declared = Some(model.reducible()).filter(|model| model.has_canonical_form() || !model.sorts().is_empty());
-    let declared = declared.ok_or_else(|| {
-        unsupported("symmetry reduction needs interchangeable ids or a canonical form, and the model declares none")
-    })?;
-    let sorts = declared.sorts();
-    for (position, Sort { name, ids, .. }) in sorts.iter().enumerate() {
-        if declared.has_canonical_form() {
-            return Err(wrong(format!("the model declares both a canonical form and the ids {name:?}; keep one")));
-        } else if sorts[..position].iter().any(|earlier| earlier.name == *name) {
-            return Err(wrong(format!("the model declares the ids {name:?} twice")));
-        } else if ids.end > MAX_IDS {
-            return Err(unsupported(format!("symmetry reduction takes at most {MAX_IDS} ids in all")));
-        }
-    }
-    Ok(declared)
-}
 
 impl<'a> Symmetry<'a> {
     pub fn new(

@@ -10,7 +10,8 @@ use tstate_core::reductions::symmetric::mix;
 use tstate_core::summary::counted;
 use tstate_core::{Budget, Error, record};
 
-use super::{Extent, Symmetry};
+use super::audit::{Auditor, Extent};
+use super::declaration::Symmetry;
 use crate::reductions::sample::FIRST_STATES;
 
 /// The most memory that the first states may take, and what one takes beside its two keys.
@@ -34,7 +35,7 @@ impl Symmetry<'_> {
         _ = self.model.initial(&mut |keys| first.meet(keys) && budget.check().is_ok());
         let starts = first.queue.len() as u64;
 
-        let mut auditor = self.auditor();
+        let mut auditor = Auditor::new(self);
         let mut cursor = self.model.cursor(false);
         let mut audit = |key: Key, successors: &mut Successors| {
             guard(|| auditor.compare_with_representative(key, Extent::Everything))??;

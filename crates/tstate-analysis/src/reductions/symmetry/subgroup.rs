@@ -7,6 +7,7 @@ use tstate_core::model::{Model, guard};
 use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::Sort;
 
+use super::declaration::require_declared;
 use super::expressions::forms;
 use super::group::{self, Permutation, id_count};
 use crate::expression::{ActionPattern, Expr, Expression, Process};
@@ -34,7 +35,7 @@ impl Subgroup {
         atoms: &[&Expression],
         fair: impl Iterator<Item = &'p ActionPattern>,
     ) -> Result<Self, Error> {
-        let declared = super::require_declared(model)?;
+        let declared = require_declared(model)?;
         let sorts = declared.sorts();
         let refuse = |why: &str| unsupported(format!("symmetry reduction cannot check `{name}`: {why}"));
         if sorts.is_empty() {

@@ -7,9 +7,9 @@ use tstate_core::{Error, Stop};
 use super::elimination::Duties;
 use super::sweeper::{Field, OUT, Source, Streamed, Sweeper, Way};
 use crate::digraph::Vertex;
-use crate::temporal::Walk;
 use crate::temporal::automaton::AutomatonComponent;
 use crate::temporal::product::Node;
+use crate::temporal::structure::Walk;
 
 /// The distance of a node that is not known to lead to the goal.
 const FAR: u32 = OUT - 1;

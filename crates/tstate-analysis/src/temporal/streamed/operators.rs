@@ -5,7 +5,9 @@ use tstate_core::Error;
 
 use super::sweeper::{OUT, Streamed, Sweeper};
 use crate::digraph::Vertex;
-use crate::temporal::{Automaton, Paths, Structure, Walk};
+use crate::temporal::automaton::Automaton;
+use crate::temporal::paths::Paths;
+use crate::temporal::structure::{Structure, Walk};
 use crate::vertex_set::VertexSet;
 
 impl Streamed<'_> {

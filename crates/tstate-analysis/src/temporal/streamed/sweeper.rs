@@ -11,9 +11,10 @@ use tstate_core::{Error, Reservation};
 use crate::digraph::{NO_VERTEX, Vertex, reserve};
 use crate::state_graph::{Page, StateGraph, Tape};
 use crate::team::Team;
+use crate::temporal::automaton::Automaton;
 use crate::temporal::normal_form::Literal;
 use crate::temporal::product::Node;
-use crate::temporal::{Automaton, Structure};
+use crate::temporal::structure::Structure;
 
 /// The value of a node that is out of the question.
 pub(super) const OUT: u32 = u32::MAX;
