@@ -111,8 +111,11 @@ pub struct Declared {
     pub actions: Vec<Action>,
     /// Whether the system promises never to call [`Sink::fail`](crate::Sink::fail).
     pub has_no_assertions: bool,
-    /// For the actions of each name, or `*` for the rest, the type of id of their processes, if those are ids.
-    pub process_types: Vec<(String, Option<String>)>,
+    /// For the actions of each name, or `*` for the rest, each type of id among their processes, with the process that
+    /// is its first id.
+    pub process_types: Vec<(String, Vec<(String, usize)>)>,
+    /// Propositions, each with a type of id and one id that it does not treat like the rest.
+    pub singled_out: Vec<(String, String, usize)>,
     /// Other names for fields and actions.
     pub aliases: Arc<Aliases>,
     /// Tells this system from others with the same fields.

@@ -295,7 +295,25 @@ impl<'a, S> Spec<'a, S> {
     /// Fairness to each process needs this under symmetry, unless the system has just one type of id and processes
     /// have that.
     pub fn process_type(&mut self, action: impl Into<String>, ids: Option<&str>) -> &mut Self {
-        self.declared.process_types.push((action.into(), ids.map(Into::into)));
+        self.process_ranges(action, ids.map(|name| (name, 0)))
+    }
+
+    /// As [`process_type`](Self::process_type), where processes are not numbered as their ids are. Each of `ranges` is a
+    /// type of id, and the process that is its id 0. A process in none of them is a plain number.
+    pub fn process_ranges<N: Into<String>>(
+        &mut self,
+        action: impl Into<String>,
+        ranges: impl IntoIterator<Item = (N, usize)>,
+    ) -> &mut Self {
+        let ranges = ranges.into_iter().map(|(name, first)| (name.into(), first)).collect();
+        self.declared.process_types.push((action.into(), ranges));
+        self
+    }
+
+    /// Says that `proposition` does not treat `id`, of the type `ids`, like the others. Under symmetry, a formula that
+    /// uses it is then checked with that id set apart.
+    pub fn singles_out(&mut self, proposition: impl Into<String>, ids: impl Into<String>, id: usize) -> &mut Self {
+        self.declared.singled_out.push((proposition.into(), ids.into(), id));
         self
     }
 

@@ -182,6 +182,7 @@ impl System for Paxos {
             .no_assertions()
             .interchangeable("acceptor", ACCEPTORS)
             .interchangeable("value", self.values.into())
+            .process_type("*", Some("acceptor"))
             .proposition("chosen", |s| s.chosen().next().is_some())
             .invariant("agreement", State::agrees)
             .action("prepare")

@@ -232,6 +232,9 @@ impl System for PaxosCommit {
             .no_assertions()
             .interchangeable("manager", self.managers)
             .interchangeable("acceptor", self.acceptors)
+            .process_type("*", Some("manager"))
+            .process_type("promise", Some("acceptor"))
+            .process_type("accept", Some("acceptor"))
             .proposition("all_committed", |s| s.rm.iter().all(|&rm| rm == Manager::Committed))
             .proposition("all_aborted", |s| s.rm.iter().all(|&rm| rm == Manager::Aborted))
             .invariant("consistent", State::is_consistent);

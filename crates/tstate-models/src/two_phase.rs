@@ -115,6 +115,7 @@ impl<const N: usize> System for TwoPhase<N> {
         spec.identity(format!("two-phase:{N}"))
             .no_assertions()
             .interchangeable("manager", N)
+            .process_type("*", Some("manager"))
             .proposition("all_committed", |s| s.rm == [Manager::Committed; N])
             .proposition("all_aborted", |s| s.rm == [Manager::Aborted; N])
             .invariant("consistent", State::is_consistent)

@@ -44,6 +44,12 @@ impl Family {
         })
     }
 
+    /// The values of scalarsets that an instance has as parameters, each with the name of its type.
+    pub fn ids(&self, instance: usize) -> Vec<(String, usize)> {
+        let values = self.positions(instance).filter_map(|(parameter, position)| parameter.ty.sort_at(position));
+        values.filter(|(sort, _)| sort.is_symmetric()).map(|(sort, id)| (sort.name.clone(), id)).collect()
+    }
+
     /// The parameters of an instance, by name.
     pub fn values(&self, instance: usize) -> Value {
         let named = |(parameter, position): (&Parameter, _)| {
@@ -82,6 +88,14 @@ impl Labels {
             self.instances.push(Instance { family: self.families.len(), number, process, has_contents });
         }
         self.families.push(family);
+    }
+
+    /// Each rule that has processes, and the scalarsets among those, each with its first process.
+    pub fn process_ranges(&self) -> impl Iterator<Item = (&str, Vec<(&str, usize)>)> {
+        self.families.iter().filter_map(|family| {
+            let scalarsets = family.parameters.first()?.ty.sorts().filter(|(sort, _)| sort.is_symmetric());
+            Some((&*family.name, scalarsets.map(|(sort, first)| (&*sort.name, first)).collect()))
+        })
     }
 
     #[inline(always)]

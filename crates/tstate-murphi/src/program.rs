@@ -50,6 +50,8 @@ pub struct Program {
 pub struct Property {
     pub name: String,
     pub kind: PropertyKind,
+    /// The values of scalarsets that it is about, if it is one instance of a ruleset.
+    pub ids: Vec<(String, usize)>,
 }
 
 /// All but the last hold the routine that gives the condition.

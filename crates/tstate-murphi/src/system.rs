@@ -77,7 +77,7 @@ impl<W: Words> System for Protocol<W> {
         let program = &self.machine.program;
         spec.identity(&self.identity);
         (0..program.labels.len()).for_each(|label| _ = spec.action(program.labels.label(label)));
-        for (position, Property { name, kind }) in program.properties.iter().enumerate() {
+        for (position, Property { name, kind, ids }) in program.properties.iter().enumerate() {
             match *kind {
                 PropertyKind::Invariant(routine) => spec.invariant(name, self.condition(routine)),
                 PropertyKind::Assumption(routine) => spec.constraint(self.condition(routine)),
@@ -85,6 +85,7 @@ impl<W: Words> System for Protocol<W> {
                 PropertyKind::Liveness(routine) => {
                     // No variable can have this name.
                     let goal = format!("goal {}", position + 1);
+                    ids.iter().for_each(|(sort, id)| _ = spec.singles_out(&goal, sort, *id));
                     spec.ctl(name, format!("AG EF \"{goal}\"")).proposition(goal, self.condition(routine))
                 }
                 PropertyKind::CoverStatement(word) => {
@@ -98,6 +99,7 @@ impl<W: Words> System for Protocol<W> {
         if !symmetry.sorts.is_empty() {
             let sorts: Vec<_> = symmetry.sorts.iter().map(|sort| (&sort.name, sort.size, false)).collect();
             spec.renaming(sorts, symmetry);
+            program.labels.process_ranges().for_each(|(rule, ranges)| _ = spec.process_ranges(rule, ranges));
         }
     }
 

@@ -168,7 +168,7 @@ impl Job<'_> {
     /// Under symmetry, refuses a constraint or a proper end whose text singles out an id.
     fn require_symmetric_bounds(&self, model: &dyn Model) -> Result<(), Error> {
         for text in texts(self.constraints.iter().chain(&self.ends)).filter(|_| self.reductions.symmetry) {
-            require_symmetric(model.reducible(), text, Expression::condition(model, text)?.tree())?;
+            require_symmetric(model, text, Expression::condition(model, text)?.tree())?;
         }
         Ok(())
     }
@@ -185,8 +185,7 @@ impl Job<'_> {
         let unwitnessed =
             tasks.iter().zip(findings).filter(|(_, finding)| finding.trace.is_none() && finding.state.is_none());
         let expressions = unwitnessed.filter_map(|(task, _)| task.safety.as_ref()?.subject.expression());
-        let is_sure =
-            |condition| !self.reductions.symmetry || require_symmetric(model.reducible(), "", condition).is_ok();
+        let is_sure = |condition| !self.reductions.symmetry || require_symmetric(model, "", condition).is_ok();
         let vacuities = expressions.flat_map(Expression::vacuities).filter(|(condition, _)| is_sure(condition));
         vacuities.map(|(_, warning)| warning.into()).collect()
     }
@@ -212,7 +211,10 @@ impl Job<'_> {
             ("constraint", constraint),
             ("reduction", format!("{}{audit}", self.reductions.name())),
         ];
+        // The same text means less as a step invariant, which a state without steps cannot break.
+        let of_steps = properties.iter().filter(|property| matches!(property.claim, Claim::StepInvariant(_)));
         let later = [
+            ("set of step invariants", of_steps.map(|property| &*property.name).collect::<Vec<_>>().join("; ")),
             ("specification", self.sole_refinement.clone().unwrap_or_default()),
             ("constraint's text", joined(&self.constraints)),
             ("set of proper ends", joined(&self.ends)),

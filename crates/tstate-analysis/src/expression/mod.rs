@@ -19,7 +19,7 @@ pub(crate) mod vacuity;
 pub use actions::{ActionPattern, Process, action_lists, actions};
 pub use bound::Expression;
 pub use eval::{MAX_ITERATIONS, Move};
-pub use names::quote;
+pub use names::{quote, suggestion};
 pub use node::{Modality, Quantifier};
 pub use partial::PartialCondition;
 pub use syntax::MAX_NESTING;

@@ -25,7 +25,7 @@ pub fn quote(name: &str) -> Cow<'_, str> {
 }
 
 /// The end of a message about the unknown name `wanted`: the nearest of `known`, or else the first few.
-pub(crate) fn suggestion<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn suggestion<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 8;
     let mut known: Vec<_> = known.into_iter().collect();
     known.dedup();

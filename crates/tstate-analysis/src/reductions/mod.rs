@@ -15,5 +15,5 @@ mod view;
 pub use self::ample::{Ample, AmpleChooser};
 pub use self::partial_order::PartialOrder;
 pub use self::quotient::Quotient;
-pub use self::symmetry::{Folder, Folding, Hop, Subgroup, process_ids, require_symmetric};
+pub use self::symmetry::{Folder, Folding, Hop, ProcessIds, Subgroup, require_symmetric};
 pub use self::view::Viewed;

@@ -1,7 +1,6 @@
 //! Fairness assumptions, and the sets of edges that they come to in one graph.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use tstate_core::model::Model;
 use tstate_core::{Budget, Error, ErrorKind, Reservation, Stop, declared};
@@ -9,6 +8,7 @@ use tstate_core::{Budget, Error, ErrorKind, Reservation, Stop, declared};
 use super::labels::Labels;
 use crate::digraph::{Digraph, Vertex};
 use crate::expression::{ActionPattern, Process, action_lists};
+use crate::reductions::ProcessIds;
 use crate::state_graph::{EdgeNumbers, Permutations};
 
 /// Fairness of some actions, bound to a model.
@@ -17,8 +17,8 @@ pub struct Assumption {
     strong: bool,
     /// The actions.
     pub patterns: Vec<ActionPattern>,
-    /// Under symmetry, if each process has a set and the processes are ids, their share of all ids.
-    pub ids: Option<Range<usize>>,
+    /// Under symmetry, if each process has a set, the processes that are ids.
+    pub ids: ProcessIds,
 }
 
 impl Assumption {
@@ -35,7 +35,8 @@ impl Assumption {
                 "a list is one group or one for each process, so all or none of its actions must end in `(*)`";
             return Err(Error::new(ErrorKind::Input, problem));
         }
-        Ok(stated.iter().zip(lists).map(|(own, patterns)| Self { strong: own.strong, patterns, ids: None }).collect())
+        let pairs = stated.iter().zip(lists);
+        Ok(pairs.map(|(own, patterns)| Self { strong: own.strong, patterns, ids: ProcessIds::default() }).collect())
     }
 }
 
@@ -95,9 +96,10 @@ impl<'a> Fairness<'a> {
         let lacks_processes = labels.actions.iter().all(|action| action.process.is_none());
         for Assumption { strong, patterns, ids } in assumptions {
             budget.check()?;
-            let ids = ids.clone().filter(|_| permutations.is_some()).unwrap_or(0..0);
+            let ids = permutations.and(Some(ids));
             // A process that never acts in a representative may act in the states that it stands for.
-            let mut groups: BTreeMap<_, _> = (0..ids.len()).map(|process| (Some(process), Vec::new())).collect();
+            let mut groups: BTreeMap<_, _> =
+                ids.into_iter().flat_map(ProcessIds::processes).map(|process| (Some(process), Vec::new())).collect();
             for pattern in patterns {
                 let mut matching = index.matching(pattern).peekable();
                 if matching.peek().is_none() {
@@ -114,7 +116,7 @@ impl<'a> Fairness<'a> {
             for (process, rows) in groups {
                 memory.grow((2 * size_of::<Set>() * rows.len()) as u64)?;
                 rows.into_iter().for_each(|row| fairness.sets_of_rows[row].push(fairness.kinds.len() as Set));
-                let id = process.and_then(|process| ids.clone().nth(process)).map(|id| id as u16);
+                let id = process.and_then(|process| ids?.id(process)).map(|id| id as u16);
                 fairness.kinds.push(Kind { strong: *strong, id });
             }
             fairness.has_strong |= strong;

@@ -43,12 +43,24 @@ pub enum Formula {
 pub struct Atoms {
     list: Vec<Expression>,
     numbers: AHashMap<Expr, usize>,
+    watchers: Vec<usize>,
+    warnings: Vec<String>,
 }
 
 impl Atoms {
     /// The atoms, in the order of their numbers.
     pub fn list(&self) -> &[Expression] {
         &self.list
+    }
+
+    /// The atoms that belong to no formula. Whoever evaluates them watches for parts that are never put to the test.
+    pub fn watchers(&self) -> &[usize] {
+        &self.watchers
+    }
+
+    /// What the formulas' text alone shows.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Reads `text`, and adds the atoms that it needs. Each is as large as can be, so that a guard stays with what it
@@ -63,9 +75,10 @@ impl Atoms {
         let node = binder.parse()?;
         let formula = self.bind(&mut binder, logic, &node)?;
         let (warnings, watched) = binder.suspicions.finish(binder.source);
-        if !warnings.is_empty() || !watched.is_empty() {
-            // No formula refers to this atom. It is there so that whoever evaluates the atoms also watches.
-            self.list.push(Expression::new(Expr::Constant(1), warnings, watched));
+        self.warnings.extend(warnings);
+        if !watched.is_empty() {
+            self.watchers.push(self.list.len());
+            self.list.push(Expression::new(Expr::Constant(1), Vec::new(), watched));
         }
         Ok(formula)
     }

@@ -87,11 +87,11 @@ impl Rules {
         shortened.filter(|name| !name.is_empty()).unwrap_or_else(|| format!("{kind}-{count}"))
     }
 
-    fn add_property(&mut self, mut name: String, kind: PropertyKind) {
+    fn add_property(&mut self, mut name: String, kind: PropertyKind, ids: Vec<(String, usize)>) {
         while ["never-stuck", "assertions"].contains(&&*name) || !self.property_names.insert(name.clone()) {
             name += &format!(" #{}", self.properties.len() + 1);
         }
-        self.properties.push(Property { name, kind });
+        self.properties.push(Property { name, kind, ids });
     }
 }
 
@@ -232,16 +232,16 @@ impl<'a> Checker<'a> {
         };
         let name = self.rules.name(*name, word);
         let label = self.register();
-        let add = |checker: &mut Self, name, holds| {
+        let add = |checker: &mut Self, name, holds, ids| {
             let all = matches!(kind, ClaimKind::Invariant | ClaimKind::Assume);
             let body = exhausted(all, checker.rules.surround(exit_unless(all, holds, label)), label);
             let (_, height) = checker.measure(&body, span)?;
             let routine = checker.add_routine(None, body, height);
-            checker.rules.add_property(name, wrap(routine));
+            checker.rules.add_property(name, wrap(routine), ids);
             Ok(())
         };
         if *kind != ClaimKind::Liveness || self.rules.rulesets().next().is_none() {
-            return add(self, name, holds);
+            return add(self, name, holds, Vec::new());
         }
         let family = self.rules.family(name);
         if family.len() > MAX_LIVENESS_INSTANCES {
@@ -250,7 +250,8 @@ impl<'a> Checker<'a> {
         }
         (0..family.len()).try_for_each(|instance| {
             let name = format!("{} {}", family.name, family.values(instance));
-            add(self, name, self.rules.instance().compare(Operator::Equal, instance as i64).then(holds.clone()))
+            let holds = self.rules.instance().compare(Operator::Equal, instance as i64).then(holds.clone());
+            add(self, name, holds, family.ids(instance))
         })
     }
 
@@ -258,7 +259,7 @@ impl<'a> Checker<'a> {
     pub(super) fn cover_statement(&mut self, name: Option<&str>, span: Span) -> Result<Node, Error> {
         let address = self.reserve(64, span)?;
         let name = self.rules.name(name, "cover");
-        self.rules.add_property(name, PropertyKind::CoverStatement(address / 64));
+        self.rules.add_property(name, PropertyKind::CoverStatement(address / 64), Vec::new());
         Ok(Node::size_of(address).store(64, Node::Const(1)))
     }
 }

@@ -1,6 +1,7 @@
 //! Murphi models of our own, with answers that were worked out by hand or by a naive search.
 
 mod errors;
+mod formulas;
 mod language;
 mod properties;
 mod symmetry;

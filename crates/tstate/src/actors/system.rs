@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use super::condition::Condition;
+use super::condition::{Condition, Test};
 use super::footprints;
 use super::handlers::Handlers;
 use super::network::{Crashes, Network};
@@ -169,6 +169,19 @@ impl<P: Protocol> Actors<P> {
         });
     }
 
+    /// Says which ids the processes in labels are, and which ids each proposition on a few actors names.
+    fn declare_ids(&self, spec: &mut Spec<State<P>>) {
+        spec.process_ranges("*", self.sorts.iter().map(|sort| (sort.name, sort.actors.start)));
+        for (name, role, condition) in &self.conditions {
+            let (Role::Proposition, Test::Actors(named, _)) = (role, &condition.test) else { continue };
+            for sort in self.sorts.iter().filter(|sort| sort.actors.clone().any(|actor| !named.contains(&actor))) {
+                for actor in named.iter().filter(|actor| sort.actors.contains(actor)) {
+                    spec.singles_out(name, sort.name, actor - sort.actors.start);
+                }
+            }
+        }
+    }
+
     fn initial(&self, out: &mut Sink<State<P>>) -> Result<(), Error> {
         let Handlers { parts, outcomes, .. } = &self.handlers;
         let starts = (0..parts.nodes.len()).map(|actor| self.handlers.starts(actor)).collect::<Result<Vec<_>, _>>()?;
@@ -267,6 +280,7 @@ where
         self.declare_symmetry = |actors, spec| {
             let sorts = actors.sorts.iter().map(|sort| (sort.name, sort.actors.len(), sort.is_ring));
             spec.renaming(sorts, Symmetry::new(actors.sorts.clone(), &actors.handlers.parts));
+            actors.declare_ids(spec);
         };
         self
     }

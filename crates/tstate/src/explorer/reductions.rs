@@ -41,7 +41,8 @@ impl<S: Explorable> Explorer<'_, S> {
     /// ```
     ///
     /// The run fails with [`WrongDeclaration`](crate::ErrorKind::WrongDeclaration) if an audit shows that the symmetry does not hold. It is
-    /// refused if the system declares none, if an expression singles out an id, and for LTL, CTL, simulation and graphs.
+    /// refused if the system declares none, if an expression outside LTL and CTL singles out an id, and for simulation
+    /// and graphs.
     pub fn symmetry(mut self) -> Self {
         self.job.reductions.symmetry = true;
         self.spec.wants_portable_form = true;
@@ -52,7 +53,8 @@ impl<S: Explorable> Explorer<'_, S> {
     /// independent. Verdicts and maxima stay the same. Counts fall, and a trace may not be shortest.
     ///
     /// The run fails with [`WrongDeclaration`](crate::ErrorKind::WrongDeclaration) if an audit shows that a footprint is wrong. It is refused if
-    /// there are none, with a depth limit or a constraint, and for LTL, CTL, simulation and graphs.
+    /// there are none, with a depth limit or a constraint, and for simulation and graphs. CTL, fairness, `X` and
+    /// properties of steps are checked without it, and the report says so.
     pub fn partial_order(mut self) -> Self {
         self.job.reductions.partial_order = true;
         self

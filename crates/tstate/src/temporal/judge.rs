@@ -3,6 +3,7 @@
 use fixedbitset::FixedBitSet;
 use tstate_analysis::digraph::Vertex;
 use tstate_analysis::expression::{ActionPattern, Expr, Expression};
+use tstate_analysis::reductions::Folding;
 use tstate_analysis::state_graph::{Request, Route, Size, StateGraph};
 use tstate_analysis::team::Team;
 use tstate_analysis::temporal::{
@@ -172,7 +173,7 @@ impl<'a> Attempt<'a> {
             assumptions: &self.plan.formulas.assumptions,
             has_every_step,
             has_met_every_class: has_every_step && self.run.peers.count() == 1,
-            is_folded: self.space.folding.is_some(),
+            folding: self.space.folding.as_ref(),
             is_cut,
             stutter: self.plan.job.stutter,
             within_constraint: self.plan.job.within_constraint,
@@ -241,9 +242,9 @@ struct Checker<'a> {
     assumptions: &'a [Assumption],
     /// Whether an action that the graph lacks is never enabled.
     has_every_step: bool,
-    /// Whether this process has evaluated the atoms in a state of each class, or unless it `is_folded`, in every state.
+    /// Whether this process has evaluated the atoms in a state of each class, or without a `folding`, in every state.
     has_met_every_class: bool,
-    is_folded: bool,
+    folding: Option<&'a Folding<'a>>,
     /// Whether a constraint dropped any step.
     is_cut: bool,
     stutter: bool,
@@ -261,7 +262,8 @@ impl Checker<'_> {
         let Self { graph, budget, .. } = *self;
         for (_, atom, _) in self.sources.iter().filter(|_| self.has_met_every_class) {
             warnings.extend(atom.warnings());
-            warnings.extend(atom.vacuities().filter(|_| !self.is_folded).map(|(_, text)| text.into()));
+            let is_sure = |condition| self.folding.is_none_or(|folding| folding.keeps(condition));
+            warnings.extend(atom.vacuities().filter(|(condition, _)| is_sure(condition)).map(|(_, text)| text.into()));
         }
         let labels = Labels { actions: &self.actions, of_edges: &graph.labels, dropped: &graph.dropped };
         let fairness = Fairness::new(self.assumptions, labels, &graph.permutations, budget)?;

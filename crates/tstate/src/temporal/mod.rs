@@ -118,7 +118,8 @@ impl<'a> Temporal<'a> {
         }
         let mut seen = std::collections::HashSet::new();
         let of_reductions = self.plan.spaces.iter().flat_map(|space| &space.warnings).cloned();
-        let warnings = of_reductions.chain(self.warnings.take());
+        let warnings =
+            of_reductions.chain(self.plan.formulas.atoms.warnings().iter().cloned()).chain(self.warnings.take());
         outcome.warnings.extend(warnings.filter(|warning| seen.insert(warning.clone())));
         run.stamp(outcome);
         Ok(())

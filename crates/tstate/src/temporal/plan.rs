@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use tstate_analysis::expression::{Expression, Modality};
-use tstate_analysis::reductions::{Ample, Folding, Subgroup, process_ids};
+use tstate_analysis::reductions::{Ample, Folding, ProcessIds, Subgroup};
 use tstate_analysis::temporal::{Assumption, Atoms, Automaton, Ctl, Formula, Logic};
 use tstate_core::declared::{Claim, Property};
 use tstate_core::model::Model;
@@ -163,7 +163,7 @@ impl<'a> Plan<'a> {
             plan.parts.push(first..plan.questions.len());
         }
         for assumption in plan.formulas.assumptions.iter_mut().filter(|_| reductions.symmetry) {
-            assumption.ids = process_ids(model, &assumption.patterns)?;
+            assumption.ids = ProcessIds::of_fair(model, &assumption.patterns)?;
         }
         for space in &mut plan.spaces {
             if let Some(subgroup) = space.subgroup.take() {
@@ -172,9 +172,9 @@ impl<'a> Plan<'a> {
                 let atoms = plan.formulas.expressions(&space.atoms);
                 space.singled_out = subgroup.singled_out(model.reducible().sorts());
                 space.folding = Some(Folding::new(model, subgroup, &atoms, fair, job.stutter, reductions.full_audit));
-            } else if !reductions.any() {
-                // Some atoms belong to no formula, and only watch for a premise that is never true.
-                space.atoms.extend(0..plan.formulas.atoms.list().len());
+            }
+            if space.ample.is_none() {
+                space.atoms.extend(plan.formulas.atoms.watchers());
             }
         }
         Ok(plan)

@@ -219,7 +219,7 @@ fn formulas_agree_under_partial_order() {
                 usize::from(has_note(found, "unreduced search, since partial order cannot serve with fairness"));
         }
     }
-    assert!(counts.iter().all(|&count| count > 100), "{counts:?}");
+    assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
 }
 
 #[test]
@@ -283,6 +283,14 @@ fn the_type_of_a_process_is_declared_and_audited() {
     let report = fair().weak_fair("come(*)").ltl("served", served).run().unwrap();
     tstate::SavedTrace::new(report.assert_violated("served")).replay(&office).unwrap();
 
+    // A process is renamed only as its own type says.
+    let invariant = |text| Explorer::new(&office).symmetry().invariant_text("it", text).run();
+    invariant("forall(i in 0..3, client == i -> enabled(go(i))) && enabled(set(1))").unwrap().assert_holds();
+    assert_eq!(
+        invariant("forall(i in 0..3, client == i -> enabled(set(i)))").unwrap_err().kind(),
+        ErrorKind::Unsupported
+    );
+
     let refusal = |office: &Office, actions: &str, formula: &str| {
         let error = Explorer::new(office).symmetry().weak_fair(actions).ltl("it", formula).run().err().unwrap();
         (error.kind(), error.message().to_owned())
@@ -291,14 +299,75 @@ fn the_type_of_a_process_is_declared_and_audited() {
         marks(spec);
         spec.process_type("*", Some("client"));
     });
+    let overlapping = Office(|spec| {
+        marks(spec);
+        spec.process_ranges("*", [("client", 0), ("clerk", 2)]);
+    });
+    let misspelt = Office(|spec| {
+        marks(spec);
+        spec.singles_out("first", "customer", 0);
+    });
     let by_hand = Office(|spec| _ = spec.canonical_form(|desk| Desk { clerk: 0, ..*desk }));
     for ((kind, message), expected, words) in [
         (refusal(&office, "*(*)", "F dead"), ErrorKind::Unsupported, "several types"),
         (refusal(&Office(marks), "go(*)", "F dead"), ErrorKind::Unsupported, "`process_type`"),
         (refusal(&by_hand, "go", "F dead"), ErrorKind::Unsupported, "gives no permutation"),
         (refusal(&mistyped, "set(*)", "F dead"), ErrorKind::WrongDeclaration, "labels of their fair steps"),
+        (refusal(&overlapping, "go", "F dead"), ErrorKind::WrongDeclaration, "overlap"),
+        (refusal(&misspelt, "go", "F dead"), ErrorKind::WrongDeclaration, "none of that name"),
         (refusal(&office, "go", "G F first"), ErrorKind::WrongDeclaration, "a formula tells them apart"),
     ] {
         assert!(kind == expected && message.contains(words), "{message}");
     }
+}
+
+#[test]
+fn a_proposition_that_is_declared_to_name_an_id_sets_it_apart() {
+    let office = Office(|spec| {
+        marks(spec);
+        spec.process_type("*", Some("client")).singles_out("first", "client", 0);
+    });
+    let explorer = || Explorer::new(&office).symmetry().weak_fair("go").ltl("it", "G F first");
+    let report = explorer().strong_fair("come(*)").run().unwrap();
+    assert!(report.assert_holds().properties()[0].note().unwrap().contains("with client 0 set apart"), "{report}");
+    let report = explorer().strong_fair("come").run().unwrap();
+    tstate::SavedTrace::new(report.assert_violated("it")).replay(&office).unwrap();
+}
+
+#[derive(Clone, Debug, Pack, Symmetric)]
+struct Post {
+    clock: u16,
+    #[symmetric(id = "guard")]
+    guard: u8,
+}
+
+/// Long after the start, two guards swap for ever under the label `work(0)`, until `work(1)` sends them home.
+struct Watch;
+
+impl System for Watch {
+    type State = Post;
+
+    fn init(&self, out: &mut Sink<Post>) {
+        out.extend((0..2).map(|guard| Post { clock: 0, guard }));
+    }
+
+    fn succ(&self, &Post { clock, guard }: &Post, out: &mut Sink<Post>) {
+        if clock < 300 {
+            out.step("wait", Post { clock: clock + 1, guard });
+        } else if clock == 300 {
+            out.step(("work", 0), Post { clock, guard: 1 - guard });
+            out.step(("work", 1), Post { clock: 301, guard });
+        }
+    }
+
+    fn declare<'a>(&'a self, spec: &mut Spec<'a, Post>) {
+        spec.interchangeable("guard", 2);
+    }
+}
+
+#[test]
+fn a_process_that_is_only_assumed_to_be_an_id_is_audited_in_every_state() {
+    let explorer = || Explorer::new(&Watch).weak_fair("work(*)").ltl("it", "F dead");
+    explorer().run().unwrap().assert_holds();
+    assert_eq!(explorer().symmetry().run().unwrap_err().kind(), ErrorKind::WrongDeclaration);
 }

@@ -41,7 +41,7 @@ fn an_error_and_an_assertion_speak_of_the_state_where_their_trace_ends() {
 }
 
 #[test]
-fn liveness_on_a_quotient_is_refused() {
+fn a_proposition_that_names_an_id_unannounced_is_refused() {
     #[derive(Clone, Debug, Pack, Symmetric)]
     struct Token(#[symmetric(id = "seat")] u8);
     let mut system = made(
@@ -51,8 +51,8 @@ fn liveness_on_a_quotient_is_refused() {
     );
     system.initial.push(Token(1));
     let explorer = || Explorer::new(&system).symmetry();
-    assert_fails(explorer().ltl("both", "G F a && G F b").run(), ErrorKind::Unsupported, "`both`");
-    assert_fails(explorer().ctl("back", "AG EF a").run(), ErrorKind::Unsupported, "`back`");
+    assert_fails(explorer().ltl("both", "G F a && G F b").run(), ErrorKind::WrongDeclaration, "tells them apart");
+    assert_fails(explorer().ctl("back", "AG EF a").run(), ErrorKind::WrongDeclaration, "tells them apart");
     assert_fails(explorer().simulate(1, 1, 1), ErrorKind::Unsupported, "symmetry reduction");
     assert_fails(explorer().graph().map(drop), ErrorKind::Unsupported, "symmetry reduction");
     assert_fails(explorer().invariant_text("a", "a").run(), ErrorKind::WrongDeclaration, "seat 0 -> 1, 1 -> 0");
@@ -99,7 +99,7 @@ fn a_busy_loop_postpones_nothing_for_ever() {
         assert_eq!((report.states(), report.warnings().len(), report.dead_ends()), (states, notes, 0), "{report}");
         assert!(report.to_string().contains("may not be shortest"));
     }
-    assert_fails(explorer().ltl("settles", "F G !p").run(), ErrorKind::Unsupported, "`settles`");
+    explorer().ltl("settles", "F G !p").run().unwrap().assert_violated("settles");
 }
 
 #[test]

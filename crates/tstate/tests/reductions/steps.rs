@@ -167,6 +167,9 @@ fn a_property_that_cannot_fail_is_called_out() {
     let explorer = || Explorer::new(&system).threads(1);
     for (explorer, words) in [
         (explorer().ltl("it", "G (X c[0] >= c[0])"), "is `c[0]'`"),
+        (explorer().symmetry().ltl("it", "G (X c[0] >= c[0])"), "is `c[0]'`"),
+        (explorer().symmetry().ltl("it", "c[0] == 3 ~> c[1] == 9"), "premise `c[0] == 3` is never true"),
+        (explorer().symmetry().ltl("it", "forall(i in 0..2, c[i] == 3 ~> false)"), "premise `c[i] == 3`"),
         (explorer().ltl("it", "c[0] == 3 ~> c[1] == 9"), "premise `c[0] == 3` is never true"),
         (explorer().ctl("it", "AG (c[0] == 3 -> AF false)"), "premise"),
         (explorer().invariant_text("it", "c[2] != 1"), "`c[2]` exists in no state"),
@@ -178,13 +181,27 @@ fn a_property_that_cannot_fail_is_called_out() {
         let report = explorer.run().unwrap();
         assert!(matches!(report.assert_holds().warnings(), [only] if only.contains(words)), "{report}");
     }
+    let cut_short = explorer().max_depth(1).ltl("it", "G (X c[0] >= c[0])").run().unwrap();
+    assert!(matches!(cut_short.warnings(), [only] if only.contains("is `c[0]'`")), "{cut_short}");
     // Each premise is true somewhere, though not in every instance, nor in a representative, nor within the limit.
     for explorer in [
         explorer().invariant_text("it", "forall(i in 0..9, c[0] == i -> c[i % 2] != 7)"),
         explorer().symmetry().invariant_text("it", "(c[0] < c[1] -> c[0] < 2) && (c[1] < c[0] -> c[1] < 2)"),
+        explorer().symmetry().ltl("all", "F dead").ltl("it", "G (c[0] < c[1] -> F dead) && G (c[1] < c[0] -> F dead)"),
         explorer().max_depth(1).invariant_text("it", "c[0] == 2 -> true"),
         explorer().keep_going().invariant_text("it", "any_moved && (c[0] == 2 -> true)").deadlock_free(),
     ] {
         assert_eq!(explorer.run().unwrap().warnings(), [""; 0]);
     }
+}
+
+#[test]
+fn a_checkpoint_of_a_step_invariant_does_not_answer_for_an_invariant() {
+    let system = counters(1, |_| 2);
+    let directory = tempfile::tempdir().unwrap();
+    let explorer = || Explorer::new(&system).threads(1).checkpoint(directory.path());
+    // Only the dead end breaks it.
+    explorer().step_invariant_text("it", "c[0] < 2").run().unwrap().assert_holds();
+    let error = explorer().resume().invariant_text("it", "c[0] < 2").run().unwrap_err();
+    assert!(error.message().contains("step invariants"), "{error}");
 }

@@ -89,6 +89,15 @@ impl Closure<'_> {
         }
     }
 
+    /// Adds what keeps `key` enabled, whatever the actions outside the set do.
+    fn add_key(&mut self, key: usize) {
+        let relations = self.relations;
+        match relations.process_of(key) {
+            Some((own, _)) => self.add(&[own]),
+            None => self.add(&relations.actions[key].disablers),
+        }
+    }
+
     /// Closes the set over the members since `done`. Gives up once `limit` are enabled, or one of them was tried as the
     /// key, whose own set would then be most of this one.
     fn close(&mut self, mut done: Mark, limit: usize, cursor: &dyn Cursor) -> bool {
@@ -183,7 +192,7 @@ impl<'a> Chooser<'a> {
         kept: &mut [bool],
     ) -> Result<(), Error> {
         self.start(successors)?;
-        let Self { stubborn: Stubborn { relations, keeps_everything, .. }, steps, set, best, .. } = self;
+        let Self { stubborn: Stubborn { keeps_everything, .. }, steps, set, best, .. } = self;
         best.clone_from(&set.enabled.list);
         // A closure gives up when it meets an action that was tried.
         best.iter().filter(|&&action| visible[action]).for_each(|&action| _ = set.tried.insert(action));
@@ -193,7 +202,7 @@ impl<'a> Chooser<'a> {
                 continue;
             }
             set.enabled_members.insert(key);
-            set.add(&relations.actions[key].disablers);
+            set.add_key(key);
             if set.close(Mark::default(), best.len(), cursor) {
                 best.clone_from(&set.enabled_members.list);
             }
@@ -233,10 +242,7 @@ impl<'a> Chooser<'a> {
             best.clone_from(&set.enabled.list);
             for position in 0..set.enabled.list.len() {
                 let key = set.enabled.list[position];
-                match relations.process_of(key) {
-                    Some((own, _)) => set.add(&[own]),
-                    None => set.add(&relations.actions[key].disablers),
-                }
+                set.add_key(key);
                 if set.close(base, best.len(), cursor) {
                     best.clone_from(&set.enabled_members.list);
                 }

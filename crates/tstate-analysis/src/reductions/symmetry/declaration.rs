@@ -6,6 +6,7 @@ use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::Sort;
 
 use super::group::Permutation;
+use super::processes::ProcessIds;
 use crate::property::SafetyProperty;
 use crate::reductions::sample::{unsupported, wrong};
 
@@ -42,5 +43,10 @@ pub(super) fn require_declared(model: &dyn Model) -> Result<&dyn Reducible, Erro
             return Err(unsupported(format!("symmetry reduction takes at most {MAX_IDS} ids in all")));
         }
     }
-    Ok(declared)
+    let typed = model.declared().process_types.iter().flat_map(|(_, ranges)| ranges).map(|(name, _)| name);
+    let mut named = typed.chain(model.declared().singled_out.iter().map(|(_, name, _)| name));
+    if let Some(name) = named.find(|name| sorts.iter().all(|sort| sort.name != *name)) {
+        return Err(wrong(format!("the model refers to the ids {name:?}, but declares none of that name")));
+    }
+    ProcessIds::require_apart(model).map(|()| declared)
 }

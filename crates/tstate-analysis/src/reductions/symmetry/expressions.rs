@@ -7,26 +7,27 @@
 //! matter, so its variable is like a field: an id, an item that holds ids, or a plain number.
 
 use tstate_core::Error;
-use tstate_core::model::guard;
+use tstate_core::model::{Model, guard};
 use tstate_core::pack::Shape;
 use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::{Place, Renaming, Sort};
 
 use super::group::{Permutation, generators};
+use super::processes::ProcessIds;
 use crate::expression::{ActionPattern, Comparison, Domain, Expr, Field, Index, Process, Quantified, Variable};
 use crate::reductions::sample::unsupported;
 
 /// Refuses `tree`, which messages call `name`, unless renaming ids leaves its value as it is.
-pub fn require_symmetric(declared: &dyn Reducible, name: &str, tree: &Expr) -> Result<(), Error> {
-    guard(|| objection(declared, tree))?.map_err(|why| {
+pub fn require_symmetric(model: &dyn Model, name: &str, tree: &Expr) -> Result<(), Error> {
+    guard(|| objection(model, tree))?.map_err(|why| {
         unsupported(format!(
             "symmetry reduction cannot check `{name}`: {why}; treat all ids alike, or turn the reduction off"
         ))
     })
 }
 
-fn objection(declared: &dyn Reducible, tree: &Expr) -> Result<(), String> {
-    let sorts = declared.sorts();
+fn objection(model: &dyn Model, tree: &Expr) -> Result<(), String> {
+    let sorts = model.reducible().sorts();
     if sorts.is_empty() {
         let field =
             tree.leaves().find_map(|leaf| if let Expr::Field(field) = leaf { Some(&*field.text) } else { None });
@@ -38,32 +39,33 @@ fn objection(declared: &dyn Reducible, tree: &Expr) -> Result<(), String> {
             ))
         });
     }
-    let original = forms(declared, tree, &Permutation::new(sorts, |_| {}))?;
+    let original = forms(model, tree, &Permutation::new(sorts, |_| {}))?;
     for generator in generators(sorts) {
-        if forms(declared, tree, &generator)? != original {
+        if forms(model, tree, &generator)? != original {
             return Err(format!("it singles out an id, since renaming {} changes it", generator.describe(sorts)));
         }
     }
     Ok(())
 }
 
-/// `tree` after `permutation`, as texts that are equal only if they mean the same. A label need not say which sort its
-/// process is, so there is one for each.
-pub(super) fn forms(declared: &dyn Reducible, tree: &Expr, permutation: &Permutation) -> Result<Vec<String>, String> {
-    let sorts = declared.sorts();
-    let form = |sort: &Sort| {
-        Writer { declared, renaming: permutation.renaming(sorts), processes: sort.name, variables: Vec::new() }
-            .form(tree)
+/// `tree` after `permutation`, as text. Where the model does not say which sort a label's process has, it may be any,
+/// so there is a text for each.
+pub(super) fn forms(model: &dyn Model, tree: &Expr, permutation: &Permutation) -> Result<Vec<String>, String> {
+    let declared = model.reducible();
+    let form = |assumed: &Sort| {
+        let renaming = permutation.renaming(declared.sorts());
+        Writer { model, declared, renaming, assumed, variables: Vec::new() }.form(tree)
     };
-    sorts.iter().map(form).collect()
+    declared.sorts().iter().map(form).collect()
 }
 
 /// Writes renamed expressions as text that is equal only if they mean the same.
 struct Writer<'a> {
+    model: &'a dyn Model,
     declared: &'a dyn Reducible,
     renaming: Renaming<'a>,
-    /// The sort of the processes in labels.
-    processes: &'a str,
+    /// The sort of the processes in labels, where the model declares none.
+    assumed: &'a Sort,
     /// The quantifiers around the expression at hand, outermost first.
     variables: Vec<(Variable, Member)>,
 }
@@ -117,7 +119,7 @@ impl Writer<'_> {
             Expr::Proposition(_) | Expr::PropositionAfter(_) | Expr::Dead | Expr::ProperEnd => format!("{expr:?}"),
             Expr::Enabled(patterns) => unordered("enabled", patterns.iter().map(|own| self.action(own)).collect()),
             Expr::Taken(patterns) => unordered("taken", patterns.iter().map(|own| self.action(own)).collect()),
-            Expr::OfProcess(pair) => format!("of({},{})", self.form(&pair[0])?, self.as_id(&pair[1], self.processes)?),
+            Expr::OfProcess(pair) => format!("of({},{})", self.form(&pair[0])?, self.process(pair)?),
             Expr::Negate(operand) => format!("-({})", self.form(operand)?),
             Expr::Not(operand) => format!("!({})", self.form(operand)?),
             Expr::Sum(_) => self.chain("sum", expr)?,
@@ -295,11 +297,28 @@ impl Writer<'_> {
         Ok(unordered("whole", sides.into_iter().map(|(written, _)| written.form).collect()))
     }
 
+    fn process_types(&self, pattern: &ActionPattern) -> Vec<ProcessIds> {
+        let declared = ProcessIds::declared(self.model, pattern);
+        if declared.is_empty() { vec![ProcessIds::of(self.assumed)] } else { declared }
+    }
+
+    /// The form of a process that is computed, for the steps that `test` asks about.
+    fn process(&mut self, [test, process]: &[Expr; 2]) -> Result<String, String> {
+        let pattern = test.actions().next().expect("a test of steps names an action");
+        let types = self.process_types(pattern);
+        match (&types[..], types[0].only_sort()) {
+            ([only], _) if only.is_plain() => self.form(process),
+            ([_], Some(sort)) => self.as_id(process, sort),
+            _ => Err(format!("there is no telling where renaming takes the process of `{}`", pattern.text)),
+        }
+    }
+
+    /// If steps of several types rename the process differently, the form is that of no action.
     fn action(&self, pattern: &ActionPattern) -> String {
-        let process = match pattern.process {
-            Process::One(process) => Process::One(self.id(self.processes, process)),
-            other => other,
-        };
-        format!("{:?}{process:?}", pattern.name)
+        let Process::One(process) = pattern.process else { return format!("{:?}{:?}", pattern.name, pattern.process) };
+        let types = self.process_types(pattern);
+        let mut images: Vec<_> = types.iter().map(|own| own.renamed(process, self.renaming.new_of)).collect();
+        images.dedup();
+        format!("{:?}{images:?}", pattern.name)
     }
 }

@@ -3,8 +3,6 @@
 //! Each edge has the permutation that made its target a representative. Composing those along a path tells which real
 //! state, and which real process, each representative stands for (Emerson and Sistla, 1997).
 
-use std::ops::Range;
-
 use tstate_core::action::ActionId;
 use tstate_core::key::{Key, Keys, OwnedKey};
 use tstate_core::model::{Cursor, Model, Needs, Successors, blame, describe, expand, guard};
@@ -15,6 +13,7 @@ use tstate_core::{Budget, Error};
 
 use super::canonical::{Canonicaliser, renamed};
 use super::group::{self, Permutation, WHOLE_GROUP, id_count};
+use super::processes::ProcessIds;
 use super::subgroup::Subgroup;
 use crate::digraph::Vertex;
 use crate::expression::{ActionPattern, Expr, Expression, Process};
@@ -25,7 +24,7 @@ use crate::steps::step_truths;
 pub type Hop = Option<(OwnedKey, Option<ActionId>)>;
 
 /// The actions of one fairness assumption, and the ids that it has a set for.
-pub type FairActions = (Vec<ActionPattern>, Option<Range<usize>>);
+pub type FairActions = (Vec<ActionPattern>, ProcessIds);
 
 /// The reduction for the formulas that one subgroup keeps.
 pub struct Folding<'a> {
@@ -39,6 +38,8 @@ pub struct Folding<'a> {
     stutter: bool,
     /// The permutations that an audit tries.
     trials: Vec<Permutation>,
+    /// Those that it tries in every state, if a verdict rests on processes that are only assumed to be ids.
+    label_trials: Vec<Permutation>,
     full_audit: bool,
 }
 
@@ -62,7 +63,19 @@ impl<'a> Folding<'a> {
         let opaque = state_atoms.partition_point(is_opaque);
         let most = WHOLE_GROUP[usize::from(full_audit)];
         let trials = subgroup.members(model.reducible().sorts(), |cells| group::trials(cells, most));
-        Self { model, subgroup, state_atoms, opaque, step_atoms, fair, stutter, trials, full_audit }
+        let is_assumed = |pattern: &ActionPattern| {
+            pattern.process != Process::Group && ProcessIds::declared(model, pattern).is_empty()
+        };
+        let asked = atoms.iter().flat_map(|atom| atom.tree().actions());
+        let assumes = asked.chain(fair.iter().flat_map(|(patterns, _)| patterns)).any(is_assumed);
+        let label_trials =
+            if assumes { subgroup.members(model.reducible().sorts(), group::generators) } else { vec![] };
+        Self { model, subgroup, state_atoms, opaque, step_atoms, fair, stutter, trials, label_trials, full_audit }
+    }
+
+    /// Whether `condition` has one value in each class.
+    pub fn keeps(&self, condition: &Expr) -> bool {
+        self.subgroup.keeps(self.model, condition)
     }
 
     fn sorts(&self) -> &'a [Sort] {
@@ -71,7 +84,7 @@ impl<'a> Folding<'a> {
 
     /// How many ids a graph must follow along its edges: all of them if fairness is to each process, or else none.
     pub fn followed_ids(&self) -> usize {
-        if self.fair.iter().any(|(_, ids)| ids.is_some()) { id_count(self.sorts()) } else { 0 }
+        if self.fair.iter().any(|(_, ids)| !ids.is_plain()) { id_count(self.sorts()) } else { 0 }
     }
 
     /// One thread's means to fold states.
@@ -93,11 +106,7 @@ impl<'a> Folding<'a> {
         let set = |(number, (patterns, ids)): (usize, &FairActions)| {
             let pattern = patterns.iter().find(|pattern| pattern.matches(label))?;
             let process = label.and_then(|label| label.process).filter(|_| pattern.process == Process::Each);
-            let image = |process| match ids {
-                Some(ids) if process < ids.len() => renaming.images()[ids.start + process] - ids.start,
-                _ => process,
-            };
-            Some((number, process.map(image)))
+            Some((number, process.map(|process| ids.renamed(process, renaming.images()))))
         };
         self.fair.iter().enumerate().filter_map(set).collect()
     }
@@ -138,7 +147,7 @@ impl View {
     }
 }
 
-const TOLD_APART: &str = "a formula tells them apart; to name an id, use the state's fields, not a proposition";
+const TOLD_APART: &str = "a formula tells them apart; name an id through the state's fields, or with `singles_out`";
 
 /// Folds, audits and unfolds. Each method but [`fold_all`](Self::fold_all) must be called under [`guard`].
 pub struct Folder<'a> {
@@ -226,12 +235,13 @@ impl Folder<'_> {
     }
 
     /// Tests that the images of the state `key` look as it does: in full if `vertex` is in the sample, and otherwise
-    /// as far as closures are concerned, since nothing else shows that one singles out an id.
+    /// as far as closures and assumed types of process are concerned, since nothing else vouches for those.
     pub fn audit(&mut self, key: Key, vertex: Vertex) -> Result<(), Error> {
-        let Folding { trials, state_atoms, opaque, full_audit, .. } = self.folding;
+        let Folding { trials, label_trials, state_atoms, opaque, full_audit, .. } = self.folding;
         if *full_audit || self.audits_each_step || is_sampled(vertex) {
             return trials.iter().try_for_each(|trial| self.compare(key, trial).map(drop));
         }
+        label_trials.iter().try_for_each(|trial| self.compare(key, trial).map(drop))?;
         let atoms = &state_atoms[..*opaque];
         let Some(needs) = atoms.iter().map(Expression::needs).max() else { return Ok(()) };
         let truths = self.truths(key, atoms, needs)?;

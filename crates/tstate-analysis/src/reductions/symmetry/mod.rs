@@ -6,6 +6,7 @@ mod declaration;
 mod expressions;
 mod folding;
 mod group;
+mod processes;
 mod real_states;
 mod subgroup;
 
@@ -23,7 +24,8 @@ use self::declaration::require_declared;
 pub use self::expressions::require_symmetric;
 pub use self::folding::{Folder, Folding, Hop};
 use self::group::WHOLE_GROUP;
-pub use self::subgroup::{Subgroup, process_ids};
+pub use self::processes::ProcessIds;
+pub use self::subgroup::Subgroup;
 use crate::expression::{Expr, Expression};
 use crate::property::SafetyProperty;
 
@@ -39,7 +41,7 @@ impl<'a> Symmetry<'a> {
         let mut opaque_texts = Vec::new();
         for &property in properties {
             let Some(tree) = property.subject.expression().map(Expression::tree) else { continue };
-            require_symmetric(declared, &property.check.name, tree)?;
+            require_symmetric(model, &property.check.name, tree)?;
             let is_opaque = |leaf: &Expr| {
                 matches!(leaf, Expr::Proposition(_) | Expr::PropositionAfter(_) | Expr::Enabled(_) | Expr::Taken(_))
             };

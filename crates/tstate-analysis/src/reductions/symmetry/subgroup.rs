@@ -1,17 +1,15 @@
 //! The permutations that keep what a formula and its fairness say about single ids.
 
-use std::ops::Range;
-
 use tstate_core::Error;
 use tstate_core::model::{Model, guard};
-use tstate_core::reductions::Reducible;
 use tstate_core::reductions::symmetric::Sort;
 
 use super::declaration::require_declared;
 use super::expressions::forms;
 use super::group::{self, Permutation, id_count};
+use super::processes::ProcessIds;
 use crate::expression::{ActionPattern, Expr, Expression, Process};
-use crate::reductions::sample::{unsupported, wrong};
+use crate::reductions::sample::unsupported;
 
 /// The permutations that keep each id in its class. A ring is one class, which turns, or has a class for each id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,8 +33,7 @@ impl Subgroup {
         atoms: &[&Expression],
         fair: impl Iterator<Item = &'p ActionPattern>,
     ) -> Result<Self, Error> {
-        let declared = require_declared(model)?;
-        let sorts = declared.sorts();
+        let sorts = require_declared(model)?.sorts();
         let refuse = |why: &str| unsupported(format!("symmetry reduction cannot check `{name}`: {why}"));
         if sorts.is_empty() {
             return Err(refuse(
@@ -47,24 +44,43 @@ impl Subgroup {
         let mut subgroup = Self::whole(sorts);
         for pattern in fair {
             let Process::One(process) = pattern.process else { continue };
-            let types = process_types(model, pattern)?;
-            let may_be = |sort: &&Sort| types.is_empty() || types.contains(&Some(sort.ids.clone()));
-            for sort in sorts.iter().filter(may_be).filter(|sort| process < sort.ids.len()) {
-                let id = sort.ids.start + process;
-                subgroup.split(sort, |one, other| Ok(one != id && other != id)).map_err(|why| refuse(&why))?;
+            let mut types = ProcessIds::declared(model, pattern);
+            if types.is_empty() {
+                types.extend(sorts.iter().map(ProcessIds::of));
             }
+            types.iter().filter_map(|own| own.id(process)).for_each(|id| subgroup.fix(sorts, id));
         }
         for atom in atoms {
-            let kept = guard(|| subgroup.keep(declared, atom.tree()))?;
+            let kept = guard(|| subgroup.keep(model, atom.tree()))?;
             kept.map_err(|why| refuse(&format!("{why}; or turn the reduction off")))?;
         }
         Ok(subgroup)
     }
 
-    fn keep(&mut self, declared: &dyn Reducible, tree: &Expr) -> Result<(), String> {
-        let sorts = declared.sorts();
-        let original = forms(declared, tree, &Permutation::new(sorts, |_| {}))?;
-        let is_kept = |permutation: &Permutation| Ok::<_, String>(forms(declared, tree, permutation)? == original);
+    /// Whether each member leaves `tree` as it is.
+    pub(super) fn keeps(&self, model: &dyn Model, tree: &Expr) -> bool {
+        let mut narrowed = self.clone();
+        guard(|| narrowed.keep(model, tree)) == Ok(Ok(())) && narrowed == *self
+    }
+
+    fn fix(&mut self, sorts: &[Sort], id: usize) {
+        for sort in sorts.iter().filter(|sort| sort.ids.contains(&id)) {
+            self.split(sort, |one, other| Ok(one != id && other != id)).expect("the test cannot fail");
+        }
+    }
+
+    fn keep(&mut self, model: &dyn Model, tree: &Expr) -> Result<(), String> {
+        let sorts = model.reducible().sorts();
+        let declared = model.declared();
+        let observers: Vec<_> = tree.propositions().collect();
+        for (name, _) in declared.propositions.iter().filter(|(_, observer)| observers.contains(observer)) {
+            for (_, wanted, id) in declared.singled_out.iter().filter(|(proposition, ..)| proposition == name) {
+                let named = sorts.iter().filter(|sort| sort.name == wanted);
+                named.filter_map(|sort| sort.ids.clone().nth(*id)).for_each(|id| self.fix(sorts, id));
+            }
+        }
+        let original = forms(model, tree, &Permutation::new(sorts, |_| {}))?;
+        let is_kept = |permutation: &Permutation| Ok::<_, String>(forms(model, tree, permutation)? == original);
         if self.members(sorts, group::generators).iter().map(is_kept).all(|kept| kept == Ok(true)) {
             return Ok(());
         }
@@ -134,42 +150,4 @@ impl Subgroup {
         };
         Some(sorts.iter().filter_map(of_sort).collect::<Vec<_>>().join(" and ")).filter(|text| !text.is_empty())
     }
-}
-
-/// The types that the model declares for the processes of the steps that `pattern` takes: ids, or `None` for numbers.
-fn process_types(model: &dyn Model, pattern: &ActionPattern) -> Result<Vec<Option<Range<usize>>>, Error> {
-    let declared = &model.declared().process_types;
-    let is_named = |action: &str| pattern.name.is_none_or(|name| model.names().intern(action) == name);
-    let mut entries: Vec<_> = declared.iter().filter(|(action, _)| is_named(action)).collect();
-    if entries.is_empty() {
-        entries.extend(declared.iter().filter(|(action, _)| action == "*"));
-    }
-    let ids = |name: &String| {
-        let sort = model.reducible().sorts().iter().find(|sort| sort.name == name);
-        let unknown =
-            || wrong(format!("`process_type` names the ids {name:?}, but the model declares none of that name"));
-        sort.map(|sort| sort.ids.clone()).ok_or_else(unknown)
-    };
-    entries.into_iter().map(|(_, sort)| sort.as_ref().map(ids).transpose()).collect()
-}
-
-/// If the fair actions `patterns` have a set for each process, and those are ids, their share of all ids.
-///
-/// # Errors
-/// If the model does not say what type the processes have, or they have several.
-pub fn process_ids(model: &dyn Model, patterns: &[ActionPattern]) -> Result<Option<Range<usize>>, Error> {
-    let mut types = Vec::new();
-    for pattern in patterns.iter().filter(|pattern| pattern.process == Process::Each) {
-        let refuse = |why| unsupported(format!("symmetry reduction cannot be fair to `{}`: {why}", pattern.text));
-        match (process_types(model, pattern)?, model.reducible().sorts()) {
-            (declared, _) if !declared.is_empty() => types.extend(declared),
-            (_, [only]) => types.push(Some(only.ids.clone())),
-            _ => return Err(refuse("the model has several types of id, so say with `process_type` which acts")),
-        }
-        types.dedup();
-        if types.len() > 1 {
-            return Err(refuse("its processes have several types, so state fairness for each type by itself"));
-        }
-    }
-    Ok(types.pop().flatten())
 }

@@ -111,12 +111,61 @@ fn fairness_is_to_each_actor() {
     }
 }
 
+/// Actor 0 answers each of three others, which ask again at once.
+struct Hub;
+
+impl Protocol for Hub {
+    type Local = Station;
+    type Message = ();
+    type Timer = ();
+    type History = ();
+
+    fn actor_count(&self) -> usize {
+        4
+    }
+
+    fn start(&self, out: &mut Context<Self>) -> Station {
+        if out.actor() > 0 {
+            out.send(0, ());
+        }
+        Station { heard: 0 }
+    }
+
+    fn on_message(&self, station: &mut Station, from: usize, (): &(), out: &mut Context<Self>) {
+        station.heard ^= u8::from(from == 0);
+        out.send(from, ());
+    }
+}
+
+#[test]
+fn under_symmetry_fairness_follows_actors_that_are_not_numbered_first() {
+    let actors = Actors::new(Hub, Network::ordered())
+        .interchangeable("client", 1..4)
+        .proposition("last", Condition::actors([3], |last: &[&Station]| last[0].heard == 1));
+    let answered = "G (enabled(deliver(3)) -> F taken(deliver(3)))";
+    for (fair, formula, holds) in [
+        ("deliver(*)", answered, true),
+        ("deliver(3)", answered, true),
+        ("deliver(0)", answered, false),
+        ("deliver(*)", "G F last", false),
+        ("deliver(*)", "G F enabled(deliver(3)) -> G F last", true),
+        ("deliver(0)", "G F enabled(deliver(3)) -> G F last", false),
+    ] {
+        let explorer = || Explorer::new(&actors).threads(1).weak_fair(fair).ltl("it", formula);
+        let reports = [explorer(), explorer().symmetry()].map(|explorer| explorer.run().unwrap());
+        assert!(reports.iter().all(|report| report.all_hold() == holds), "{fair}, {formula}");
+        assert!(reports[1].properties()[0].note().unwrap().contains("under symmetry"), "{}", reports[1]);
+    }
+}
+
 #[test]
 fn partial_order_takes_one_way_through_queues() {
     let actors = Actors::new(relay(6, 6, 2), Network::ordered());
     let [whole, reduced] = [Explorer::new(&actors), Explorer::new(&actors).partial_order()].map(|e| e.count().unwrap());
     assert!(whole.states() > 500 && reduced.warnings().is_empty(), "{whole}{reduced}");
     assert_eq!((reduced.states(), reduced.dead_ends()), (6 * 3 + 1, 1));
+    let report = Explorer::new(&actors).partial_order().ltl("it", "F actors[0].heard == 3").run().unwrap();
+    assert!(report.assert_holds().properties()[0].note().unwrap().contains("on 19 states"), "{report}");
 }
 
 #[test]

@@ -87,3 +87,36 @@ fn symmetry_keeps_verdicts_and_depends_on_no_number() {
     }
     assert!(compared > 10, "{compared}");
 }
+
+#[test]
+fn reductions_keep_the_verdicts_of_formulas() {
+    let formulas =
+        ["F G first", "G (first -> F !first)", "G F recorded", "!recorded U first", "F G !enabled(deliver(1))"];
+    let fairness = ["deliver(*)", "*(*)", "*(1)", "timeout(*), restart(*)"];
+    let mut holding = 0;
+    for seed in 0..CASES {
+        let is_ring = seed % 2 == 0;
+        let case = Case::new(seed, is_ring);
+        if case.search().is_none() {
+            continue;
+        }
+        let actors = (case.actors().ring("actor", 0..3))
+            .proposition("first", Condition::actors([0], |first: &[&whims::Local]| first[0].mood == 0))
+            .proposition("recorded", Condition::history(|&history| history > 0));
+        let explorer = || {
+            let explorer = Explorer::new(&actors).keep_going().threads(1);
+            let explorer = if seed % 4 == 0 { explorer.strong_fair(fairness[seed as usize / 4 % 4]) } else { explorer };
+            formulas.iter().fold(explorer, |explorer, formula| explorer.ltl(*formula, formula))
+        };
+        let verdicts = |report: &Report<_>| formulas.map(|name| report.property(name).unwrap().verdict());
+        let expected = verdicts(&explorer().run().unwrap());
+        let reduced = explorer().partial_order();
+        let report = if is_ring { reduced.symmetry() } else { reduced }.run().unwrap();
+        assert_eq!(verdicts(&report), expected, "{case:?}");
+        for trace in formulas.iter().filter_map(|name| report.property(name)?.trace()) {
+            assert!(SavedTrace::new(trace).replay(&case.actors()).is_ok(), "{case:?}");
+        }
+        holding += expected.iter().filter(|&&verdict| verdict == Verdict::Holds).count();
+    }
+    assert!(holding > 30, "{holding}");
+}
