@@ -3,7 +3,7 @@
 use std::env;
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
@@ -18,6 +18,7 @@ use crate::failure::{self, bad_input};
 use crate::html::FailurePage;
 use crate::options::ClusterOptions;
 use crate::output::Output;
+use crate::process::Process;
 
 /// Tells a process that `--processes` started its rank, the secret and the hosts. Unlike arguments, the environment is
 /// hidden from other users.
@@ -42,6 +43,7 @@ struct Watchdog {
     invitations: Mutex<Vec<String>>,
     /// From rank 1 up, each with the thread that collects its standard error.
     children: Mutex<Vec<(Child, JoinHandle<String>)>>,
+    process: Process,
     out: Output,
     page: Option<FailurePage>,
     /// It publishes nothing else, so accesses are relaxed.
@@ -50,7 +52,12 @@ struct Watchdog {
 
 impl ClusterProcess {
     /// The cluster that a command's arguments ask for, if any. Unless this process reports, `out` is silenced.
-    pub fn new(matches: &ArgMatches, page: Option<FailurePage>, out: &Output) -> Result<Option<Self>, Error> {
+    pub fn new(
+        matches: &ArgMatches,
+        process: &Process,
+        page: Option<FailurePage>,
+        out: &Output,
+    ) -> Result<Option<Self>, Error> {
         if !matches!(matches.try_contains_id("cluster"), Ok(true)) {
             return Ok(None);
         }
@@ -72,6 +79,7 @@ impl ClusterProcess {
         let watchdog = Arc::new(Watchdog {
             invitations: invitations.into(),
             children: Mutex::default(),
+            process: process.clone(),
             out: out.clone(),
             page: page.filter(|_| cluster.rank() == 0),
             is_searching: false.into(),
@@ -121,7 +129,8 @@ impl ClusterProcess {
 
 impl Drop for ClusterProcess {
     fn drop(&mut self) {
-        self.watchdog.end_children(GRACE);
+        let is_in_a_hurry = self.watchdog.process.host.as_ref().is_some_and(|host| host.cancel.is_cancelled());
+        self.watchdog.end_children(if is_in_a_hurry { GRACE / 10 } else { GRACE });
     }
 }
 
@@ -130,8 +139,8 @@ impl Watchdog {
     /// they have joined, their errors reach us the same way.
     fn start_children(&self) -> io::Result<()> {
         for invitation in self.invitations.lock().drain(..) {
-            let mut command = Command::new(env::current_exe()?);
-            command.args(env::args_os().skip(1)).env(INVITATION, invitation);
+            let mut command = self.process.copy()?;
+            command.env(INVITATION, invitation);
             let (mut stderr, writer) = io::pipe()?;
             let complaint = thread::Builder::new().spawn(move || {
                 let mut start = Vec::new();
@@ -158,7 +167,7 @@ impl Watchdog {
     /// The search may be inside the model, or a long spill, where it cannot notice that the run has failed.
     fn exit_if_still_busy(&self, error: &Error) {
         thread::sleep(GRACE);
-        if self.is_searching.swap(false, Relaxed) {
+        if self.process.host.is_none() && self.is_searching.swap(false, Relaxed) {
             self.page.iter().for_each(|page| page.write(error));
             let status = failure::report(error, &self.out);
             _ = self.out.finish();

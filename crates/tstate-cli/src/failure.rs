@@ -93,7 +93,7 @@ fn origin(error: &Error) -> Option<(String, Option<String>)> {
     Some((location.clone(), (backtrace.status() == BacktraceStatus::Captured).then(|| backtrace.to_string())))
 }
 
-fn classify(error: &Error) -> (&'static str, Status) {
+pub fn classify(error: &Error) -> (&'static str, Status) {
     match error.kind() {
         ErrorKind::Input => ("input", Status::BadInput),
         ErrorKind::Unsupported => ("unsupported", Status::BadInput),

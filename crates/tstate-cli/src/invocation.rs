@@ -6,6 +6,7 @@ use tstate::{Budget, Cancel, Error};
 use crate::cluster::ClusterProcess;
 use crate::loader::{LoadedModel, Loader};
 use crate::output::Output;
+use crate::process::Host;
 
 pub struct Invocation<'a> {
     pub loader: &'a dyn Loader,
@@ -18,6 +19,7 @@ pub struct Invocation<'a> {
     pub out: &'a Output,
     pub cancel: Cancel,
     pub cluster: Option<ClusterProcess>,
+    pub host: Option<&'a Host>,
 }
 
 impl Invocation<'_> {

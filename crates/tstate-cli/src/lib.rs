@@ -32,6 +32,8 @@ mod app;
 mod cluster;
 mod commands;
 mod destinations;
+#[doc(hidden)]
+pub mod embedded;
 mod failure;
 mod html;
 mod invocation;
@@ -39,6 +41,7 @@ mod loader;
 mod options;
 mod output;
 mod parameters;
+mod process;
 mod progress;
 mod properties;
 mod reader_watch;

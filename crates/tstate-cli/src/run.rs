@@ -1,5 +1,6 @@
 //! One run on one model, from loading it to writing the result. All its phases share one budget.
 
+use clap::parser::ValueSource;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
 use tstate::{AnyModel, AnyState, Budget, Error, ErrorKind, Explorer, Phase, Report, Stop};
 
@@ -52,7 +53,7 @@ impl<'a> Run<'a> {
     ) -> Result<R, Error> {
         // The explorer narrows the memory, once it is known how much the model takes.
         let budget = &Budget::new(options.timeout, invocation.cancel.clone(), Some(options.memory.unwrap_or(u64::MAX)));
-        let _watch = invocation.reports().then(|| ReaderWatch::start(budget.clone()));
+        let _watch = (invocation.reports() && invocation.host.is_none()).then(|| ReaderWatch::start(budget.clone()));
         let is_shown = !options.quiet && invocation.reports();
         let progress = &if is_shown { ProgressDisplay::start(budget.clone()) } else { ProgressDisplay::default() };
         if let Some(directory) = options.checkpoint.as_ref().filter(|_| options.resume && invocation.reports()) {
@@ -60,8 +61,10 @@ impl<'a> Run<'a> {
             let news = if exists { "resuming from the checkpoint" } else { "starting afresh: no checkpoint yet" };
             remark(Tone::Heading, "note:", &format!("{news} in {}", directory.display()));
         }
-        let room_bytes =
-            options.memory.map_or_else(Budget::default_memory_bytes, |whole| left_for_the_engine(whole, 1, None));
+        let host_bytes = invocation.host.map_or(0, |host| host.resident_bytes);
+        let room_bytes = options
+            .memory
+            .map_or_else(Budget::default_memory_bytes, |whole| left_for_the_engine(whole, host_bytes, 1, None));
         let mut has_started = false;
         let result = invocation.load(texts, &budget.narrowed(None, Some(room_bytes.max(SMALL_FILE_BYTES))), |loaded| {
             loaded
@@ -74,7 +77,7 @@ impl<'a> Run<'a> {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             let threads = affordable_threads(options, (cores / neighbours).max(1));
             let engine_bytes = match options.memory {
-                Some(whole) => left_for_the_engine(whole, threads, cluster),
+                Some(whole) => left_for_the_engine(whole, host_bytes, threads, cluster),
                 None => Budget::default_memory_bytes() / neighbours as u64,
             };
             let run = Run { invocation, loaded, options, out: invocation.out, budget, progress, engine_bytes, threads };
@@ -139,7 +142,10 @@ impl<'a> Run<'a> {
     /// reduction would add its warnings about them to the printed report.
     fn page_wants_statistics(&self) -> bool {
         let SearchOptions { html, checkpoint, symmetry, por, .. } = self.options;
-        html.is_some() && self.invocation.command != "sweep" && checkpoint.is_none() && !symmetry && !por
+        // A host has a page by default, which must not slow its search.
+        let is_asked_for =
+            html.is_some() && self.invocation.matches.value_source("html") == Some(ValueSource::CommandLine);
+        is_asked_for && self.invocation.command != "sweep" && checkpoint.is_none() && !symmetry && !por
     }
 
     /// Calls `search`, which runs an [`explorer`](Self::explorer). If a cluster fails meanwhile, the process ends even
@@ -179,6 +185,7 @@ impl<'a> Run<'a> {
         if self.out.is_json() {
             self.out.field("model", self.loaded.name).fields(printed.report);
             pump.iter().for_each(|pump| unbounded::write(pump, self.out));
+            self.invocation.host.iter().for_each(|host| text::write(&printed, &host.text));
         } else {
             text::write(&printed, self.out);
         }
@@ -213,14 +220,14 @@ fn affordable_threads(options: &SearchOptions, usual: usize) -> usize {
     threads
 }
 
-fn left_for_the_engine(whole_bytes: u64, threads: usize, cluster: Option<&ClusterProcess>) -> u64 {
+fn left_for_the_engine(whole_bytes: u64, host_bytes: u64, threads: usize, cluster: Option<&ClusterProcess>) -> u64 {
     let connections = cluster.map_or(0, ClusterProcess::buffer_bytes);
     let margin = MARGIN_BYTES + whole_bytes / 100 + connections;
-    let rest = whole_bytes.saturating_sub(resident_bytes().unwrap_or(MARGIN_BYTES) + margin);
+    let rest = whole_bytes.saturating_sub(resident_bytes().unwrap_or(MARGIN_BYTES).saturating_sub(host_bytes) + margin);
     rest.saturating_sub(THREAD_MARGIN_BYTES.saturating_mul(threads as u64))
 }
 
-fn resident_bytes() -> Option<u64> {
+pub fn resident_bytes() -> Option<u64> {
     let mut system = sysinfo::System::new().ok()?;
     let pid = sysinfo::get_current_pid().ok()?;
     let memory_alone = ProcessRefreshKind::nothing().without_tasks().with_memory();

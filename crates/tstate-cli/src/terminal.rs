@@ -1,5 +1,6 @@
 //! Text for people: colour, columns, and remarks on standard error.
 
+use std::cell::RefCell;
 use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
@@ -34,8 +35,20 @@ pub fn aligned(cells: &[String], widths: &[usize], left: &impl Fn(usize) -> bool
     cells.iter().zip(widths).enumerate().map(pad).collect::<String>().trim_end().into()
 }
 
+thread_local!(static COLLECTED: RefCell<Option<Vec<String>>> = const { RefCell::new(None) });
+
+/// Runs `work`, and gives this thread's remarks instead of printing them.
+pub fn collect_remarks<T>(work: impl FnOnce() -> T) -> (T, Vec<String>) {
+    COLLECTED.set(Some(Vec::new()));
+    (work(), COLLECTED.take().unwrap_or_default())
+}
+
 /// A message on standard error.
 pub fn remark(tone: Tone, head: &str, text: &str) {
+    let collect = |remarks: &mut Vec<String>| remarks.push(format!("{head} {}", printable(text)));
+    if COLLECTED.with_borrow_mut(|remarks| remarks.as_mut().map(collect)).is_some() {
+        return;
+    }
     let style = tone.style(has_colour(io::stderr()));
     // In one write, so that it cannot mix with another process's.
     _ = io::stderr().write_all(format!("{style}{head}{style:#} {}\n", printable(text)).as_bytes());
