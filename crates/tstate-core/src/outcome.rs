@@ -63,6 +63,22 @@ pub enum PropertyKind {
     Ctl,
 }
 
+/// As `--json` has it.
+impl Display for PropertyKind {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Invariant => "invariant",
+            Self::Reachable => "goal",
+            Self::Maximum => "maximum",
+            Self::DeadlockFree => "deadlock-free",
+            Self::StepInvariant => "step-invariant",
+            Self::Refinement => "refinement",
+            Self::Ltl => "ltl",
+            Self::Ctl => "ctl",
+        })
+    }
+}
+
 /// The answer for one property.
 #[derive(Clone, Debug)]
 pub struct Finding<S = OwnedKey> {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::outcome::{Finding, Outcome, Verdict};
+use crate::outcome::{Finding, Outcome, PropertyKind, Verdict};
 use crate::trace::changes;
 
 /// `number` with its thousands set apart, as in `10,340,352`.
@@ -28,8 +28,15 @@ impl<S> Display for Finding<S> {
         if let Some(value) = self.value {
             write!(f, " is {}{value}", if self.verdict == Verdict::Unknown { "at least " } else { "" })?;
         }
-        if let Some(note) = &self.note {
-            write!(f, " ({note})")?;
+        // The same name and verdict mean opposite things for an invariant and for a goal.
+        let is_goal = self.kind == PropertyKind::Reachable;
+        let is_invariant = matches!(self.kind, PropertyKind::Invariant | PropertyKind::StepInvariant);
+        let kind = (is_goal || is_invariant).then(|| self.kind.to_string().replace('-', " "));
+        let is_missed = is_goal && matches!(self.verdict, Verdict::Violated | Verdict::ProbablyViolated);
+        let note = self.note.as_deref().or(is_missed.then_some("no such state was reached"));
+        let remarks = Vec::from_iter(kind.as_deref().into_iter().chain(note));
+        if !remarks.is_empty() {
+            write!(f, " ({})", remarks.join("; "))?;
         }
         if let Some(trace) = &self.trace {
             let steps = counted(trace.steps().len().saturating_sub(1) as u64, "step");

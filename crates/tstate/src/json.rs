@@ -87,6 +87,7 @@ impl<S> Serialize for PropertyReport<S> {
     fn serialize<W: Serializer>(&self, out: W) -> Result<W::Ok, W::Error> {
         let mut map = out.serialize_map(None)?;
         map.serialize_entry("name", self.name())?;
+        map.serialize_entry("kind", &self.kind().to_string())?;
         map.serialize_entry("verdict", &self.verdict().to_string())?;
         map.serialize_entry("trace", &self.trace())?;
         self.failing_step().iter().try_for_each(|step| map.serialize_entry("failing_step", step))?;

@@ -43,8 +43,8 @@ fn the_robot_needs_a_stronger_invariant() {
     tells(
         robot::main,
         &[
-            "violated: x + y == 5, by this trace of 1 step",
-            "unknown: outside the zone 5,151 states",
+            "violated: x + y == 5 (invariant), by this trace of 1 step",
+            "unknown: outside the zone (invariant) 5,151 states",
             "not inductive over a domain of 441 states. It has 16 counterexamples",
             "{x: -3, y: 3} -> {x: -2, y: 2} by south_east",
             "{x: 0, y: -4} -> {x: 0, y: -3} by north",
@@ -59,8 +59,8 @@ fn the_wrong_bound_leads_to_the_error_node() {
     tells(
         control_flow::main,
         &[
-            "holds: never at the error node holds: pairs visited is 45 holds: deadlock-free",
-            "violated: never at the error node, by this trace of 9 steps",
+            "holds: never at the error node (invariant) holds: pairs visited is 45 holds: deadlock-free",
+            "violated: never at the error node (invariant), by this trace of 9 steps",
             "fail pc: Assert -> Error",
         ],
     );

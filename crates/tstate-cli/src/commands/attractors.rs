@@ -1,11 +1,14 @@
 //! `attractors`: the sets of states that no edge leaves.
 
+use std::fmt::{self, Display, Formatter};
+
 use clap::Args;
 use serde::Serialize;
 use tstate::{AnyState, Attractor, AttractorKind, Basin, Error, StateId, Trace};
 
 use super::graph::{Analysis, GraphCommand};
 use crate::failure::Status;
+use crate::html::Entry;
 use crate::options::SearchOptions;
 use crate::output::Output;
 use crate::terminal::Tone;
@@ -42,6 +45,14 @@ struct BasinSizes {
     possible: u64,
     exclusive: u64,
     inevitable: u64,
+}
+
+impl Display for BasinSizes {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let possible = counted(self.possible, "state");
+        let only = grouped(self.exclusive);
+        write!(f, "{possible} can reach it, {only} can reach no other, {} must reach it", grouped(self.inevitable))
+    }
 }
 
 #[derive(Serialize)]
@@ -93,21 +104,29 @@ impl GraphCommand for Attractors {
         let has_more = closed_sets.map_or(Ok(false), |sets| self.write_closed_sets(sets, analysis, out));
         let truncated = out.is_json() && listed < count || has_more != Ok(false);
         let head = counted(count as u64, "minimal attractor");
+        let of_kind = |kind| attractors.minimal().filter(|attractor| attractor.kind() == kind).count() as u64;
+        let kinds = || {
+            let dead_ends = counted(of_kind(AttractorKind::DeadEnd), "dead end");
+            let fixed_points = counted(of_kind(AttractorKind::FixedPoint), "fixed point");
+            format!("{dead_ends}, {fixed_points}, {} cyclic", grouped(of_kind(AttractorKind::Cyclic)))
+        };
+        let components = counted(components, "strongly connected component");
         if out.is_json() {
             out.field("truncated", truncated);
         } else {
-            let of_kind = |kind| attractors.minimal().filter(|attractor| attractor.kind() == kind).count() as u64;
-            let kinds = [
-                counted(of_kind(AttractorKind::DeadEnd), "dead end"),
-                counted(of_kind(AttractorKind::FixedPoint), "fixed point"),
-                format!("{} cyclic", grouped(of_kind(AttractorKind::Cyclic))),
-            ];
-            let components = counted(components, "strongly connected component");
             out.line("");
-            out.marked(Tone::Heading, &head, format_args!(" ({}) in {components}", kinds.join(", ")));
+            out.marked(Tone::Heading, &head, format_args!(" ({}) in {components}", kinds()));
         }
-        attractors.minimal().try_for_each(|attractor| analysis.add_to_page("attractor", attractor.members()))?;
         analysis.head_page(&head, false);
+        analysis.on_page(|page| {
+            page.leave_out("attractor", count - listed);
+            page.explain(format!("By kind: {}. The graph has {components}.", kinds()));
+            match has_more {
+                Ok(false) => {}
+                Ok(true) => page.explain("There are more closed sets than are listed; --limit N lists more.".into()),
+                Err(_) => page.explain("There may be more closed sets than are listed.".into()),
+            }
+        })?;
         limit?;
         has_more.map(|_| if truncated { Status::Open } else { Status::Success })
     }
@@ -131,22 +150,24 @@ impl Attractors {
     ) -> Result<(), Error> {
         let out = analysis.run.out;
         let trace = self.trace_into(attractor, analysis)?;
-        if out.is_json() {
-            let members = analysis.set_as_json(attractor.members(), self.members);
-            return analysis.write_item(MinimalJson { kind: attractor.kind().to_string(), members, trace, basin });
-        }
-        let what = match attractor.kind() {
+        let what = || match attractor.kind() {
             AttractorKind::DeadEnd => "a dead end".into(),
             AttractorKind::FixedPoint => "a fixed point".into(),
             _ => format!("cyclic, {}", counted(attractor.size() as u64, "state")),
         };
-        out.marked(Tone::Heading, &format!("attractor {}", index + 1), format_args!(": {what}"));
+        analysis.on_page(|page| {
+            let remark = basin.map(|basin| format!("Basin: {basin}."));
+            let entry = Entry { what: what(), size: attractor.size(), is_path: false, remark, trace: trace.clone() };
+            page.add("attractor", entry, analysis.for_page(attractor.members(), self.members));
+        })?;
+        if out.is_json() {
+            let members = analysis.set_as_json(attractor.members(), self.members);
+            return analysis.write_item(MinimalJson { kind: attractor.kind().to_string(), members, trace, basin });
+        }
+        out.marked(Tone::Heading, &format!("attractor {}", index + 1), format_args!(": {}", what()));
         analysis.list_states(attractor.members(), self.members, ", ")?;
         if let Some(basin) = basin {
-            let possible = counted(basin.possible, "state");
-            let only = grouped(basin.exclusive);
-            let must = grouped(basin.inevitable);
-            out.line(format_args!("  basin: {possible} can reach it, {only} can reach no other, {must} must reach it"));
+            out.line(format_args!("  basin: {basin}"));
         }
         if let Some(trace) = trace {
             out.line(format_args!("  reached in {}:", counted(trace.steps().len() as u64 - 1, "step")));
@@ -176,6 +197,7 @@ impl Attractors {
                 return Ok(true);
             }
             analysis.write_set(&format!("closed set {}", listed + 1), &members, self.members)?;
+            analysis.add_set_to_page("closed set", &members, self.members)?;
         }
         Ok(false)
     }

@@ -5,6 +5,7 @@ use tstate::{Error, LimitedCycles};
 
 use super::graph::{Analysis, GraphCommand};
 use crate::failure::Status;
+use crate::html::Entry;
 use crate::options::SearchOptions;
 use crate::output::Output;
 use crate::run::Builder;
@@ -50,12 +51,15 @@ impl GraphCommand for Cycles {
             has_more = cycle.as_ref().map(|_| listed == limit).map_err(Error::clone);
             let (Ok(cycle), Ok(false)) = (cycle, &has_more) else { break };
             listed += 1;
-            analysis.add_to_page("cycle", cycle[..cycle.len() - 1].iter().copied())?;
+            let steps = || counted(cycle.len() as u64 - 1, "step");
+            analysis.on_page(|page| {
+                let entry = Entry { what: steps(), size: cycle.len(), is_path: true, ..Entry::default() };
+                page.add("cycle", entry, analysis.for_page(cycle.iter().copied(), usize::MAX));
+            })?;
             if out.is_json() {
                 analysis.write_item(analysis.states_as_json(cycle))?;
             } else {
-                let steps = counted(cycle.len() as u64 - 1, "step");
-                out.marked(Tone::Heading, &format!("cycle {listed}"), format_args!(": {steps}"));
+                out.marked(Tone::Heading, &format!("cycle {listed}"), format_args!(": {}", steps()));
                 analysis.list_states(cycle.into_iter(), usize::MAX, " -> ")?;
             }
         }
@@ -63,15 +67,16 @@ impl GraphCommand for Cycles {
         let length = self.max_length.map(|most| format!(" of at most {}", counted(most as u64, "step")));
         let head = counted(listed, "simple cycle") + &length.unwrap_or_default();
         analysis.head_page(&head, truncated);
+        let rest = match has_more {
+            Ok(true) => " listed, and there are more; --limit N lists more",
+            _ if truncated => " listed, and there may be more",
+            _ if self.self_loops => ", counting self-loops",
+            _ => ", not counting self-loops",
+        };
+        analysis.on_page(|page| page.explain(format!("{head}{rest}.")))?;
         if out.is_json() {
             out.field("truncated", truncated);
         } else {
-            let rest = match has_more {
-                Ok(true) => " listed, and there are more; --limit N lists more",
-                _ if truncated => " listed, and there may be more",
-                _ if self.self_loops => ", counting self-loops",
-                _ => ", not counting self-loops",
-            };
             if listed > 0 {
                 out.line("");
             }

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use tstate::{AnyModel, Error, ErrorKind, Graph, StateId, Value};
 
 use crate::failure::{self, Status};
-use crate::html::GraphAnswer;
+use crate::html::{Entry, GraphAnswer};
 use crate::output::Output;
 use crate::report::text::brief;
 use crate::run::Run;
@@ -136,10 +136,24 @@ impl Analysis<'_, '_> {
         self.check()
     }
 
-    /// Adds an attractor, cycle or orbit to the page, if there is one.
-    pub fn add_to_page(&self, noun: &'static str, ids: impl ExactSizeIterator<Item = StateId>) -> Result<(), Error> {
-        self.page.inspect(|page| page.borrow_mut().add(noun, ids.len(), self.states(ids)));
+    /// Adds to the page's answer, if there is a page.
+    pub fn on_page(&self, fill: impl FnOnce(&mut GraphAnswer)) -> Result<(), Error> {
+        self.page.inspect(|page| fill(&mut page.borrow_mut()));
         self.check()
+    }
+
+    /// The states of a set as the page lists them. It has room for more than the text's `most`.
+    pub fn for_page(&self, ids: impl Iterator<Item = StateId>, most: usize) -> impl Iterator<Item = String> {
+        const LEAST: usize = 24;
+        self.states(ids.take(most.max(LEAST))).map(|state| brief(&state))
+    }
+
+    /// Adds a closed set or an orbit to the page.
+    pub fn add_set_to_page(&self, noun: &'static str, ids: &[StateId], most: usize) -> Result<(), Error> {
+        self.on_page(|page| {
+            let entry = Entry { what: counted(ids.len() as u64, "state"), size: ids.len(), ..Entry::default() };
+            page.add(noun, entry, self.for_page(ids.iter().copied(), most));
+        })
     }
 
     /// Gives the page, if there is one, the answer in a line.

@@ -8,12 +8,14 @@ use serde::Serialize;
 use tstate::{Error, Explorer, Verdict};
 
 use crate::failure::Status;
+use crate::html::AnswerPage;
 use crate::options::SearchOptions;
 use crate::run::{Builder, Run};
+use crate::units::counted;
 
 /// The ids of the shared options that mean nothing to a proof.
 pub const REFUSED: &str = "store symmetry por audit constraint max_depth spill checkpoint checkpoint_every resume \
-                           hosts rank secret_file processes peer_timeout html coverage stats";
+                           hosts rank secret_file processes peer_timeout coverage stats";
 
 #[derive(Args)]
 #[command(next_help_heading = "Induction")]
@@ -36,11 +38,22 @@ impl Induction {
         let goal = self.goal.as_ref().unwrap_or(&self.candidate);
         let answer = run.explorer().induction_text(&self.range, &self.candidate, goal)?;
         write(run, &answer);
-        Ok(match answer.is_inductive_on_domain() && answer.state_missing_goal().is_none() {
-            false => Status::Violated,
-            true if answer.is_closed() => Status::Success,
-            true => Status::Open,
-        })
+        let (status, headline) = match answer.is_inductive_on_domain() {
+            false => (Status::Violated, "The candidate is not inductive"),
+            true if answer.state_missing_goal().is_some() => {
+                (Status::Violated, "The candidate does not imply the goal")
+            }
+            true if answer.is_closed() => (Status::Success, "The goal is true of every reachable state"),
+            true => (Status::Open, "The candidate is inductive over the domain, but runs may leave the domain"),
+        };
+        if let Some(path) = &run.options.html {
+            let range = |(field, range): &(String, RangeInclusive<i128>)| format!("\nrange: {field}={range:?}");
+            let ranges: String = self.range.iter().map(range).collect();
+            let question = format!("candidate: {}\ngoal: {goal}{ranges}", self.candidate);
+            let page = AnswerPage::new(run.invocation.command, run.loaded.name, status, headline);
+            page.text("Question", question).text("Answer", &answer).save(path)?;
+        }
+        Ok(status)
     }
 }
 
@@ -64,11 +77,28 @@ impl Abstraction {
     pub fn run(&self, run: &Run) -> Result<Status, Error> {
         let report = run.explorer().with_if(self.stutter, Explorer::stutter).abstraction_text(&self.keep, &self.ltl)?;
         write(run, &report);
-        Ok(match report.verdict() {
+        let status = match report.verdict() {
             Verdict::Holds => Status::Success,
             Verdict::Violated => Status::Violated,
             _ => Status::Open,
-        })
+        };
+        if let Some(path) = &run.options.html {
+            let headline = format!("{}: {}, without fairness", report.verdict(), self.ltl);
+            let states = counted(report.states(), "state");
+            let mut image = format!("{states}, mapped to {}", counted(report.abstract_states(), "abstract state"));
+            image.extend(self.keep.iter().map(|(name, expression)| format!("\n{name} = {expression}")));
+            image.extend(self.stutter.then_some("\nEvery state may also repeat."));
+            let page = AnswerPage::new(run.invocation.command, run.loaded.name, status, headline).text("Image", image);
+            let real = "The abstract counterexample is real: this run of the system maps to it";
+            let spurious = "This abstract counterexample is spurious: no run of the system maps to it";
+            let page = match (report.trace(), report.abstract_trace()) {
+                (Some(trace), _) => page.trace(real, trace),
+                (None, Some(trace)) => page.trace(spurious, trace),
+                (None, None) => page,
+            };
+            page.save(path)?;
+        }
+        Ok(status)
     }
 }
 
@@ -79,6 +109,7 @@ fn write(run: &Run, answer: &(impl Display + Serialize)) {
     } else {
         run.out.line(answer);
     }
+    run.out.flush();
 }
 
 fn parse_named(text: &str) -> Result<(String, String), String> {

@@ -12,6 +12,8 @@ use crate::invocation::Invocation;
 use crate::options::SearchOptions;
 use crate::output::Output;
 use crate::properties::PropertyOptions;
+use crate::report::Property;
+use crate::report::text::kind_suffix;
 use crate::run::Run;
 use crate::terminal::{Tone, aligned, remark};
 use crate::units::{self, grouped};
@@ -52,7 +54,7 @@ struct Row<'a> {
     no_properties: Option<[(); 0]>,
 }
 
-const TITLES: [&str; 8] = ["value", "states", "edges", "depth", "time", "bytes a state", "growth", ""];
+const TITLES: [&str; 8] = ["value", "states", "edges", "depth", "time", "bytes a state", "growth", "verdicts"];
 const WIDTHS: [usize; 8] = [5, 13, 15, 7, 10, 13, 7, 0];
 
 impl Sweep {
@@ -85,7 +87,7 @@ impl Sweep {
                 };
                 run.begin_writing();
                 self.print(&row, value == *range.values.start(), out);
-                page.add(&row.cells());
+                page.add(&row.cells(), &report);
                 Ok(report)
             })?;
             status = status.or(Status::of(&report));
@@ -144,7 +146,11 @@ impl Sweep {
                 .then(|| out.line("value,states,edges,depth,seconds,bytes_per_state,growth,exact,complete,verdicts"));
             out.line(row.csv());
         } else {
-            is_first.then(|| out.marked(Tone::Heading, &line(&TITLES.map(String::from)), ""));
+            let mut titles = TITLES.map(String::from);
+            if row.no_properties.is_some() {
+                titles[TITLES.len() - 1].clear();
+            }
+            is_first.then(|| out.marked(Tone::Heading, &line(&titles), ""));
             out.line(line(&row.cells()));
         }
         out.flush();
@@ -153,12 +159,12 @@ impl Sweep {
 
 impl Row<'_> {
     /// `all hold`, or the properties that do not and the maxima. It starts with a word of ours, as a CSV cell must.
-    fn verdicts(&self) -> String {
+    fn verdicts(&self, suffix: fn(&Property) -> String) -> String {
         let properties = if self.no_properties.is_some() { &[] } else { self.report.properties() };
         let notable = properties.iter().filter_map(|property| match (property.verdict(), property.value()) {
             (Verdict::Holds, None) => None,
             (Verdict::Holds, Some(value)) => Some(format!("maximum: {} is {value}", property.name())),
-            (verdict, _) => Some(format!("{verdict}: {}", property.name())),
+            (verdict, _) => Some(format!("{verdict}: {}{}", property.name(), suffix(property))),
         });
         let notable = notable.collect::<Vec<_>>().join("; ");
         if notable.is_empty() && !properties.is_empty() { "all hold".into() } else { notable }
@@ -170,13 +176,14 @@ impl Row<'_> {
         let cost = format!("{:.6},{:.1}", report.elapsed().as_secs_f64(), self.bytes_per_state);
         let growth = self.growth.map(|growth| format!("{growth:.3}")).unwrap_or_default();
         let exact = report.collision_probability().is_none();
-        let verdicts = self.verdicts().replace('"', "\"\"");
+        let verdicts = self.verdicts(|_| String::new()).replace('"', "\"\"");
         format!("{sizes},{cost},{growth},{exact},{},\"{verdicts}\"", report.is_complete())
     }
 
     fn cells(&self) -> [String; 8] {
         let cut = self.report.stopped_by().map(|stop| format!("incomplete: it {}", stop.reason()));
-        let remarks: Vec<_> = cut.into_iter().chain([self.verdicts()]).filter(|remark| !remark.is_empty()).collect();
+        let remarks: Vec<_> =
+            cut.into_iter().chain([self.verdicts(kind_suffix)]).filter(|remark| !remark.is_empty()).collect();
         [
             self.value.to_string(),
             grouped(self.report.states()),

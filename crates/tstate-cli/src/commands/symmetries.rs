@@ -5,6 +5,7 @@ use tstate::{Error, Preserve};
 
 use super::graph::{Analysis, GraphCommand, Streamed};
 use crate::failure::Status;
+use crate::html::Entry;
 use crate::options::SearchOptions;
 use crate::output::Output;
 use crate::report::text::brief;
@@ -61,13 +62,24 @@ impl GraphCommand for Symmetries {
             if shared <= most {
                 analysis.write_set(&format!("orbit {shared}"), &orbit, self.members)?;
             }
-            analysis.add_to_page("orbit", orbit.into_iter())?;
+            analysis.add_set_to_page("orbit", &orbit, self.members)?;
         }
-        analysis.head_page(&format!("symmetry group of order {order}"), false);
-        let generators = group.generators().take(if self.generators { usize::MAX } else { 0 });
+        let head = format!("symmetry group of order {}", order.parse().map_or(order, grouped));
+        let sizes = format!("{}, {}", counted(orbits, "orbit"), counted(group.generators().len() as u64, "generator"));
+        let generators = || group.generators().take(if self.generators { usize::MAX } else { 0 });
+        analysis.head_page(&head, false);
+        analysis.on_page(|page| {
+            page.explain(format!("It has {sizes}."));
+            for moves in generators() {
+                let what = format!("moves {}", counted(moves.len() as u64, "state"));
+                let entry = Entry { what, size: moves.len(), ..Entry::default() };
+                let pair = |(from, to)| Vec::from_iter(analysis.for_page([from, to].into_iter(), 2)).join(" ⇒ ");
+                page.add("generator", entry, moves.into_iter().map(pair));
+            }
+        })?;
         if out.is_json() {
             self.generators.then(|| out.list("generators"));
-            for moves in generators {
+            for moves in generators() {
                 let pairs = moves.into_iter().map(|(from, to)| analysis.states_as_json([from, to]));
                 analysis.write_item(Streamed(Some(pairs).into()))?;
             }
@@ -77,7 +89,7 @@ impl GraphCommand for Symmetries {
         if let more @ 1.. = shared.saturating_sub(most) {
             out.line(format_args!("and {} more of several states; --orbits N lists more", grouped(more as u64)));
         }
-        for (number, moves) in (1..).zip(generators) {
+        for (number, moves) in (1..).zip(generators()) {
             let size = counted(moves.len() as u64, "state");
             out.marked(Tone::Heading, &format!("generator {number}"), format_args!(": moves {size}"));
             for (from, to) in moves {
@@ -87,9 +99,7 @@ impl GraphCommand for Symmetries {
         if shared > 0 {
             out.line("");
         }
-        let head = format!("symmetry group of order {}", order.parse().map_or(order, grouped));
-        let generators = counted(group.generators().len() as u64, "generator");
-        out.marked(Tone::Heading, &head, format_args!(": {}, {generators}", counted(orbits, "orbit")));
+        out.marked(Tone::Heading, &head, format_args!(": {sizes}"));
         Ok(Status::Success)
     }
 }

@@ -1,28 +1,27 @@
-//! A state graph as SVG. Rows of states alternate with rows of labels, and an arrow has a slot of its own in each row
-//! that it crosses, so that it runs through no state and no label.
+//! A state graph as SVG. It flows down the page if it is narrow. Otherwise it flows to the right, because text is wider
+//! than it is tall, so that a full rank takes far less room as a column.
 
 use tstate::Value;
 
-use super::layout::{Layout, Slot};
-use super::markup::{Markup, clipped, put, when};
-use super::trace::is_zero;
+use super::layout::{Layout, Link, Plan, Point};
+use super::markup::{Markup, clipped, put, when, wrapped};
+use super::state::is_zero;
 use crate::report::text::brief;
 
-/// The style sheet's monospace font at its size, in pixels.
+/// In pixels. The first is that of the style sheet's monospace font.
 const CHARACTER_WIDTH: f64 = 6.7;
 const LINE_HEIGHT: f64 = 14.0;
-const ROW_GAP: f64 = 26.0;
-const LOOP_WIDTH: f64 = 26.0;
+const LOOP_REACH: f64 = 22.0;
+const PAGE_WIDTH: f64 = 1000.0;
 const ATTRACTOR_COLOURS: usize = 6;
 
-const LINE_CHARACTERS: usize = 22;
-const MOST_LINES: usize = 4;
-const LABEL_CHARACTERS: usize = 18;
-const TOOLTIP_CHARACTERS: usize = 1000;
+const LINE_CHARACTERS: usize = 30;
+const MOST_LINES: usize = 8;
+const LABEL_CHARACTERS: usize = 28;
+const TOOLTIP_CHARACTERS: usize = 2000;
 
 pub struct Node {
     pub state: Value,
-    pub level: usize,
     pub is_initial: bool,
     pub attractor: Option<usize>,
 }
@@ -42,136 +41,204 @@ impl Arrow {
     }
 }
 
-/// The slot of a node has the node's index.
-struct Picture {
-    layout: Layout,
-    /// Half the width of each node.
-    radii: Vec<f64>,
-    /// Half the height of every node.
-    half_height: f64,
+/// The axis along which arrows flow.
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Down,
+    Right,
 }
 
-pub fn write(page: &mut Markup, nodes: &[Node], arrows: &[Arrow]) {
-    let texts: Vec<_> = nodes.iter().map(|node| lines(&node.state)).collect();
-    let radius = |lines: &Vec<String>| (lines.iter().map(|line| width(line)).fold(12.0, f64::max) / 2.0 + 8.0).ceil();
-    let half_height = texts.iter().map(Vec::len).max().unwrap_or(1) as f64 * LINE_HEIGHT / 2.0 + 6.0;
-    let mut picture = Picture { layout: Layout::default(), radii: texts.iter().map(radius).collect(), half_height };
-    nodes.iter().zip(&picture.radii).for_each(|(node, r)| _ = picture.layout.add(2 * node.level, r + 8.0, r + 8.0));
-    let routes: Vec<_> = arrows.iter().map(|arrow| picture.route(arrow)).collect();
-    let width = picture.layout.arrange().ceil();
-    let height = picture.layout.slots.iter().map(|slot| picture.y(slot)).fold(0.0, f64::max) + half_height + 8.0;
-
-    put!(page, "<input type='checkbox' id='zoom'><label for='zoom'>Zoom to full size</label><div class='canvas'>");
-    put!(
-        page,
-        "<svg width='{0}' height='{1}' viewBox='0 0 {0} {1}' role='img' aria-label='State graph'>",
-        width,
-        height
-    );
-    for head in ["head", "traced-head"] {
-        put!(page, "<marker id='{}' viewBox='0 0 8 8' refX='7' refY='4' markerWidth='8' markerHeight='8' ", head);
-        put!(page, "markerUnits='userSpaceOnUse' orient='auto'><path d='M0 0L8 4L0 8z'/></marker>");
+impl Flow {
+    fn size(self, width: f64, height: f64) -> Point {
+        match self {
+            Self::Down => Point { along: height, across: width },
+            Self::Right => Point { along: width, across: height },
+        }
     }
-    arrows.iter().zip(&routes).for_each(|(arrow, route)| picture.write_arrow(page, arrow, route));
-    for (index, (node, lines)) in nodes.iter().zip(&texts).enumerate() {
-        let slot = &picture.layout.slots[index];
-        let radius = picture.radii[index];
-        let x = slot.x;
-        let y = picture.y(slot);
+
+    /// As x and y.
+    fn on_page(self, along: f64, across: f64) -> (f64, f64) {
+        if self == Self::Down { (across.round(), along.round()) } else { (along.round(), across.round()) }
+    }
+
+    fn label_size(self, arrow: &Arrow) -> Point {
+        self.size(width(&arrow.label()) + 2.0, LINE_HEIGHT - 2.0)
+    }
+
+    fn box_size(self, lines: &[String]) -> Point {
+        let widest = lines.iter().map(|line| width(line)).fold(12.0, f64::max);
+        self.size(widest + 16.0, lines.len() as f64 * LINE_HEIGHT + 12.0)
+    }
+
+    /// The room beside a node for its self-loop and that loop's label.
+    fn loop_room(self, node: usize, arrows: &[Arrow]) -> f64 {
+        let own = arrows.iter().find(|arrow| arrow.from == node && arrow.to == node);
+        own.map_or(0.0, |arrow| LOOP_REACH + self.label_size(arrow).across)
+    }
+
+    fn plan(self, texts: &[Vec<String>], arrows: &[Arrow]) -> Plan {
+        let room = |(node, lines): (usize, &Vec<String>)| self.box_size(lines).across + self.loop_room(node, arrows);
+        let link = |arrow: &Arrow| Link {
+            early: arrow.from.min(arrow.to),
+            late: arrow.from.max(arrow.to),
+            breadth: self.label_size(arrow).across,
+        };
+        Plan {
+            boxes: texts.iter().enumerate().map(room).collect(),
+            links: arrows.iter().filter(|arrow| arrow.from != arrow.to).map(link).collect(),
+            box_length: texts.iter().map(|lines| self.box_size(lines).along).fold(0.0, f64::max),
+            label_length: arrows.iter().map(|arrow| self.label_size(arrow).along).fold(0.0, f64::max),
+            gap: if self == Self::Down { 22.0 } else { 60.0 },
+        }
+    }
+}
+
+pub struct Picture<'a> {
+    nodes: &'a [Node],
+    arrows: &'a [Arrow],
+    texts: Vec<Vec<String>>,
+    flow: Flow,
+    plan: Plan,
+    layout: Layout,
+}
+
+impl<'a> Picture<'a> {
+    /// An arrow to an earlier node is drawn against the flow.
+    pub fn new(nodes: &'a [Node], arrows: &'a [Arrow]) -> Self {
+        let texts: Vec<_> = nodes.iter().map(|node| lines(&node.state)).collect();
+        let flow = if Flow::Down.plan(&texts, arrows).breadth() <= PAGE_WIDTH { Flow::Down } else { Flow::Right };
+        let plan = flow.plan(&texts, arrows);
+        let mut layout = plan.lay_out();
+        for (node, centre) in layout.centres.iter_mut().enumerate() {
+            centre.across -= flow.loop_room(node, arrows) / 2.0;
+        }
+        Self { nodes, arrows, texts, flow, plan, layout }
+    }
+
+    /// How many arrows are straight lines with no label.
+    pub fn unrouted(&self) -> usize {
+        self.layout.routes.iter().filter(|route| route.is_empty()).count()
+    }
+
+    pub fn write(&self, page: &mut Markup) {
+        let (width, height) = self.flow.on_page(self.layout.size.along, self.layout.size.across);
+        put!(page, "<div class='viewer'><div class='tools' hidden>");
+        for (name, text) in [("out", "−"), ("in", "+"), ("fit", "Fit"), ("full", "100%")] {
+            put!(page, "<button name='{0}' aria-label='Zoom: {0}'>{1}</button>", name, text);
+        }
+        put!(page, "<small>Drag to pan. Pinch, or hold Ctrl and scroll, to zoom. Choose a state to see its steps.");
+        put!(page, "</small></div><div class='canvas' tabindex='0'>");
+        put!(page, "<svg width='{0}' height='{1}' viewBox='0 0 {0} {1}' aria-label='State graph'>", width, height);
+        for head in ["head", "traced-head", "chosen-head"] {
+            put!(page, "<marker id='{}' viewBox='0 0 8 8' refX='7' refY='4' markerWidth='8' markerHeight='8' ", head);
+            put!(page, "markerUnits='userSpaceOnUse' orient='auto'><path d='M0 0L8 4L0 8z'/></marker>");
+        }
+        let mut links = 0..;
+        for arrow in self.arrows {
+            self.write_arrow(page, arrow, (arrow.from != arrow.to).then(|| links.next()).flatten());
+        }
+        (0..self.nodes.len()).for_each(|node| self.write_node(page, node));
+        put!(page, "</svg></div><div class='chosen-state' aria-live='polite'></div></div>\n");
+    }
+
+    fn breadth(&self, node: usize) -> f64 {
+        self.flow.box_size(&self.texts[node]).across
+    }
+
+    fn write_node(&self, page: &mut Markup, index: usize) {
+        let node = &self.nodes[index];
+        let centre = self.layout.centres[index];
+        let (x, y) = self.flow.on_page(centre.along, centre.across);
+        let (width, height) = self.flow.on_page(self.plan.box_length, self.breadth(index));
         let colour = node.attractor.map(|it| format!(" a{}", it % ATTRACTOR_COLOURS)).unwrap_or_default();
         let place = node.attractor.map(|it| format!("\nin attractor {}", it + 1)).unwrap_or_default();
-        put!(page, "<g class='node{}{}'>", when(node.is_initial, " initial"), colour);
+        put!(page, "<g class='node{}{}' tabindex='0'>", when(node.is_initial, " initial"), colour);
         put!(page, "<title>{}{}</title>", clipped(brief(&node.state), TOOLTIP_CHARACTERS), place);
-        put!(page, "<rect x='{}' y='{}' ", x - radius, y - half_height);
-        put!(page, "width='{}' height='{}' rx='7'/>", 2.0 * radius, 2.0 * half_height);
+        put!(page, "<rect x='{}' y='{}' ", x - width / 2.0, y - height / 2.0);
+        put!(page, "width='{}' height='{}' rx='7'/>", width, height);
+        let lines = &self.texts[index];
         for (number, line) in lines.iter().enumerate() {
             let offset = (number as f64 - (lines.len() - 1) as f64 / 2.0) * LINE_HEIGHT;
             put!(page, "<text x='{}' y='{}'>{}</text>", x, y + offset, line);
         }
         put!(page, "</g>\n");
     }
-    put!(page, "</svg></div>\n");
-}
 
-impl Picture {
-    /// Makes room for `arrow`, and gives the slots between its ends. The first has the label on its right.
-    fn route(&mut self, arrow: &Arrow) -> Vec<usize> {
-        let layout = &mut self.layout;
-        let label_width = width(&arrow.label());
-        if arrow.from == arrow.to {
-            layout.slots[arrow.from].right += LOOP_WIDTH + label_width;
-            return Vec::new();
+    /// A self-loop has no `link`.
+    fn write_arrow(&self, page: &mut Markup, arrow: &Arrow, link: Option<usize>) {
+        let is_unrouted = link.is_some_and(|link| self.layout.routes[link].is_empty());
+        put!(page, "<g class='arrow{}{}", when(arrow.to < arrow.from, " back"), when(arrow.is_traced, " traced"));
+        put!(page, "{}' data-from='{}' data-to='{}'>", when(is_unrouted, " unrouted"), arrow.from, arrow.to);
+        put!(page, "<title>{}</title><path d='", clipped(arrow.actions.join(", "), TOOLTIP_CHARACTERS));
+        let label = match link {
+            Some(link) => {
+                self.write_route(page, arrow, &self.layout.routes[link]);
+                // Text that runs with its line stands above it.
+                let lift = if self.flow == Flow::Right { LINE_HEIGHT / 2.0 } else { 0.0 };
+                self.layout.labels[link].map(|label| Point { across: label.across - lift, ..label })
+            }
+            None => {
+                let Point { along, across } = self.layout.centres[arrow.from];
+                let side = across + self.breadth(arrow.from) / 2.0;
+                self.write_path(page, "M", &[(along - 6.0, side)]);
+                let far = side + 1.2 * LOOP_REACH;
+                self.write_path(page, "C", &[(along - 20.0, far), (along + 20.0, far), (along + 6.0, side)]);
+                Some(Point { along, across: side + LOOP_REACH + self.flow.label_size(arrow).across / 2.0 })
+            }
+        };
+        put!(page, "'/>");
+        if let Some(label) = label {
+            let (x, y) = self.flow.on_page(label.along, label.across);
+            put!(page, "<text x='{}' y='{}'>{}</text>", x, y, arrow.label());
         }
-        // Levels are distances, so no arrow goes down by more than one.
-        let from = layout.slots[arrow.from].row;
-        let to = layout.slots[arrow.to].row;
-        let rows = if to < from { to + 1..from } else { from + 1..from + 2 };
-        let slot = |row| layout.add(row, 6.0, 6.0);
-        let route: Vec<_> = rows.rev().map(slot).collect();
-        layout.slots[route[0]].right += label_width + 4.0;
-        [&[arrow.from], &route[..], &[arrow.to]].concat().windows(2).for_each(|pair| layout.link(pair[0], pair[1]));
-        route
+        put!(page, "</g>\n");
     }
 
-    fn y(&self, slot: &Slot) -> f64 {
-        self.half_height + 8.0 + slot.row as f64 * (self.half_height + ROW_GAP + LINE_HEIGHT / 2.0)
+    /// Goes straight through each rank and bends only between ranks, so that it meets no state and no label.
+    fn write_route(&self, page: &mut Markup, arrow: &Arrow, route: &[Point]) {
+        let direction = if arrow.to < arrow.from { -1.0 } else { 1.0 };
+        let mut route = route.to_vec();
+        if arrow.to < arrow.from {
+            route.reverse();
+        }
+        let centres = &self.layout.centres;
+        let mut here = self.port(arrow.from, *route.first().unwrap_or(&centres[arrow.to]));
+        let end = self.port(arrow.to, *route.last().unwrap_or(&centres[arrow.from]));
+        self.write_path(page, "M", &[(here.along, here.across)]);
+        if route.is_empty() {
+            return self.write_path(page, "L", &[(end.along, end.across)]);
+        }
+        let crossing = |(index, point): (usize, &Point)| {
+            let half = direction * [self.plan.label_length, self.plan.box_length][index % 2] / 2.0;
+            (point.along - half, point.along + half, point.across)
+        };
+        let arrival = (end.along - 6.0 * direction, end.along, end.across);
+        for (entry, exit, across) in route.iter().enumerate().map(crossing).chain([arrival]) {
+            if across != here.across {
+                let middle = here.along.midpoint(entry);
+                self.write_path(page, "C", &[(middle, here.across), (middle, across), (entry, across)]);
+            }
+            self.write_path(page, "L", &[(exit, across)]);
+            here = Point { along: exit, across };
+        }
     }
 
     /// Where an arrow meets `node` on the side of `towards`. Arrows fan out, so that their heads stay apart.
-    fn port(&self, node: usize, towards: &Slot) -> (f64, f64) {
-        let slot = &self.layout.slots[node];
-        let reach = self.radii[node] - 5.0;
-        let side = if towards.row > slot.row { self.half_height } else { -self.half_height };
-        ((slot.x + reach * ((towards.x - slot.x) / (3.0 * reach)).tanh()).round(), self.y(slot) + side)
+    fn port(&self, node: usize, towards: Point) -> Point {
+        let centre = self.layout.centres[node];
+        let reach = self.breadth(node) / 2.0 - 5.0;
+        Point {
+            along: centre.along + (self.plan.box_length / 2.0).copysign(towards.along - centre.along),
+            across: centre.across + reach * ((towards.across - centre.across) / (4.0 * reach)).tanh(),
+        }
     }
 
-    fn write_arrow(&self, page: &mut Markup, arrow: &Arrow, route: &[usize]) {
-        let slots = &self.layout.slots;
-        let from = &slots[arrow.from];
-        let to = &slots[arrow.to];
-        let is_back = to.row <= from.row && !route.is_empty();
-        put!(page, "<g class='arrow{}{}'>", when(is_back, " back"), when(arrow.is_traced, " traced"));
-        put!(page, "<title>{}</title><path d='", clipped(arrow.actions.join(", "), TOOLTIP_CHARACTERS));
-        let (label_x, label_y) = match route {
-            [] => {
-                let x = from.x + self.radii[arrow.from];
-                let y = self.y(from);
-                put!(page, "M{} {}c30 -16 30 28 0 12", x, y - 6.0);
-                (x + LOOP_WIDTH, y)
-            }
-            &[first, ..] => {
-                let start = self.port(arrow.from, &slots[first]);
-                let end = self.port(arrow.to, &slots[route[route.len() - 1]]);
-                put!(page, "M{} {}", start.0, start.1);
-                if from.row == to.row {
-                    let x = slots[first].x;
-                    let y = self.y(&slots[first]) - LINE_HEIGHT / 2.0;
-                    put!(page, "Q{0} {1} {2} {1}Q{3} {1} {3} {4}", start.0, y, x, end.0, end.1);
-                } else {
-                    self.write_curves(page, start, route, end);
-                }
-                (slots[first].x + 4.0, self.y(&slots[first]))
-            }
-        };
-        put!(page, "'/><text x='{}' y='{}'>{}</text></g>\n", label_x, label_y, arrow.label());
-    }
-
-    /// Goes straight through each row, and bends only between rows.
-    fn write_curves(&self, page: &mut Markup, start: (f64, f64), route: &[usize], end: (f64, f64)) {
-        let direction = (end.1 - start.1).signum();
-        let crossing = |&index: &usize| {
-            let slot = &self.layout.slots[index];
-            let half = direction * if slot.row.is_multiple_of(2) { self.half_height } else { LINE_HEIGHT / 2.0 - 3.0 };
-            (slot.x, self.y(slot) - half, self.y(slot) + half)
-        };
-        let (mut x, mut y) = start;
-        for (next_x, entry, exit) in route.iter().map(crossing).chain([(end.0, end.1 - 5.0 * direction, end.1)]) {
-            if next_x != x {
-                put!(page, "C{0} {1} {2} {1} {2} {3}", x, ((y + entry) / 2.0).round(), next_x, entry);
-            }
-            put!(page, "V{}", exit);
-            x = next_x;
-            y = exit;
+    /// Each point is along and across.
+    fn write_path(&self, page: &mut Markup, command: &str, points: &[(f64, f64)]) {
+        put!(page, "{}", command);
+        for &(along, across) in points {
+            let (x, y) = self.flow.on_page(along, across);
+            put!(page, " {} {}", x, y);
         }
     }
 }
@@ -192,14 +259,17 @@ fn lines(state: &Value) -> Vec<String> {
             };
             fields.iter().filter(|(_, value)| !is_zero(value)).map(part).collect()
         }
-        Value::Struct(fields) if fields.len() > 1 => fields.iter().map(|(name, it)| format!("{name}: {it}")).collect(),
+        Value::Struct(fields) if fields.len() > 1 => {
+            let shown = fields.iter().filter(|(_, value)| fields.len() <= MOST_LINES || !is_zero(value));
+            shown.map(|(name, value)| format!("{name}: {value}")).collect()
+        }
         _ => vec![brief(state)],
     };
     let mut lines: Vec<String> = Vec::new();
     for part in parts {
         match lines.last_mut() {
             Some(line) if line.len() + 2 + part.len() <= LINE_CHARACTERS => *line += &format!(", {part}"),
-            _ => lines.push(clipped(part, LINE_CHARACTERS)),
+            _ => lines.extend(wrapped(&part, LINE_CHARACTERS, MOST_LINES)),
         }
     }
     if lines.len() > MOST_LINES {

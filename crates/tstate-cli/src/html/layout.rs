@@ -1,83 +1,132 @@
-//! Places boxes in rows so that none overlap and linked ones are near each other, after Sugiyama, Tagawa and Toda.
+//! Where the boxes and arrows of a graph go. The `dagre` crate decides; this keeps its work within bounds.
+//!
+//! Arrows flow *along* one axis, through ranks of boxes that alternate with ranks of labels. The other axis is *across*.
 
-const SWEEPS: usize = 12;
-const SETTLING_SWEEPS: usize = 24;
+use dagre::graph::{Graph, GraphOptions};
+use dagre::layout::types::LabelPos;
+use dagre::{EdgeLabel, LayoutOptions, NodeLabel, Ranker};
 
-/// Something that takes room in a row: a state, a label, or an arrow that passes through.
-pub struct Slot {
-    pub row: usize,
-    /// The room that it needs on each side of `x`.
-    pub left: f64,
-    pub right: f64,
-    pub x: f64,
-    linked: Vec<usize>,
+/// How many ranks of boxes all routed links may advance. The time grows with the square of this.
+const MOST_SPAN: usize = 1200;
+const MARGIN: f64 = 16.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Point {
+    pub along: f64,
+    pub across: f64,
 }
 
-#[derive(Default)]
+/// An arrow, whichever way it points. `early` is before `late` among the boxes.
+pub struct Link {
+    pub early: usize,
+    pub late: usize,
+    /// The room across for its label.
+    pub breadth: f64,
+}
+
+pub struct Plan {
+    /// The room across for each box.
+    pub boxes: Vec<f64>,
+    pub links: Vec<Link>,
+    /// The room along for every box, for every label, and between the two.
+    pub box_length: f64,
+    pub label_length: f64,
+    pub gap: f64,
+}
+
 pub struct Layout {
-    pub slots: Vec<Slot>,
-    rows: Vec<Vec<usize>>,
+    pub centres: Vec<Point>,
+    /// For each link, its place in each rank between its ends. It has none if it was too long to route.
+    pub routes: Vec<Vec<Point>>,
+    pub labels: Vec<Option<Point>>,
+    pub size: Point,
 }
 
-impl Layout {
-    pub fn add(&mut self, row: usize, left: f64, right: f64) -> usize {
-        self.rows.resize(self.rows.len().max(row + 1), Vec::new());
-        self.rows[row].push(self.slots.len());
-        self.slots.push(Slot { row, left, right, x: 0.0, linked: Vec::new() });
-        self.slots.len() - 1
-    }
-
-    pub fn link(&mut self, one: usize, other: usize) {
-        self.slots[one].linked.push(other);
-        self.slots[other].linked.push(one);
-    }
-
-    /// Sets each slot's `x`, from zero, and gives the whole width.
-    pub fn arrange(&mut self) -> f64 {
-        let count = self.rows.len();
-        for sweep in 0..=SWEEPS {
-            for step in 0..count {
-                if sweep % 2 == 0 {
-                    self.place(step, true, |row| row < step);
-                } else {
-                    self.place(count - 1 - step, true, |row| row > count - 1 - step);
-                }
-            }
+impl Plan {
+    /// The earliest rank that each box can have.
+    fn ranks(&self) -> Vec<usize> {
+        let mut ranks = vec![0; self.boxes.len()];
+        for late in 0..ranks.len() {
+            let after = self.links.iter().filter(|link| link.late == late).map(|link| ranks[link.early] + 1);
+            ranks[late] = after.max().unwrap_or(0);
         }
-        (0..SETTLING_SWEEPS * count).for_each(|step| self.place(step % count, false, |_| true));
-        let least = self.slots.iter().map(|slot| slot.x - slot.left).fold(f64::INFINITY, f64::min);
-        self.slots.iter_mut().for_each(|slot| slot.x = (slot.x - least).round());
-        self.slots.iter().map(|slot| slot.x + slot.right).fold(0.0, f64::max)
+        ranks
     }
 
-    /// Moves the slots of `row` towards their links in the rows that `pulls` accepts.
-    fn place(&mut self, row: usize, reorder: bool, pulls: impl Fn(usize) -> bool) {
-        let wish = |&index: &usize| {
-            let linked = self.slots[index].linked.iter().map(|&other| &self.slots[other]).filter(|it| pulls(it.row));
-            let (sum, count) = linked.fold((0.0, 0.0), |(sum, count), other| (sum + other.x, count + 1.0));
-            (index, if count > 0.0 { sum / count } else { self.slots[index].x })
+    /// Roughly the room across that the fullest rank needs.
+    pub fn breadth(&self) -> f64 {
+        let ranks = self.ranks();
+        let mut sums = vec![0.0; 2 * ranks.len()];
+        ranks.iter().zip(&self.boxes).for_each(|(rank, breadth)| sums[2 * rank] += breadth);
+        self.links.iter().for_each(|link| sums[2 * ranks[link.early] + 1] += link.breadth);
+        sums.into_iter().fold(0.0, f64::max)
+    }
+
+    /// The shortest links, as many as there is time for.
+    fn routed_links(&self) -> Vec<usize> {
+        let ranks = self.ranks();
+        let span = |index: usize| ranks[self.links[index].late] - ranks[self.links[index].early];
+        let mut routed: Vec<_> = (0..self.links.len()).collect();
+        routed.sort_by_key(|&index| span(index));
+        let mut total = 0;
+        routed.retain(|&index| {
+            total += span(index);
+            total <= MOST_SPAN
+        });
+        routed
+    }
+
+    pub fn lay_out(&self) -> Layout {
+        let mut graph = Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: false });
+        for (index, &width) in self.boxes.iter().enumerate() {
+            graph.set_node(index.to_string(), Some(NodeLabel { width, height: self.box_length, ..Default::default() }));
+        }
+        for index in self.routed_links() {
+            let Link { early, late, breadth } = self.links[index];
+            let label = EdgeLabel {
+                width: breadth,
+                height: self.label_length,
+                labelpos: LabelPos::Center,
+                ..Default::default()
+            };
+            graph.set_edge(early.to_string(), late.to_string(), Some(label), Some(&index.to_string()));
+        }
+        let options = LayoutOptions {
+            nodesep: 16.0,
+            edgesep: 8.0,
+            ranksep: 2.0 * self.gap,
+            marginx: MARGIN,
+            marginy: MARGIN,
+            // The default ranker can take seconds, and gains little on boxes that are already in order.
+            ranker: Ranker::TightTree,
+            ..Default::default()
         };
-        let mut wishes: Vec<_> = self.rows[row].iter().map(wish).collect();
-        if reorder {
-            wishes.sort_by(|one, other| one.1.total_cmp(&other.1));
-            self.rows[row] = wishes.iter().map(|wish| wish.0).collect();
+        dagre::layout(&mut graph, Some(options));
+
+        let point = |x: f64, y: f64| Point { along: y, across: x };
+        let centre = |index: usize| graph.node(&index.to_string()).and_then(|node| Some(point(node.x?, node.y?)));
+        let centres: Vec<_> = (0..self.boxes.len()).map(|index| centre(index).expect("each box is placed")).collect();
+        let mut layout = Layout { centres, routes: Vec::new(), labels: Vec::new(), size: Point::default() };
+        let mut include = |middle: Point, length: f64, breadth: f64| {
+            layout.size.along = layout.size.along.max(middle.along + length / 2.0 + MARGIN);
+            layout.size.across = layout.size.across.max(middle.across + breadth / 2.0 + MARGIN);
+        };
+        layout
+            .centres
+            .iter()
+            .zip(&self.boxes)
+            .for_each(|(&centre, &breadth)| include(centre, self.box_length, breadth));
+        for (index, link) in self.links.iter().enumerate() {
+            let edge = graph.edge(&link.early.to_string(), &link.late.to_string(), Some(&index.to_string()));
+            // The first and last points are on the boxes.
+            let inner = edge.map_or(&[][..], |edge| &edge.points[1..edge.points.len() - 1]);
+            let route: Vec<_> = inner.iter().map(|inner| point(inner.x, inner.y)).collect();
+            let label = edge.and_then(|edge| Some(point(edge.x?, edge.y?)));
+            route.iter().for_each(|&passed| include(passed, 0.0, 0.0));
+            label.into_iter().for_each(|label| include(label, 0.0, link.breadth));
+            layout.routes.push(route);
+            layout.labels.push(label);
         }
-        // Slots that would overlap join a block, which lies at the mean of their wishes: the least-squares placement.
-        let mut blocks = Vec::<(f64, usize)>::new();
-        let mut packed = 0.0;
-        for &(index, wish) in &wishes {
-            let slot = &mut self.slots[index];
-            slot.x = packed + slot.left;
-            packed = slot.x + slot.right;
-            let mut shift = wish - slot.x;
-            let mut size = 1;
-            while let Some((sum, count)) = blocks.pop_if(|block| block.0 / block.1 as f64 > shift / size as f64) {
-                shift += sum;
-                size += count;
-            }
-            blocks.push((shift, size));
-        }
-        let shifts = blocks.iter().flat_map(|&(sum, size)| std::iter::repeat_n(sum / size as f64, size));
-        wishes.iter().zip(shifts).for_each(|(&(index, _), shift)| self.slots[index].x += shift);
+        layout
     }
 }

@@ -1,4 +1,4 @@
-//! `--html`: the report as one page, with no script and nothing to load.
+//! `--html`: the report as one page, with nothing to load.
 
 mod answer;
 mod drawing;
@@ -6,19 +6,22 @@ mod graph;
 mod layout;
 mod markup;
 mod sequence;
+mod state;
 mod statistics;
 mod summary;
 mod sweep;
 mod trace;
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use tstate::{Cancel, Error, ErrorKind, Trace};
 
-pub use answer::GraphAnswer;
+pub use answer::{Entry, GraphAnswer};
 use markup::{Markup, put};
 pub use sweep::SweepPage;
 
+use crate::failure::Status;
 use crate::report::RunReport;
 
 /// Writes the page of a run.
@@ -47,6 +50,38 @@ pub fn write_replay<S>(path: &Path, model: &str, replayed: Result<&Trace<S>, Str
     page.save(path)
 }
 
+/// The page of a command whose answer is no report: a few sentences, and perhaps a trace.
+pub struct AnswerPage(Markup);
+
+impl AnswerPage {
+    pub fn new(command: &str, model: &str, status: Status, headline: impl Display) -> Self {
+        let mut page = Markup::begin(command, model);
+        let tone = match status {
+            Status::Success => "good",
+            Status::Open => "open",
+            _ => "bad",
+        };
+        page.headline(tone, headline);
+        Self(page)
+    }
+
+    /// Adds a section of text that keeps its lines.
+    pub fn text(mut self, title: &str, text: impl Display) -> Self {
+        self.0.section(&title.to_lowercase(), title, |page| put!(page, "<pre>{}</pre>\n", text));
+        self
+    }
+
+    /// A page has at most one.
+    pub fn trace<S>(mut self, title: &str, trace: &Trace<S>) -> Self {
+        self.0.section("trace", title, |page| trace::write_alone(page, trace));
+        self
+    }
+
+    pub fn save(self, path: &Path) -> Result<(), Error> {
+        self.0.save(path)
+    }
+}
+
 /// Replaces the page with the error that ended a run, so that an earlier run's verdicts are not taken for this one's.
 #[derive(Clone)]
 pub struct FailurePage {
@@ -67,7 +102,7 @@ impl FailurePage {
         if let Some(trace) = error.trace() {
             page.section("trace", "The way to the failure", |page| trace::write_alone(page, trace));
         } else if let Some(state) = error.state() {
-            page.section("state", "In this state", |page| trace::write_state(page, state));
+            page.section("state", "In this state", |page| state::write_alone(page, state));
         }
         // The run's own error is the one to report.
         _ = page.save(&self.path);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use tstate::{Step, Trace, Value};
 
-use super::markup::{Markup, clipped, put, when};
+use super::markup::{Markup, clipped, put, when, wrapped};
 use crate::units::counted;
 
 /// More would be too wide to follow.
@@ -13,11 +13,16 @@ const MAX_PROCESSES: usize = 32;
 
 /// In pixels.
 const MARGIN: usize = 40;
-const COLUMN: usize = 180;
+const COLUMN: usize = 150;
 const ROW: usize = 30;
+const LINE: usize = 13;
 const CHARACTER: usize = 7;
 
-const TITLE_CHARACTERS: usize = 300;
+const MOST_LINES: usize = 6;
+/// The actors are named again after so many steps, since the top is then out of view.
+const STEPS_PER_HEADING: usize = 16;
+
+const TITLE_CHARACTERS: usize = 1000;
 
 /// The sender and the message, if the step's contents have the fields `from` and `message`.
 fn message<S>(step: &Step<S>) -> Option<(usize, &Value)> {
@@ -44,20 +49,16 @@ pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
         return page.aside(format_args!("The sequence diagram is left out: it would have {processes}."));
     }
     let column = |process: usize| MARGIN + COLUMN / 2 + COLUMN * processes.partition_point(|&other| other < process);
-    let height = ROW * (steps.len() + 2);
-    let width = MARGIN + COLUMN * processes.len();
-    put!(
-        page,
-        "<div class='sequence'><svg role='img' aria-label='Sequence diagram' width='{}' height='{}'>",
-        width,
-        height
-    );
-    for &process in &processes {
-        put!(page, "<g class='life'><text x='{}' y='14'>actor {}</text>", column(process), process);
-        put!(page, "<path d='M{} 22V{}'/></g>", column(process), height);
-    }
+    // The height is known only after the rows.
+    let mut rows = Markup::default();
+    let mut y = 0;
     for (row, &(index, step, action, process)) in steps.iter().enumerate() {
-        let y = ROW * (row + 2) - ROW / 3;
+        if row % STEPS_PER_HEADING == 0 {
+            y += if row == 0 { LINE } else { ROW };
+            for &process in &processes {
+                put!(rows, "<text class='actor' x='{}' y='{}'>actor {}</text>", column(process), y, process);
+            }
+        }
         let end = column(process);
         let start = message(step).map_or(end, |(from, _)| column(from));
         let is_lost = action.name() == "lose";
@@ -66,10 +67,12 @@ pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
             (None, Some(contents)) => format!("{} {contents}", action.name()),
             (None, None) => action.name().into(),
         };
+        let lines = wrapped(&text, start.abs_diff(end).max(COLUMN) / CHARACTER - 1, MOST_LINES);
+        y += ROW + LINE * (lines.len() - 1);
         let in_loop = trace.loop_start().is_some_and(|start| index > start);
-        put!(page, "<g class='event{}{}'>", when(is_lost, " lost"), when(in_loop, " loop"));
+        put!(rows, "<g class='event{}{}'>", when(is_lost, " lost"), when(in_loop, " loop"));
         put!(
-            page,
+            rows,
             "<title>{}</title><text class='number' y='{}'>{}</text>",
             clipped(&text, TITLE_CHARACTERS),
             y,
@@ -77,18 +80,26 @@ pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
         );
         let tip = if start < end { -8 } else { 8 };
         match (message(step), start == end) {
-            (None, _) => put!(page, "<path d='M{} {}m-6 0h12", end, y),
-            (_, true) => put!(page, "<path d='M{} {}h24v8h-24", end, y),
-            (_, false) => put!(page, "<path d='M{} {}H{}", start, y, end),
+            (None, _) => put!(rows, "<path d='M{} {}m-6 0h12", end, y),
+            (_, true) => put!(rows, "<path d='M{} {}h24v8h-24", end, y),
+            (_, false) => put!(rows, "<path d='M{} {}H{}", start, y, end),
         }
         match (message(step), is_lost) {
-            (None, _) => put!(page, "'/>"),
-            (_, true) => put!(page, "m-5 -5l10 10m0 -10l-10 10'/>"),
-            (_, false) => put!(page, "m{0} -4l{1} 4l{0} 4'/>", tip, -tip),
+            (None, _) => put!(rows, "'/>"),
+            (_, true) => put!(rows, "m-5 -5l10 10m0 -10l-10 10'/>"),
+            (_, false) => put!(rows, "m{0} -4l{1} 4l{0} 4'/>", tip, -tip),
         }
-        let text = clipped(text, start.abs_diff(end).max(COLUMN) / CHARACTER - 1);
-        put!(page, "<text x='{}' y='{}'>{}</text></g>\n", start.midpoint(end), y - 6, text);
+        for (above, line) in (0..lines.len()).rev().zip(&lines) {
+            put!(rows, "<text x='{}' y='{}'>{}</text>", start.midpoint(end), y - 6 - LINE * above, line);
+        }
+        put!(rows, "</g>\n");
     }
+    let width = MARGIN + COLUMN * processes.len();
+    let height = y + ROW / 2;
+    put!(page, "<div class='sequence wide'><svg role='img' aria-label='Sequence diagram' ");
+    put!(page, "width='{}' height='{}'>", width, height);
+    processes.iter().for_each(|&process| put!(page, "<path class='life' d='M{} 22V{}'/>", column(process), height));
+    page.0 += &rows.0;
     put!(page, "</svg></div>\n");
     page.aside("Each message is drawn at the step where it arrives, or with a cross where it is lost.");
 }
@@ -139,7 +150,7 @@ mod tests {
         let report = Explorer::new(&actors).invariant_text("lost", "!(actors[0] && dead)").run().unwrap();
         let mut page = Markup::default();
         write(&mut page, report.assert_violated("lost"), &[0, 1, 2, 3]);
-        for part in [">timeout", "d='M310 80H130m8 -4l-8 4l8 4'", "event lost", "d='M130 110H310m-5", "&lt;b&gt;"] {
+        for part in [">timeout", "d='M265 73H115m8 -4l-8 4l8 4'", "event lost", "d='M115 103H265m-5", "&lt;b&gt;"] {
             assert!(page.0.contains(part), "{part} is not in {}", page.0);
         }
         assert!(!page.0.contains("<b>"));

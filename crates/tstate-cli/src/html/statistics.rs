@@ -7,18 +7,18 @@ use tstate::{AnyState, FieldValues, Report};
 
 use super::markup::{Markup, clipped, put, when};
 use crate::report::RunReport;
-use crate::report::tables::MOST_POSSIBLE;
+use crate::report::tables::{self, MOST_POSSIBLE};
 use crate::units::{counted, grouped};
 
-const MOST_BARS: u64 = 200;
 const MOST_ROWS: usize = 500;
+const FIRST_NAMES: usize = 12;
 const NAME_CHARACTERS: usize = 200;
 
 pub fn write(page: &mut Markup, run: &RunReport) {
+    put!(page, "<div class='pair'>");
     if run.report.depth() > 0 {
         page.section("levels", "States per level", |page| write_levels(page, run.report));
     }
-    put!(page, "<div class='pair'>");
     page.section("coverage", "Coverage", |page| match run.report.has_coverage() {
         true => write_coverage(page, run),
         _ if run.report.is_reduced() => page.aside("Left out: a reduction skips steps that the model can take."),
@@ -31,33 +31,19 @@ pub fn write(page: &mut Markup, run: &RunReport) {
 }
 
 fn write_levels(page: &mut Markup, report: &Report<AnyState>) {
-    let span = (report.depth() + 1).div_ceil(MOST_BARS);
-    let mut bars = vec![(0, 0); (report.depth() / span) as usize + 1];
-    for (depth, states) in (0..).zip(report.levels()) {
-        let (widest, sum) = &mut bars[(depth / span) as usize];
-        *widest = states.max(*widest);
-        *sum += states;
-    }
-    let top = bars.iter().map(|bar| bar.0).max().unwrap_or(1);
-    put!(page, "<div class='plot' style='--bars:{}'>", bars.len());
-    put!(page, "<div class='y'><span>{}</span><span>0</span></div>", grouped(top));
-    put!(page, "<svg viewBox='0 0 {} 1000' preserveAspectRatio='none' role='img' ", bars.len() * 10);
-    put!(page, "aria-label='States per level'>");
-    for (index, &(widest, sum)) in (0..).zip(&bars) {
-        let first = index * span;
-        let last = (index * span + span - 1).min(report.depth());
-        let depths = if first == last { grouped(first) } else { format!("{} to {}", grouped(first), grouped(last)) };
-        let height = ((1000.0 * widest as f64 / top as f64) as u32).max(6);
-        put!(page, "<rect x='{}.5' y='{}' width='9' height='{}'>", index * 10, 1000 - height, height);
-        put!(page, "<title>depth {}: {}</title></rect>", depths, counted(sum, "state"));
-    }
-    put!(page, "</svg><div class='x'><span>0</span><span>depth</span>");
-    put!(page, "<span>{}</span></div></div>\n", grouped(report.depth()));
+    let top = report.levels().max().unwrap_or(0);
     let peak = grouped(report.levels().position(|states| states == top).unwrap_or(0) as u64);
-    let binned = (span > 1).then(|| format!(" Each bar stands for {}, and shows the widest.", counted(span, "level")));
     let cut = when(report.stopped_by().is_some(), " The search ended early, so the space may go on.");
-    let top = counted(top, "state");
-    page.aside(format_args!("The widest level has {top}, at depth {peak}.{}{cut}", binned.unwrap_or_default()));
+    page.aside(format_args!("The widest level has {}, at depth {peak}.{cut}", counted(top, "state")));
+    let levels = tables::levels(report);
+    let greatest = levels.iter().map(|level| level.states).max().unwrap_or(0);
+    // The shape is the point, so no row is folded away.
+    put!(page, "<table class='bars'><thead><tr><th>depth<th>states<th>growth<th><tbody>");
+    for level in levels {
+        put!(page, "<tr>");
+        write_bar(page, &Bar::new(level.depths, level.states, level.growth), greatest);
+    }
+    put!(page, "</table>\n");
 }
 
 fn write_coverage(page: &mut Markup, run: &RunReport) {
@@ -69,13 +55,22 @@ fn write_coverage(page: &mut Markup, run: &RunReport) {
         let how = if saw_all { "never taken" } else { "not taken in this run" };
         let actions = counted(never.len() as u64, "action");
         put!(page, "<div id='never' class='open'><b>{} {}</b><p class='chips'>", actions, how);
-        for action in never.iter().take(MOST_ROWS) {
+        for (index, action) in never.iter().take(MOST_ROWS).enumerate() {
+            if index == FIRST_NAMES {
+                let rest = grouped((never.len().min(MOST_ROWS) - index) as u64);
+                put!(page, "</p><details><summary>{} more</summary><p class='chips'>", rest);
+            }
             put!(page, "<code>{}</code> ", clipped(action, NAME_CHARACTERS));
         }
-        put!(page, "</p></div>\n");
+        put!(page, "</p>");
+        if never.len() > FIRST_NAMES {
+            put!(page, "</details>");
+        }
+        put!(page, "</div>\n");
     }
-    let rows: Vec<_> = taken.iter().map(|&(action, count)| (action, count, grouped(count))).collect();
-    write_bars(page, ["action", "times taken"], &rows);
+    let rows: Vec<_> =
+        taken.iter().map(|&(action, count)| Bar::new(action, count, run.share_of_edges(count))).collect();
+    write_bars(page, &["action", "taken", "of edges", ""], &rows);
     let unlisted = never.len().saturating_sub(MOST_ROWS) + taken.len().saturating_sub(MOST_ROWS);
     page.left_out(unlisted, "action", "--coverage --json gives them all.");
 }
@@ -86,25 +81,38 @@ fn write_fields(page: &mut Markup, fields: &[FieldValues], run: &RunReport) {
     } else {
         page.aside("In the states that the run expanded, and out of how many the type allows.");
     }
-    let figure = |field: &FieldValues| {
-        let possible = field.possible.filter(|&count| count <= MOST_POSSIBLE);
-        let possible = possible.map(|count| format!(" of {}", grouped(count))).unwrap_or_default();
-        format!("{}{}{possible}", when(!field.exact, "about "), grouped(field.distinct))
+    let bar = |field: &FieldValues| {
+        let possible = field.possible.filter(|&count| count <= MOST_POSSIBLE).map(grouped);
+        Bar { is_exact: field.exact, ..Bar::new(&field.name, field.distinct, possible.unwrap_or_default()) }
     };
-    let mut rows: Vec<_> = fields.iter().map(|field| (&*field.name, field.distinct, figure(field))).collect();
-    rows.sort_by_key(|row| Reverse(row.1));
-    write_bars(page, ["field", "values seen"], &rows);
+    let mut rows: Vec<_> = fields.iter().map(bar).collect();
+    rows.sort_by_key(|row| Reverse(row.count));
+    write_bars(page, &["field", "values seen", "possible", ""], &rows);
     page.left_out(rows.len().saturating_sub(MOST_ROWS), "field", "--stats --json gives them all.");
 }
 
-/// A table of names, sizes and the sizes in words, with the greatest first.
-fn write_bars(page: &mut Markup, titles: [&str; 2], rows: &[(impl Display, u64, String)]) {
-    let Some(&(_, greatest, _)) = rows.first() else { return };
-    put!(page, "<div class='scroll'><table class='bars'><thead><tr><th>{}<th>{}<th><tbody>", titles[0], titles[1]);
-    for (name, size, figure) in rows.iter().take(MOST_ROWS) {
-        let name = clipped(name, NAME_CHARACTERS);
-        let percent = (100.0 * *size as f64 / greatest.max(1) as f64).ceil();
-        put!(page, "<tr><td><code>{}</code><td>{}<td><i style='width:{}%'></i>", name, figure, percent);
+/// A row of a table: a count, a second figure to judge it by, and a bar.
+struct Bar {
+    name: String,
+    count: u64,
+    is_exact: bool,
+    beside: String,
+}
+
+impl Bar {
+    fn new(name: impl Display, count: u64, beside: String) -> Self {
+        Self { name: clipped(name, NAME_CHARACTERS), count, is_exact: true, beside }
     }
-    put!(page, "</table></div>\n");
+}
+
+/// The greatest of `rows` is the first.
+fn write_bars(page: &mut Markup, titles: &[&str], rows: &[Bar]) {
+    let Some(first) = rows.first() else { return };
+    page.folded_table(titles, &rows[..rows.len().min(MOST_ROWS)], |page, bar| write_bar(page, bar, first.count));
+}
+
+fn write_bar(page: &mut Markup, bar: &Bar, greatest: u64) {
+    let percent = (100.0 * bar.count as f64 / greatest.max(1) as f64).ceil();
+    put!(page, "<td><code>{}</code><td>{}{}", bar.name, when(!bar.is_exact, "about "), grouped(bar.count));
+    put!(page, "<td>{}<td><i style='width:{}%'></i>", bar.beside, percent);
 }

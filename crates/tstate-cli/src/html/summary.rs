@@ -1,13 +1,13 @@
 //! The top of the page: the answer, how far it can be trusted, and each verdict with its evidence.
 
-use tstate::Verdict;
+use tstate::{PropertyKind, Verdict};
 
 use super::answer::GraphAnswer;
 use super::markup::{Markup, clipped, put, when};
-use super::trace;
+use super::{state, trace};
 use crate::failure::{Status, is_open};
-use crate::report::text::{cost, measure, tally};
-use crate::report::{Property, RunReport, advice};
+use crate::report::text::{cost, kind_suffix, measure, tally};
+use crate::report::{Property, RunReport, advice, unbounded};
 use crate::units::grouped;
 
 const MOST_PROPERTIES: usize = 2000;
@@ -29,21 +29,30 @@ pub fn write(page: &mut Markup, run: &RunReport, answer: Option<&GraphAnswer>) {
     let headline = match (answer, properties) {
         (Some(answer), _) => answer.headline.clone(),
         (None, []) => report.size_line(),
-        (None, [only]) => format!("{}: {}", verdict(only), clipped(claim(only), 120)),
+        (None, [only]) => format!("{}: {}{}", verdict(only), clipped(claim(only), 120), kind_suffix(only)),
         (None, _) => format!("{} properties: {}", grouped(properties.len() as u64), tally(properties)),
     };
     page.headline(tone, format_args!("{headline}{}", when(is_cut && tone != "bad", " (incomplete)")));
 
     put!(page, "<ul id='caveats'>");
+    answer.iter().flat_map(|answer| &answer.details).for_each(|detail| put!(page, "<li>{}</li>", detail));
     for (index, caveat) in report.caveats().iter().enumerate() {
         put!(page, "<li class='{}'>{}</li>", when(index > 0 || is_open(report), "doubt"), caveat);
     }
-    report.warnings().iter().for_each(|warning| put!(page, "<li class='doubt'>Note: {}</li>", warning));
+    run.loaded.update_remark().iter().for_each(|remark| put!(page, "<li>{}</li>", remark));
+    let warnings = run.loaded.warnings.iter().chain(report.warnings());
+    warnings.for_each(|warning| put!(page, "<li class='doubt'>Note: {}</li>", warning));
     advice::what_to_try(run).iter().for_each(|advice| put!(page, "<li>Try {}</li>", advice));
     put!(page, "</ul>\n");
     write_figures(page, run);
     if !properties.is_empty() {
         page.section("verdicts", "Verdicts", |page| write_properties(page, properties));
+    }
+    if let Some(pump) = run.pump {
+        page.section("unbounded", "The net is unbounded", |page| {
+            put!(page, "<p>That is because {}.</p>", unbounded::summary(pump));
+            trace::write_alone(page, pump.trace());
+        });
     }
 }
 
@@ -78,6 +87,17 @@ fn write_properties(page: &mut Markup, properties: &[Property]) {
     let step_bytes = trace::step_bytes(with_evidence.iter().filter_map(|&index| properties[index].trace()));
     by_urgency.sort_unstable();
 
+    let has = |kind| properties.iter().any(|property| property.kind() == kind);
+    let meanings = [
+        (PropertyKind::Invariant, "An invariant holds if it is true in every reachable state."),
+        (PropertyKind::StepInvariant, "A step invariant holds if it is true of every step."),
+        (PropertyKind::Reachable, "A goal holds if it is true in some reachable state."),
+    ];
+    let meanings: Vec<_> = meanings.into_iter().filter(|(kind, _)| has(*kind)).map(|(_, meaning)| meaning).collect();
+    if !meanings.is_empty() {
+        page.aside(meanings.join(" "));
+    }
+
     for index in by_urgency {
         let property = &properties[index];
         let is_shown = with_evidence.contains(&index);
@@ -87,8 +107,13 @@ fn write_properties(page: &mut Markup, properties: &[Property]) {
             put!(page, "<div class='finding'><p>");
         }
         let claim = clipped(claim(property), NAME_CHARACTERS);
-        put!(page, "<b class='verdict {}'>{}</b> <code>{}</code>", tone(property), verdict(property), claim);
+        put!(page, "<b class='verdict {}'>{}</b> ", tone(property), verdict(property));
+        kind(property).iter().for_each(|kind| put!(page, "<span class='kind'>{}</span> ", kind));
+        put!(page, "<code>{}</code>", claim);
         property.note().iter().for_each(|note| put!(page, " <small>{}</small>", clipped(note, NAME_CHARACTERS)));
+        if property.kind() == PropertyKind::Reachable && tone(property) == "bad" && property.note().is_none() {
+            put!(page, " <small>no such state was reached</small>");
+        }
         if let Some(trace) = property.trace() {
             let kind = if trace.loop_start().is_some() { "lasso" } else { "trace" };
             put!(page, " <small>by a {} of {}</small>", kind, trace::length(trace));
@@ -100,11 +125,13 @@ fn write_properties(page: &mut Markup, properties: &[Property]) {
         put!(page, "</summary>\n");
         match property.trace() {
             Some(trace) => trace::write(page, index, trace, step_bytes),
-            None => property.state().iter().for_each(|state| trace::write_state(page, state)),
+            None => property.state().iter().for_each(|state| state::write_alone(page, state)),
         }
         if let Some((step, action)) = property.failing_step().and_then(|step| Some((step, step.action()?))) {
-            let label = clipped(trace::labelled(action, step.contents()), NAME_CHARACTERS);
-            put!(page, "<p>It fails in the next step, <code>{}</code>.</p>", label);
+            let label = trace::labelled(action, step.contents());
+            put!(page, "<p>It fails in the next step: <code><b>{}</b> ", label);
+            state::write_changes(page, &state::fields(property.state(), step.fields()), NAME_CHARACTERS);
+            put!(page, "</code></p>");
         }
         put!(page, "</details>\n");
     }
@@ -120,11 +147,21 @@ fn verdict(property: &Property) -> String {
     }
 }
 
+/// None if the verdict or the name says it already.
+fn kind(property: &Property) -> Option<String> {
+    match property.kind() {
+        PropertyKind::Maximum if property.verdict() == Verdict::Holds => None,
+        PropertyKind::Ltl | PropertyKind::Ctl => Some(property.kind().to_string().to_uppercase()),
+        kind if kind.to_string() == property.name() => None,
+        kind => Some(kind.to_string().replace('-', " ")),
+    }
+}
+
 fn claim(property: &Property) -> String {
     if property.value().is_some() { measure(property) } else { property.name().into() }
 }
 
-fn tone(property: &Property) -> &'static str {
+pub(super) fn tone(property: &Property) -> &'static str {
     match property.verdict() {
         Verdict::Holds => "good",
         Verdict::Violated | Verdict::ProbablyViolated => "bad",

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use tstate::Error;
+use tstate::{AnyState, Error, Report};
 
 use super::markup::{Markup, clipped, put};
-use crate::failure::Status;
+use super::summary;
+use crate::failure::{Status, is_open};
 use crate::units::counted;
 
 const MOST_ROWS: usize = 2000;
@@ -13,15 +14,24 @@ const CELL_CHARACTERS: usize = 500;
 
 #[derive(Default)]
 pub struct SweepPage {
-    rows: Vec<Vec<String>>,
+    /// Each has the tone of its verdicts.
+    rows: Vec<(&'static str, Vec<String>)>,
     runs: usize,
 }
 
 impl SweepPage {
-    pub fn add(&mut self, cells: &[String]) {
+    /// The last cell has the verdicts, and what cut the run short.
+    pub fn add(&mut self, cells: &[String], report: &Report<AnyState>) {
         self.runs += 1;
         if self.rows.len() < MOST_ROWS {
-            self.rows.push(cells.iter().map(|cell| clipped(cell, CELL_CHARACTERS)).collect());
+            let has = |tone| report.properties().iter().any(|property| summary::tone(property) == tone);
+            let is_qualified = is_open(report) || has("open") || report.dropped_by_constraint() > 0;
+            let tone = match has("bad") {
+                true => "bad",
+                false if is_qualified => "open",
+                false => "good",
+            };
+            self.rows.push((tone, cells.iter().map(|cell| clipped(cell, CELL_CHARACTERS)).collect()));
         }
     }
 
@@ -45,11 +55,23 @@ impl SweepPage {
         put!(page, "</ul>\n");
         page.section("sizes", "Sizes", |page| {
             put!(page, "<div class='wide'><table class='sizes'><thead><tr>");
-            titles.iter().for_each(|title| put!(page, "<th>{}", title));
+            // The verdicts come second, so that a narrow screen shows them.
+            let last = titles.len() - 1;
+            let has_verdicts = self.rows.iter().any(|(_, cells)| !cells[last].is_empty());
+            put!(page, "<th>{}", titles[0]);
+            if has_verdicts {
+                put!(page, "<th class='verdicts'>{}", titles[last]);
+            }
+            titles[1..last].iter().for_each(|title| put!(page, "<th>{}", title));
             put!(page, "<tbody>");
-            for row in &self.rows {
-                put!(page, "\n<tr>");
-                row.iter().for_each(|cell| put!(page, "<td>{}", cell));
+            for (tone, cells) in &self.rows {
+                put!(page, "\n<tr><td>{}", cells[0]);
+                match &*cells[last] {
+                    _ if !has_verdicts => {}
+                    "" => put!(page, "<td>"),
+                    verdicts => put!(page, "<td class='verdicts'><b class='verdict {}'>{}</b>", tone, verdicts),
+                }
+                cells[1..last].iter().for_each(|cell| put!(page, "<td>{}", cell));
             }
             put!(page, "</table></div>\n");
             page.left_out(self.runs - self.rows.len(), "row", "The printed table has them all.");

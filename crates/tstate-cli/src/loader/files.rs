@@ -78,8 +78,8 @@ pub fn load(format: Format, texts: &[String], matches: &ArgMatches, budget: &Bud
 }
 
 fn load_network(name: &str, matches: &ArgMatches, budget: &Budget, work: Work) -> Result<(), Error> {
-    let network =
-        WideNetwork::from_path_within(name, budget)?.update(matches.get_one("update").copied().unwrap_or_default());
+    let update = matches.get_one("update").copied().unwrap_or_default();
+    let network = WideNetwork::from_path_within(name, budget)?.update(update);
     let blame = |option| move |error: Error| Error::new(error.kind(), format!("{option}: {}", error.message()));
     let network = match (matches.get_many::<String>("start"), matches.get_one::<String>("initial")) {
         (Some(lists), _) => {
@@ -98,5 +98,10 @@ fn load_network(name: &str, matches: &ArgMatches, budget: &Budget, work: Work) -
     let narrow = network.narrow();
     let model = narrow.as_ref().map_or_else(|| AnyModel::new(&network), AnyModel::new);
     let valuations = Some(network.initial_count());
-    work(&LoadedModel { warnings: network.warnings(), valuations, ..LoadedModel::new(name, &model) })
+    work(&LoadedModel {
+        warnings: network.warnings(),
+        valuations,
+        update: Some(update),
+        ..LoadedModel::new(name, &model)
+    })
 }

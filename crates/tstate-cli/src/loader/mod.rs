@@ -7,7 +7,7 @@ pub mod own;
 
 use clap::{ArgMatches, Command};
 use tstate::{AnyModel, Budget, Error};
-use tstate_formats::Net;
+use tstate_formats::{Net, Update};
 
 /// The model that a command works on.
 pub struct LoadedModel<'a> {
@@ -20,11 +20,21 @@ pub struct LoadedModel<'a> {
     pub warnings: &'a [String],
     /// For a Boolean network, how many of its valuations are initial.
     pub valuations: Option<u64>,
+    /// For a Boolean network, how it steps.
+    pub update: Option<Update>,
 }
 
 impl<'a> LoadedModel<'a> {
     pub fn new(name: &'a str, model: &'a AnyModel<'a>) -> Self {
-        Self { name, model, net: None, warnings: &[], valuations: None }
+        Self { name, model, net: None, warnings: &[], valuations: None, update: None }
+    }
+
+    /// The file of a Boolean network does not say how it steps, and every answer depends on that.
+    pub fn update_remark(&self) -> Option<&'static str> {
+        self.update.map(|update| match update {
+            Update::Sync => "The update is synchronous: every variable is updated in each step.",
+            _ => "The update is asynchronous: one variable changes in each step.",
+        })
     }
 }
 

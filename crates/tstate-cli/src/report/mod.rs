@@ -50,6 +50,11 @@ impl RunReport<'_> {
         (taken, never.collect())
     }
 
+    /// As a percentage.
+    pub fn share_of_edges(&self, count: u64) -> String {
+        format!("{:.1}%", 100.0 * count as f64 / self.report.edges() as f64)
+    }
+
     /// What to say when no action is known to have been missed.
     pub fn coverage_remark(&self) -> &'static str {
         if self.report.coverage().next().is_none() {

@@ -25,11 +25,18 @@ pub fn write(run: &RunReport, out: &Output) {
     }
 }
 
-fn write_levels(report: &Report<AnyState>, out: &Output) {
+/// One level, or in a deep search the sum of several.
+pub struct LevelRow {
+    pub depths: String,
+    pub states: u64,
+    /// Over the row before.
+    pub growth: String,
+}
+
+pub fn levels(report: &Report<AnyState>) -> Vec<LevelRow> {
     let span = (report.depth() + 1).div_ceil(ROWS as u64);
     let mut sums = vec![0; (report.depth() / span) as usize + 1];
     (0..).zip(report.levels()).for_each(|(depth, states)| sums[(depth / span) as usize] += states);
-    let widest = sums.iter().copied().max().unwrap_or(0).max(1);
     let row = |(index, &states): (usize, &u64)| {
         let first = index as u64 * span;
         let last = (first + span - 1).min(report.depth());
@@ -37,10 +44,19 @@ fn write_levels(report: &Report<AnyState>, out: &Output) {
         // A last row of fewer levels cannot be compared with the one before.
         let before = index.checked_sub(1).filter(|_| last - first + 1 == span).map(|before| sums[before]);
         let growth = before.map(|before| format!("x{:.2}", states as f64 / before as f64));
-        let bar = "#".repeat((BAR_WIDTH * states as f64 / widest as f64).round() as usize);
-        vec![depths, grouped(states), growth.unwrap_or_default(), bar]
+        LevelRow { depths, states, growth: growth.unwrap_or_default() }
     };
-    let rows: Vec<_> = sums.iter().enumerate().map(row).collect();
+    sums.iter().enumerate().map(row).collect()
+}
+
+fn write_levels(report: &Report<AnyState>, out: &Output) {
+    let levels = levels(report);
+    let widest = levels.iter().map(|level| level.states).max().unwrap_or(0).max(1);
+    let row = |LevelRow { depths, states, growth }| {
+        let bar = "#".repeat((BAR_WIDTH * states as f64 / widest as f64).round() as usize);
+        vec![depths, grouped(states), growth, bar]
+    };
+    let rows: Vec<_> = levels.into_iter().map(row).collect();
     out.table(&["depth", "states", "growth", ""], &rows, |column| column == 3);
     out.line("");
 }
@@ -68,8 +84,7 @@ fn write_fields(fields: &[FieldValues], run: &RunReport, out: &Output) {
 
 fn write_coverage(run: &RunReport, out: &Output) {
     let (taken, never) = run.coverage();
-    let share = |count: u64| format!("{:.1}%", 100.0 * count as f64 / run.report.edges() as f64);
-    let row = |(action, count): &(&Action, u64)| vec![action.to_string(), grouped(*count), share(*count)];
+    let row = |(action, count): &(&Action, u64)| vec![action.to_string(), grouped(*count), run.share_of_edges(*count)];
     if !taken.is_empty() {
         let rows: Vec<_> = taken.iter().take(ROWS).map(row).collect();
         out.table(&["action", "taken", "of edges"], &rows, |column| column == 0);

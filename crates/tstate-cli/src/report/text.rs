@@ -23,6 +23,7 @@ pub fn write(run: &RunReport, out: &Output) {
     for (index, caveat) in report.caveats().iter().enumerate() {
         if index == 0 && is_open(report) { out.marked(Tone::Doubtful, caveat, "") } else { out.line(caveat) }
     }
+    run.loaded.update_remark().iter().for_each(|remark| out.line(remark));
     report.warnings().iter().for_each(|warning| out.marked(Tone::Doubtful, "note:", format_args!(" {warning}")));
     run.pump.iter().for_each(|pump| unbounded::write(pump, out));
     advice::what_to_try(run).iter().for_each(|advice| out.marked(Tone::Heading, "try:", format_args!(" {advice}")));
@@ -30,11 +31,7 @@ pub fn write(run: &RunReport, out: &Output) {
 
 fn write_properties(properties: &[Property], out: &Output) {
     for (index, property) in properties.iter().enumerate() {
-        let mut text = property.to_string();
-        let is_goal = property.kind() == PropertyKind::Reachable;
-        if is_goal && tone(property.verdict()) == Tone::Bad && property.trace().is_none() && property.note().is_none() {
-            text += " (no such state was reached)";
-        }
+        let text = property.to_string();
         let (verdict, rest) = text.split_at(property.verdict().to_string().len());
         match property.value().filter(|_| property.verdict() == Verdict::Holds) {
             Some(_) => out.marked(Tone::Good, "maximum", rest),
@@ -46,6 +43,16 @@ fn write_properties(properties: &[Property], out: &Output) {
     }
     if properties.len() > 2 || properties.len() == 2 && properties.iter().any(|property| property.trace().is_some()) {
         out.marked(Tone::Heading, &format!("{} properties", properties.len()), format_args!(": {}", tally(properties)));
+    }
+}
+
+/// What follows a name where its verdict could be misread, as a property displays it.
+pub fn kind_suffix(property: &Property) -> String {
+    match property.kind() {
+        kind @ (PropertyKind::Invariant | PropertyKind::StepInvariant | PropertyKind::Reachable) => {
+            format!(" ({})", kind.to_string().replace('-', " "))
+        }
+        _ => String::new(),
     }
 }
 

@@ -15,7 +15,7 @@ pub fn find(loaded: &LoadedModel, options: &SearchOptions, report: &Report<AnySt
     loaded.net.filter(|_| was_limited && report.walks().is_none() && options.constraint.is_empty())?.pump()
 }
 
-fn summary(pump: &Pump) -> String {
+pub fn summary(pump: &Pump) -> String {
     let round = match (pump.repeat_from() + 1, pump.trace().steps().len() - 1) {
         (first, last) if first == last => format!("step {last}"),
         (first, last) => format!("steps {first} to {last}"),

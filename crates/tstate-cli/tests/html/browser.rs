@@ -4,11 +4,22 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                      --disable-component-update --disable-sync --remote-debugging-pipe --window-size=1200,900";
+
+/// Where an element is in the window.
+#[derive(Deserialize)]
+pub struct Area {
+    pub left: f64,
+    pub right: f64,
+    pub top: f64,
+    pub bottom: f64,
+    pub width: f64,
+}
 
 pub struct Browser {
     process: Child,
@@ -65,7 +76,7 @@ impl Browser {
         }
     }
 
-    fn evaluate(&mut self, expression: &str) -> Value {
+    pub fn evaluate(&mut self, expression: &str) -> Value {
         self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}))["result"]["value"]
             .take()
     }
@@ -89,14 +100,27 @@ impl Browser {
         texts.into_iter().filter(|text| !text.is_empty()).collect()
     }
 
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let screen = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", screen);
+    }
+
+    /// That of the first match.
+    pub fn area(&mut self, selector: &str) -> Area {
+        let expression = format!("document.querySelector({}).getBoundingClientRect().toJSON()", json!(selector));
+        serde_json::from_value(self.evaluate(&expression)).unwrap()
+    }
+
     /// Clicks the middle of the first match with the mouse, so that whatever covers it would get the click.
     pub fn click(&mut self, selector: &str) {
-        let element = format!("document.querySelector({})", json!(selector));
-        let area = self.evaluate(&format!("{element}.getBoundingClientRect().toJSON()"));
-        let middle = |start: &str, size: &str| area[start].as_f64().unwrap() + area[size].as_f64().unwrap() / 2.0;
-        let x = middle("x", "width");
-        let y = middle("y", "height");
-        for kind in ["mousePressed", "mouseReleased"] {
+        self.drag(selector, 0.0, 0.0);
+    }
+
+    pub fn drag(&mut self, selector: &str, right: f64, down: f64) {
+        let area = self.area(selector);
+        for (kind, moved) in [("mousePressed", 0.0), ("mouseMoved", 1.0), ("mouseReleased", 1.0)] {
+            let x = area.left.midpoint(area.right) + moved * right;
+            let y = area.top.midpoint(area.bottom) + moved * down;
             let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
             self.call("Input.dispatchMouseEvent", event);
         }
