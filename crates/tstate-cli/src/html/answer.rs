@@ -106,7 +106,7 @@ impl GraphAnswer {
                     put!(page, "<h3>{} {} <small>{}</small></h3>", noun, index + 1, entry.what);
                     write_states(page, entry, states);
                     if let Some(trace) = &entry.trace {
-                        put!(page, "<details class='way' {}>", when(traces == 0, "open"));
+                        put!(page, "<details class='way' {}>", when(traces == 0 && trace.steps().len() > 1, "open"));
                         put!(page, "<summary>Reached in {}</summary>", trace::length(trace));
                         trace::write(page, traces, trace, step_bytes);
                         put!(page, "</details>\n");

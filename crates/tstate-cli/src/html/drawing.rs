@@ -12,6 +12,7 @@ use crate::report::text::brief;
 const CHARACTER_WIDTH: f64 = 6.7;
 const LINE_HEIGHT: f64 = 14.0;
 const LOOP_REACH: f64 = 22.0;
+const LEAST_GAP: f64 = 22.0;
 const PAGE_WIDTH: f64 = 1000.0;
 const ATTRACTOR_COLOURS: usize = 6;
 
@@ -88,7 +89,7 @@ impl Flow {
             links: arrows.iter().filter(|arrow| arrow.from != arrow.to).map(link).collect(),
             box_length: texts.iter().map(|lines| self.box_size(lines).along).fold(0.0, f64::max),
             label_length: arrows.iter().map(|arrow| self.label_size(arrow).along).fold(0.0, f64::max),
-            gap: if self == Self::Down { 22.0 } else { 60.0 },
+            gap: LEAST_GAP,
         }
     }
 }
@@ -107,7 +108,9 @@ impl<'a> Picture<'a> {
     pub fn new(nodes: &'a [Node], arrows: &'a [Arrow]) -> Self {
         let texts: Vec<_> = nodes.iter().map(|node| lines(&node.state)).collect();
         let flow = if Flow::Down.plan(&texts, arrows).breadth() <= PAGE_WIDTH { Flow::Down } else { Flow::Right };
-        let plan = flow.plan(&texts, arrows);
+        let mut plan = flow.plan(&texts, arrows);
+        // In a broad graph, arrows that bent in a short gap would run too close together to be told apart.
+        plan.gap = (plan.breadth() / 18.0).clamp(LEAST_GAP, 9.0 * LEAST_GAP).round();
         let mut layout = plan.lay_out();
         for (node, centre) in layout.centres.iter_mut().enumerate() {
             centre.across -= flow.loop_room(node, arrows) / 2.0;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use tstate::{Step, Trace, Value};
+use tstate::{Action, Step, Trace, Value};
 
 use super::markup::{Markup, clipped, put, when, wrapped};
 use crate::units::counted;
@@ -12,8 +12,8 @@ use crate::units::counted;
 const MAX_PROCESSES: usize = 32;
 
 /// In pixels.
-const MARGIN: usize = 40;
-const COLUMN: usize = 150;
+const MARGIN: usize = 24;
+const COLUMN: [usize; 2] = [60, 170];
 const ROW: usize = 30;
 const LINE: usize = 13;
 const CHARACTER: usize = 7;
@@ -32,6 +32,14 @@ fn message<S>(step: &Step<S>) -> Option<(usize, &Value)> {
     Some((from.try_into().ok()?, field("message")?))
 }
 
+fn caption<S>(step: &Step<S>, action: &Action) -> String {
+    match (message(step), step.contents()) {
+        (Some((_, message)), _) => message.to_string(),
+        (None, Some(contents)) => format!("{} {contents}", action.name()),
+        (None, None) => action.name().into(),
+    }
+}
+
 /// Draws the steps `shown`.
 pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
     let acted = |&index: &usize| {
@@ -48,7 +56,10 @@ pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
         let processes = counted(processes.len() as u64, "actor");
         return page.aside(format_args!("The sequence diagram is left out: it would have {processes}."));
     }
-    let column = |process: usize| MARGIN + COLUMN / 2 + COLUMN * processes.partition_point(|&other| other < process);
+    // No wider than the captions need, so that a diagram of short messages fits a phone.
+    let longest = steps.iter().map(|&(_, step, action, _)| caption(step, action).chars().count()).max().unwrap_or(0);
+    let spacing = (longest * CHARACTER + 4).clamp(COLUMN[0], COLUMN[1]);
+    let column = |process: usize| MARGIN + spacing / 2 + spacing * processes.partition_point(|&other| other < process);
     // The height is known only after the rows.
     let mut rows = Markup::default();
     let mut y = 0;
@@ -62,12 +73,8 @@ pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
         let end = column(process);
         let start = message(step).map_or(end, |(from, _)| column(from));
         let is_lost = action.name() == "lose";
-        let text = match (message(step), step.contents()) {
-            (Some((_, message)), _) => message.to_string(),
-            (None, Some(contents)) => format!("{} {contents}", action.name()),
-            (None, None) => action.name().into(),
-        };
-        let lines = wrapped(&text, start.abs_diff(end).max(COLUMN) / CHARACTER - 1, MOST_LINES);
+        let text = caption(step, action);
+        let lines = wrapped(&text, start.abs_diff(end).max(spacing) / CHARACTER, MOST_LINES);
         y += ROW + LINE * (lines.len() - 1);
         let in_loop = trace.loop_start().is_some_and(|start| index > start);
         put!(rows, "<g class='event{}{}'>", when(is_lost, " lost"), when(in_loop, " loop"));
@@ -94,7 +101,7 @@ pub fn write<S>(page: &mut Markup, trace: &Trace<S>, shown: &[usize]) {
         }
         put!(rows, "</g>\n");
     }
-    let width = MARGIN + COLUMN * processes.len();
+    let width = MARGIN + spacing * processes.len();
     let height = y + ROW / 2;
     put!(page, "<div class='sequence wide'><svg role='img' aria-label='Sequence diagram' ");
     put!(page, "width='{}' height='{}'>", width, height);
@@ -150,7 +157,10 @@ mod tests {
         let report = Explorer::new(&actors).invariant_text("lost", "!(actors[0] && dead)").run().unwrap();
         let mut page = Markup::default();
         write(&mut page, report.assert_violated("lost"), &[0, 1, 2, 3]);
-        for part in [">timeout", "d='M265 73H115m8 -4l-8 4l8 4'", "event lost", "d='M115 103H265m-5", "&lt;b&gt;"] {
+        let lines: Vec<_> = page.0.split("'life' d='M").skip(1).filter_map(|rest| rest.split(' ').next()).collect();
+        let delivered = format!("d='M{} 73H{}m8 -4l-8 4l8 4'", lines[1], lines[0]);
+        let lost = format!("d='M{} 103H{}m-5", lines[0], lines[1]);
+        for part in [">timeout", &delivered, "event lost", &lost, "&lt;b&gt;"] {
             assert!(page.0.contains(part), "{part} is not in {}", page.0);
         }
         assert!(!page.0.contains("<b>"));

@@ -94,7 +94,7 @@ fn row(field: &Field, most: usize) -> Markup {
     match moved_items(before, field.value) {
         Some(items) => {
             write_items(&mut row, &items, most);
-            put!(row, "<p>{}</p>", value);
+            put!(row, "<p>now {}</p>", value);
         }
         None => put!(row, "<b>{}</b> <small>was {}</small>", value, clipped(before, most)),
     }
@@ -122,8 +122,8 @@ pub fn write_changes(page: &mut Markup, fields: &[Field], most: usize) {
 fn moved_items(before: &Value, after: &Value) -> Option<Vec<(bool, String)>> {
     let items = |value: &Value| match value {
         Value::Set(items) | Value::List(items) => Some(items.iter().map(Value::to_string).collect::<Vec<_>>()),
-        Value::Map(entries) => Some(entries.iter().map(|(key, value)| format!("{key}: {value}")).collect()),
-        Value::Struct(fields) => Some(fields.iter().map(|(name, value)| format!("{name}: {value}")).collect()),
+        Value::Map(entries) => Some(entries.iter().map(|(key, value)| format!("{{{key}: {value}}}")).collect()),
+        Value::Struct(fields) => Some(fields.iter().map(|(name, value)| format!("{{{name}: {value}}}")).collect()),
         _ => None,
     };
     let surplus = |own: &[String], others: &[String]| {
@@ -185,6 +185,12 @@ fn flatten<'a>(path: String, before: &'a Value, value: &'a Value, fields: &mut V
         }
         (Value::Tuple(old), Value::Tuple(new)) if old.len() == new.len() && new.iter().any(is_collection) => {
             (0..new.len()).for_each(|index| flatten(format!("{path}{dot}{index}"), &old[index], &new[index], fields));
+        }
+        // An unchanged variant stays whole, to show its name.
+        (Value::Variant(old_name, old), Value::Variant(name, new))
+            if old_name == name && old != new && matches!(**new, Value::Struct(_)) =>
+        {
+            flatten(format!("{path}{dot}{name}"), old, new, fields);
         }
         _ => fields.push(Field { path, value, before: Some(before).filter(|&before| before != value) }),
     }

@@ -110,9 +110,9 @@ fn write_properties(page: &mut Markup, properties: &[Property]) {
         put!(page, "<b class='verdict {}'>{}</b> ", tone(property), verdict(property));
         kind(property).iter().for_each(|kind| put!(page, "<span class='kind'>{}</span> ", kind));
         put!(page, "<code>{}</code>", claim);
-        property.note().iter().for_each(|note| put!(page, " <small>{}</small>", clipped(note, NAME_CHARACTERS)));
+        property.note().iter().for_each(|note| put!(page, " <small>({})</small>", clipped(note, NAME_CHARACTERS)));
         if property.kind() == PropertyKind::Reachable && tone(property) == "bad" && property.note().is_none() {
-            put!(page, " <small>no such state was reached</small>");
+            put!(page, " <small>(no such state was reached)</small>");
         }
         if let Some(trace) = property.trace() {
             let kind = if trace.loop_start().is_some() { "lasso" } else { "trace" };

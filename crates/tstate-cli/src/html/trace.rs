@@ -97,7 +97,9 @@ pub fn write<S>(page: &mut Markup, id: usize, trace: &Trace<S>, step_bytes: usiz
         .for_each(|start| put!(page, "<p class='turn'>↻ Back at step {}{}, for ever</p>", number(start), up_to));
     write_cue(page);
     put!(page, "</div></div>\n");
-    page.aside("Choose a step, then move with the arrow keys. The fields that a step changed are marked.");
+    if shown.len() > 1 {
+        page.aside("Choose a step, then move with the arrow keys. The fields that a step changed are marked.");
+    }
     sequence::write(page, trace, &shown);
 }
 

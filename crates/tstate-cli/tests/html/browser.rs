@@ -126,6 +126,17 @@ impl Browser {
         }
     }
 
+    /// Spreads two fingers on the first match, from 40 pixels apart to 80.
+    pub fn pinch(&mut self, selector: &str) {
+        let area = self.area(selector);
+        let finger = |id: u8, offset: f64| json!({"id": id, "x": area.left + offset, "y": area.top + 100.0});
+        for (kind, reach) in [("touchStart", 20.0), ("touchMove", 40.0)] {
+            let fingers = [finger(0, 100.0 - reach), finger(1, 100.0 + reach)];
+            self.call("Input.dispatchTouchEvent", json!({"type": kind, "touchPoints": fingers}));
+        }
+        self.call("Input.dispatchTouchEvent", json!({"type": "touchEnd", "touchPoints": []}));
+    }
+
     pub fn press_down_arrow(&mut self) {
         for kind in ["rawKeyDown", "keyUp"] {
             self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": "ArrowDown", "windowsVirtualKeyCode": 40}));

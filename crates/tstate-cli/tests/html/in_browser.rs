@@ -98,4 +98,6 @@ fn the_graph_has_no_overlaps_and_can_be_zoomed_panned_and_followed() {
     assert!(canvas.left <= picture.left && picture.right <= canvas.right && picture.bottom <= canvas.bottom);
     browser.click("[name=in]");
     assert!(browser.area(".canvas svg").width > 1.3 * picture.width);
+    browser.pinch(".canvas");
+    assert!(browser.area(".canvas svg").width > 2.6 * picture.width);
 }
