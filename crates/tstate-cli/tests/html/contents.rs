@@ -98,7 +98,8 @@ fn a_page_has_all_that_the_text_says_of_attractors() {
     let kinds = "0 dead ends, 2 fixed points, 1 cyclic. The graph has 3 strongly connected components.";
     let phrases = [kinds, "is synchronous", "Left out: 2 attractors"];
     assert_says(&desk.page(&["attractors", "m.bnet", "--update", "sync", "--limit", "1"], 0), &phrases);
-    let phrases = ["3 orbits, 1 generator", "moves 2 states", " ⇒ "];
+    // The two sources can swap, and so can the two dead ends.
+    let phrases = ["2 orbits, 2 generators", "moves 2 states", " ⇒ "];
     assert_says(&desk.page(&["symmetries", "m.bnet", "--generators"], 0), &phrases);
 }
 
@@ -106,8 +107,8 @@ fn a_page_has_all_that_the_text_says_of_attractors() {
 fn proofs_and_an_unbounded_net_have_their_evidence_on_the_page() {
     let induction = page("induction robot --range x=-3..=3 --range y=-3..=6 --candidate x+y==5", 1);
     assert_says(&induction, &["'bad'>The candidate is not inductive", "range: x=-3..=3", "by north (reachable)"]);
-    let ring = "abstraction dijkstra:3,3 --keep ok=stable --ltl";
-    assert_says(&page(&format!("{ring} G(ok)"), 1), &["'bad'>violated: G(ok)", "is real", "27 states, mapped to 2"]);
+    let ring = "abstraction dijkstra:4,4 --keep ok=stable --ltl";
+    assert_says(&page(&format!("{ring} G(ok)"), 1), &["'bad'>violated: G(ok)", "is real", "256 states, mapped to 2"]);
     assert_says(&page(&format!("{ring} F(G(ok))"), 3), &["'open'>unknown", "is spurious", "The loop starts here"]);
 
     let net = "<pnml><net id='n' type='http://www.pnml.org/version-2009/grammar/ptnet'><page id='g'>\

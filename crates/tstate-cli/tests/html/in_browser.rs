@@ -56,14 +56,14 @@ fn the_mouse_and_the_keys_step_through_a_lasso() {
 fn a_phone_shows_whole_actions_added_items_and_the_last_step() {
     let Some(mut browser) = Browser::start() else { return };
     browser.resize(390, 800);
-    let desk = Desk::new();
-    desk.page(&["check", "two-phase:6", "--invariant", "count(r in rm, r == Committed) < 6"], 1);
+    let desk = Desk::new().file("m.m", include_str!("../../../../examples/murphi/lock_server.m"));
+    desk.page(&["check", "m.m", "--const", "EAGER=true"], 1);
     browser.open(&desk.path("page.html"));
 
     assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true);
     let clipped = browser.read(".step > label, .step > label *", "scrollWidth > it.clientWidth + 1 ? 'cut' : ''");
     assert!(clipped.concat().is_empty());
-    assert!(!browser.visible(".step > label ins").is_empty());
+    assert!(browser.visible(".step > label ins")[0].starts_with("+{kind: Request, client: "));
     let list = browser.area(".steps");
     let step = browser.area(".step:has(:checked)");
     assert!(browser.area(".step").bottom < list.top, "the trace is too short to scroll");
