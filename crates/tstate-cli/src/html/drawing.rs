@@ -1,6 +1,8 @@
 //! A state graph as SVG. It flows down the page if it is narrow. Otherwise it flows to the right, because text is wider
 //! than it is tall, so that a full rank takes far less room as a column.
 
+use std::collections::BTreeMap;
+
 use tstate::Value;
 
 use super::layout::{Layout, Link, Plan, Point};
@@ -12,6 +14,7 @@ use crate::report::text::brief;
 const CHARACTER_WIDTH: f64 = 6.7;
 const LINE_HEIGHT: f64 = 14.0;
 const LOOP_REACH: f64 = 22.0;
+const LANE: f64 = 2.5;
 const LEAST_GAP: f64 = 22.0;
 const PAGE_WIDTH: f64 = 1000.0;
 const ATTRACTOR_COLOURS: usize = 6;
@@ -36,6 +39,10 @@ pub struct Arrow {
 }
 
 impl Arrow {
+    fn ends(&self) -> (usize, usize) {
+        (self.from.min(self.to), self.from.max(self.to))
+    }
+
     fn label(&self) -> String {
         let first = self.actions.first().map(|action| clipped(action, LABEL_CHARACTERS)).unwrap_or_default();
         if self.actions.len() > 1 { format!("{first} +{}", self.actions.len() - 1) } else { first }
@@ -63,7 +70,7 @@ impl Flow {
     }
 
     fn label_size(self, arrow: &Arrow) -> Point {
-        self.size(width(&arrow.label()) + 2.0, LINE_HEIGHT - 2.0)
+        self.size(width(&arrow.label()) + 8.0, LINE_HEIGHT + 1.0)
     }
 
     fn box_size(self, lines: &[String]) -> Point {
@@ -79,14 +86,14 @@ impl Flow {
 
     fn plan(self, texts: &[Vec<String>], arrows: &[Arrow]) -> Plan {
         let room = |(node, lines): (usize, &Vec<String>)| self.box_size(lines).across + self.loop_room(node, arrows);
-        let link = |arrow: &Arrow| Link {
-            early: arrow.from.min(arrow.to),
-            late: arrow.from.max(arrow.to),
-            breadth: self.label_size(arrow).across,
-        };
+        // Two arrows between the same nodes share a link, which keeps them side by side.
+        let mut breadths = BTreeMap::<_, f64>::new();
+        for arrow in arrows.iter().filter(|arrow| arrow.from != arrow.to) {
+            *breadths.entry(arrow.ends()).or_default() += self.label_size(arrow).across;
+        }
         Plan {
             boxes: texts.iter().enumerate().map(room).collect(),
-            links: arrows.iter().filter(|arrow| arrow.from != arrow.to).map(link).collect(),
+            links: breadths.into_iter().map(|((early, late), breadth)| Link { early, late, breadth }).collect(),
             box_length: texts.iter().map(|lines| self.box_size(lines).along).fold(0.0, f64::max),
             label_length: arrows.iter().map(|arrow| self.label_size(arrow).along).fold(0.0, f64::max),
             gap: LEAST_GAP,
@@ -120,7 +127,25 @@ impl<'a> Picture<'a> {
 
     /// How many arrows are straight lines with no label.
     pub fn unrouted(&self) -> usize {
-        self.layout.routes.iter().filter(|route| route.is_empty()).count()
+        self.arrows.iter().filter_map(|arrow| self.route(arrow)).filter(|(route, _)| route.is_empty()).count()
+    }
+
+    /// Where `arrow` crosses each rank, in its own order, and where its label is. A self-loop has neither.
+    fn route(&self, arrow: &Arrow) -> Option<(Vec<Point>, Option<Point>)> {
+        let index = self.plan.links.iter().position(|link| (link.early, link.late) == arrow.ends())?;
+        let is_back = arrow.to < arrow.from;
+        // It is zero unless the opposite arrow has the rest of the link's room.
+        let spare = (self.plan.links[index].breadth - self.flow.label_size(arrow).across) / 2.0;
+        let label = self.layout.labels[index];
+        let aside = |point: Point| {
+            let shift = if label.is_some_and(|label| label.along == point.along) { spare } else { spare.min(LANE) };
+            Point { across: point.across + if is_back { shift } else { -shift }, ..point }
+        };
+        let mut route: Vec<_> = self.layout.routes[index].iter().copied().map(aside).collect();
+        if is_back {
+            route.reverse();
+        }
+        Some((route, label.map(aside)))
     }
 
     pub fn write(&self, page: &mut Markup) {
@@ -136,10 +161,7 @@ impl<'a> Picture<'a> {
             put!(page, "<marker id='{}' viewBox='0 0 8 8' refX='7' refY='4' markerWidth='8' markerHeight='8' ", head);
             put!(page, "markerUnits='userSpaceOnUse' orient='auto'><path d='M0 0L8 4L0 8z'/></marker>");
         }
-        let mut links = 0..;
-        for arrow in self.arrows {
-            self.write_arrow(page, arrow, (arrow.from != arrow.to).then(|| links.next()).flatten());
-        }
+        self.arrows.iter().for_each(|arrow| self.write_arrow(page, arrow));
         (0..self.nodes.len()).for_each(|node| self.write_node(page, node));
         put!(page, "</svg></div><div class='chosen-state' aria-live='polite'></div></div>\n");
     }
@@ -167,18 +189,18 @@ impl<'a> Picture<'a> {
         put!(page, "</g>\n");
     }
 
-    /// A self-loop has no `link`.
-    fn write_arrow(&self, page: &mut Markup, arrow: &Arrow, link: Option<usize>) {
-        let is_unrouted = link.is_some_and(|link| self.layout.routes[link].is_empty());
+    fn write_arrow(&self, page: &mut Markup, arrow: &Arrow) {
+        let route = self.route(arrow);
+        let is_unrouted = route.as_ref().is_some_and(|(route, _)| route.is_empty());
         put!(page, "<g class='arrow{}{}", when(arrow.to < arrow.from, " back"), when(arrow.is_traced, " traced"));
         put!(page, "{}' data-from='{}' data-to='{}'>", when(is_unrouted, " unrouted"), arrow.from, arrow.to);
         put!(page, "<title>{}</title><path d='", clipped(arrow.actions.join(", "), TOOLTIP_CHARACTERS));
-        let label = match link {
-            Some(link) => {
-                self.write_route(page, arrow, &self.layout.routes[link]);
+        let label = match route {
+            Some((route, label)) => {
+                self.write_route(page, arrow, &route);
                 // Text that runs with its line stands above it.
                 let lift = if self.flow == Flow::Right { LINE_HEIGHT / 2.0 } else { 0.0 };
-                self.layout.labels[link].map(|label| Point { across: label.across - lift, ..label })
+                label.map(|label| Point { across: label.across - lift, ..label })
             }
             None => {
                 let Point { along, across } = self.layout.centres[arrow.from];
@@ -200,10 +222,6 @@ impl<'a> Picture<'a> {
     /// Goes straight through each rank and bends only between ranks, so that it meets no state and no label.
     fn write_route(&self, page: &mut Markup, arrow: &Arrow, route: &[Point]) {
         let direction = if arrow.to < arrow.from { -1.0 } else { 1.0 };
-        let mut route = route.to_vec();
-        if arrow.to < arrow.from {
-            route.reverse();
-        }
         let centres = &self.layout.centres;
         let mut here = self.port(arrow.from, *route.first().unwrap_or(&centres[arrow.to]));
         let end = self.port(arrow.to, *route.last().unwrap_or(&centres[arrow.from]));

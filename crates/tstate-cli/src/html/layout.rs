@@ -16,11 +16,11 @@ pub struct Point {
     pub across: f64,
 }
 
-/// An arrow, whichever way it points. `early` is before `late` among the boxes.
+/// The arrows between two boxes. `early` is before `late` among the boxes.
 pub struct Link {
     pub early: usize,
     pub late: usize,
-    /// The room across for its label.
+    /// The room across for their labels.
     pub breadth: f64,
 }
 

@@ -108,7 +108,7 @@ fn proofs_and_an_unbounded_net_have_their_evidence_on_the_page() {
     let induction = page("induction robot --range x=-3..=3 --range y=-3..=6 --candidate x+y==5", 1);
     assert_says(&induction, &["'bad'>The candidate is not inductive", "range: x=-3..=3", "by north (reachable)"]);
     let ring = "abstraction dijkstra:4,4 --keep ok=stable --ltl";
-    assert_says(&page(&format!("{ring} G(ok)"), 1), &["'bad'>violated: G(ok)", "is real", "256 states, mapped to 2"]);
+    assert_says(&page(&format!("{ring} G(!ok)"), 1), &["'bad'>violated: G(!ok)", "is real", "256 states, mapped to 2"]);
     assert_says(&page(&format!("{ring} F(G(ok))"), 3), &["'open'>unknown", "is spurious", "The loop starts here"]);
 
     let net = "<pnml><net id='n' type='http://www.pnml.org/version-2009/grammar/ptnet'><page id='g'>\
