@@ -37,6 +37,9 @@ pub struct SearchOptions {
     /// Keep only the states within this many steps
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Limits")]
     pub max_depth: Option<u64>,
+    /// Check the states at --max-depth without expanding them; a run that gets there is never complete
+    #[arg(long, requires = "max_depth", help_heading = "Limits")]
+    pub skip_last_level: bool,
     /// Stop after this long, such as 90s or 2h
     #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Limits")]
     pub timeout: Option<Duration>,

@@ -1,13 +1,13 @@
 //! Progress on standard error, in every phase: a bar on a terminal, and now and then a plain line anywhere else.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tstate::{Budget, Phase, Progress};
+use tstate::{Budget, Phase, Progress, Violation};
 
 use crate::terminal::{Tone, is_capable_terminal, remark};
 use crate::units::{self, grouped};
@@ -20,15 +20,20 @@ const FIRST_BAR: Duration = Duration::from_millis(300);
 /// Lines come at this interval at first, and thin out to the next, so that the log of a long run stays short.
 const LINE_INTERVALS: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
 
-/// A thread that watches a budget, until its channel closes.
+/// A thread that watches a budget, and prints the news in its channel until that closes.
 #[derive(Default)]
-pub struct ProgressDisplay(Cell<Option<(Sender<()>, JoinHandle<()>)>>);
+pub struct ProgressDisplay(RefCell<Option<(Sender<String>, JoinHandle<()>)>>);
 
 impl ProgressDisplay {
     pub fn start(budget: Budget) -> Self {
         let (sender, receiver) = mpsc::channel();
         let thread = thread::Builder::new().spawn(move || show(&budget, &receiver));
         Self(thread.ok().map(|thread| (sender, thread)).into())
+    }
+
+    /// Shows `violation` above the bar.
+    pub fn tell(&self, violation: &Violation) {
+        self.0.borrow().iter().for_each(|(sender, _)| _ = sender.send(violation.to_string()));
     }
 
     /// Takes the bar off the screen for good, to make way for the answer.
@@ -46,13 +51,20 @@ impl Drop for ProgressDisplay {
     }
 }
 
-fn show(budget: &Budget, end: &Receiver<()>) {
+fn show(budget: &Budget, news: &Receiver<String>) {
     let on_terminal = is_capable_terminal(io::stderr());
     let mut due = if on_terminal { FIRST_BAR } else { LINE_INTERVALS[0] };
-    let mut bar = None;
+    let mut bar: Option<ProgressBar> = None;
     // Rates count from the first figures, as a resumed run starts with states.
     let mut first = None;
-    while end.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+    loop {
+        let tell = |violation: &str| remark(Tone::Bad, "found:", violation);
+        match (news.recv_timeout(TICK), &bar) {
+            (Ok(violation), Some(bar)) => bar.suspend(|| tell(&violation)),
+            (Ok(violation), None) => tell(&violation),
+            (Err(RecvTimeoutError::Timeout), _) => {}
+            (Err(RecvTimeoutError::Disconnected), _) => break,
+        }
         let progress = budget.progress();
         let Progress { states, depth, elapsed, memory_bytes, phase, .. } = progress;
         first = first.or((states > 0).then_some(progress));

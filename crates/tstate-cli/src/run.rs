@@ -117,6 +117,7 @@ impl<'a> Run<'a> {
     pub fn explorer(&self) -> AnyExplorer<'a> {
         let options = self.options;
         let for_page = self.page_wants_statistics();
+        let progress = self.progress;
         let explorer = Explorer::new(self.loaded.model).within(self.budget).memory_limit_bytes(self.engine_bytes);
         explorer
             .threads(self.threads)
@@ -124,11 +125,13 @@ impl<'a> Run<'a> {
             .with_each(&options.constraint, Explorer::constraint_text)
             .with_each(options.max_states, Explorer::max_states)
             .with_each(options.max_depth, Explorer::max_depth)
+            .with_if(options.skip_last_level, Explorer::skip_last_level)
             // No disk can make up for a process that is over its budget before it starts.
             .with_each(options.spill.as_ref().filter(|_| self.engine_bytes > 0), Explorer::spill)
             .with_each(&options.checkpoint, Explorer::checkpoint)
             .with_each(options.checkpoint_every, Explorer::checkpoint_every)
             .with_each(&self.invocation.cluster, |explorer, cluster| cluster.join(explorer))
+            .with_if(self.invocation.command == "check", |own| own.on_violation(|violation| progress.tell(violation)))
             .with_if(options.resume, Explorer::resume)
             .with_if(options.symmetry, Explorer::symmetry)
             .with_if(options.por, Explorer::partial_order)

@@ -87,6 +87,7 @@ fn terms(run: &Run, plan: &Plan) -> Vec<(String, String)> {
     let settings = [
         ("limit on states", limit(options.max_states)),
         ("limit on depth", limit(options.max_depth)),
+        ("setting for the last level", options.skip_last_level.to_string()),
         ("keep-going setting", options.keep_going.to_string()),
         ("use of checkpoints", options.checkpoint.directory.is_some().to_string()),
         ("resume setting", options.checkpoint.resume.to_string()),

@@ -39,6 +39,7 @@ pub mod system;
 pub mod threads;
 pub mod trace;
 pub mod typed;
+pub mod violation;
 
 pub use budget::{Budget, Reservation, Stop};
 pub use checkpoint::{StageReader, StageWriter, has_checkpoint};

@@ -49,7 +49,7 @@ pub struct Options {
     pub keep_going: bool,
     /// Count how often each action is taken.
     pub coverage: bool,
-    /// With a limit on depth, store the last level without expanding it.
+    /// With a limit on depth, keep and check the last level without expanding it.
     pub skip_last_level: bool,
     /// The larger run of which this is a part. Traces then count against its memory too.
     pub within: Option<Budget>,
@@ -64,6 +64,11 @@ impl Options {
     #[inline]
     pub(crate) fn is_last_level(&self, levels: &Levels) -> bool {
         levels.states() > 0 && self.max_depth.is_some_and(|most| levels.depth() >= most)
+    }
+
+    /// Whether the states at this `depth` are checked without being expanded.
+    pub(crate) fn skips(&self, depth: u64) -> bool {
+        self.skip_last_level && self.max_depth == Some(depth)
     }
 
     /// How many states may follow `levels`, if there is a limit.

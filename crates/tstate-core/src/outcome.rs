@@ -146,6 +146,8 @@ pub struct Outcome {
     pub replaced: Vec<String>,
     /// The properties that were given to a run that checks nothing.
     pub ignored: Vec<String>,
+    /// Whether the states at the limit on depth were checked without being expanded.
+    pub skipped_last_level: bool,
     /// Whether the counts include those of a checkpoint.
     pub resumed: bool,
     /// With checkpoints, whether the run saved anything that the last had not.

@@ -70,13 +70,19 @@ impl Recent<u64> {
         for (&word, is_new) in words.iter().zip(&mut self.is_new) {
             *is_new = std::mem::replace(&mut slots[slot(word, shift)], word) != word;
         }
-        let all = &mut words[..];
+        self.remove_alike(words);
+    }
+
+    /// Removes from `items` those at the positions of the last repeats that were removed.
+    #[inline]
+    pub(crate) fn remove_alike(&self, items: &mut Vec<u64>) {
+        let all = &mut items[..];
         let mut kept = 0;
         for (index, &is_new) in self.is_new[..all.len()].iter().enumerate() {
             all[kept] = all[index];
             kept += usize::from(is_new);
         }
-        words.truncate(kept);
+        items.truncate(kept);
     }
 }
 

@@ -16,6 +16,7 @@ use crate::outcome::{Outcome, Verdict};
 use crate::peers::{Alone, Peers};
 use crate::progress::Progress;
 use crate::threads::Threads;
+use crate::violation::Violation;
 
 /// Limits and cancellation are noticed, and progress is reported, about this often.
 pub(crate) const ROUND: Duration = Duration::from_millis(100);
@@ -35,6 +36,8 @@ pub struct Run<'a> {
     pub peers: &'a dyn Peers,
     /// Called about ten times a second, on the thread that started the run.
     pub progress: Option<&'a dyn Fn(&Progress)>,
+    /// Called once for each property that a search finds broken, on that thread too.
+    pub on_violation: Option<&'a dyn Fn(&Violation)>,
     /// What may decide the temporal formulas before the search ends.
     pub lookout: Option<&'a dyn Lookout>,
     /// What clones share.
@@ -70,7 +73,17 @@ impl<'a> Run<'a> {
             held: budget.nothing_yet().into(),
             stages: OnceCell::new(),
         });
-        Ok(Self { model, options, budget, threads, peers: &Alone, progress: None, lookout: None, shared })
+        Ok(Self {
+            model,
+            options,
+            budget,
+            threads,
+            peers: &Alone,
+            progress: None,
+            on_violation: None,
+            lookout: None,
+            shared,
+        })
     }
 
     /// Applies `change` to the figures, and passes them on if that is due.

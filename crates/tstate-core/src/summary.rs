@@ -76,6 +76,9 @@ impl Outcome {
                 format!("It stored fingerprints: the chance that one hid a state is at most {chance:.1e}.")
             }),
         );
+        caveats.extend(self.skipped_last_level.then(|| {
+            "The last level was not expanded, so its edges were not counted, nor its deadlocks and assertions checked.".into()
+        }));
         caveats.extend((self.dropped > 0).then(|| {
             format!(
                 "A constraint dropped {}, so all this covers only the states within it.",

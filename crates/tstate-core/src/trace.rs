@@ -179,7 +179,7 @@ impl<S> Display for Trace<S> {
     }
 }
 
-fn first_state(state: &Value) -> String {
+pub(crate) fn first_state(state: &Value) -> String {
     let Value::Struct(fields) = state else { return state.to_string() };
     let hidden = |value: &Value| fields.len() > SHOWN_FIELDS && *value == Value::Int(0);
     let mut parts: Vec<_> = fields.iter().filter(|f| !hidden(&f.1)).map(|f| format!("{}: {}", f.0, f.1)).collect();

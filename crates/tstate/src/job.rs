@@ -9,6 +9,7 @@ use tstate_core::progress::Progress;
 use tstate_core::reductions::Reductions;
 use tstate_core::rules::{self, Setting};
 use tstate_core::search::Cluster;
+use tstate_core::violation::Violation;
 use tstate_core::{Budget, Error, ErrorKind, Run};
 
 /// A property to check, or several.
@@ -21,6 +22,7 @@ pub enum Asked {
 }
 
 type ProgressFn<'a> = Box<dyn Fn(&Progress) + 'a>;
+type ViolationFn<'a> = Box<dyn Fn(&Violation) + 'a>;
 
 #[derive(Default)]
 pub struct Job<'a> {
@@ -46,6 +48,7 @@ pub struct Job<'a> {
     pub field_values: bool,
     pub exhaustive: bool,
     pub progress: Option<ProgressFn<'a>>,
+    pub on_violation: Option<ViolationFn<'a>>,
     pub cluster: Option<&'a dyn Cluster>,
 }
 
@@ -89,6 +92,7 @@ impl Job<'_> {
             (Setting::Constraint, !self.constraints.is_empty()),
             (Setting::DeclaredConstraint, !model.declared().constraints.is_empty()),
             (Setting::DepthLimit, options.max_depth.is_some()),
+            (Setting::UnexpandedLevel, options.skip_last_level),
             (Setting::StateLimit, options.max_states.is_some()),
             (Setting::EarlyLassos, self.early),
             (Setting::Fairness, !self.fairness.is_empty()),
@@ -100,7 +104,8 @@ impl Job<'_> {
         rules::check(&settings)?;
         model.declared().settings.note_run(options.store, reductions.full_audit);
         let progress = self.progress.as_deref().map(|progress| progress as _);
-        Ok(Run { progress, ..Run::new(model, options, budget)? })
+        let on_violation = self.on_violation.as_deref().map(|listener| listener as _);
+        Ok(Run { progress, on_violation, ..Run::new(model, options, budget)? })
     }
 
     /// What the search calls once for each state.

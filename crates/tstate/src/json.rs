@@ -38,6 +38,9 @@ impl<S> Serialize for Report<S> {
         if outcome.reductions.symmetry {
             map.serialize_entry("unreduced_states", &outcome.unreduced_states.map(|states| states.to_string()))?;
         }
+        if outcome.skipped_last_level {
+            map.serialize_entry("skipped_last_level", &true)?;
+        }
         if !outcome.hidden.is_empty() {
             map.serialize_entry("hidden_by_view", &outcome.hidden)?;
         }

@@ -93,6 +93,7 @@ pub use tstate_core::settings::Settings;
 pub use tstate_core::spec::Spec;
 pub use tstate_core::system::{System, initial_states, successors, try_successors};
 pub use tstate_core::trace::{Step, Trace};
+pub use tstate_core::violation::Violation;
 pub use tstate_core::{Sink, has_checkpoint};
 pub use tstate_derive::{Pack, Symmetric};
 pub use whole_file::write_whole;

@@ -14,8 +14,8 @@ use crate::run::{Builder, Run};
 use crate::units::counted;
 
 /// The ids of the shared options that mean nothing to a proof.
-pub const REFUSED: &str = "store symmetry por audit constraint max_depth spill checkpoint checkpoint_every resume \
-                           hosts rank secret_file processes peer_timeout coverage stats";
+pub const REFUSED: &str = "store symmetry por audit constraint max_depth skip_last_level spill checkpoint \
+                           checkpoint_every resume hosts rank secret_file processes peer_timeout coverage stats";
 
 #[derive(Args)]
 #[command(next_help_heading = "Induction")]

@@ -20,6 +20,23 @@ fn explore_gives_the_common_fields() {
 }
 
 #[test]
+fn a_violation_is_told_at_once_unless_the_run_is_quiet() {
+    let line = "check chain:9 --invariant 'state < 4'";
+    Desk::new().run(line, 1).remarks(&["found: `state < 4` fails at depth 4, in the state {state: 4}"]);
+    assert_eq!(Desk::new().run(&format!("{line} --quiet"), 1).stderr, "");
+}
+
+#[test]
+fn the_last_level_can_be_skipped() {
+    let desk = Desk::new();
+    let report = desk.json("explore chain:5 --max-depth 4 --skip-last-level", 3);
+    has(&report, json!({"states": 5, "dead_ends": 0, "stopped_by": "max-depth", "skipped_last_level": true}));
+    desk.run("check chain:9 --max-depth 4 --skip-last-level --invariant 'state < 4'", 1).prints(&["not expanded"]);
+    desk.run("explore chain:5 --skip-last-level", 2).remarks(&["--max-depth"]);
+    desk.run("simulate chain:5 --max-depth 4 --skip-last-level", 2).remarks(&["skipping the last level"]);
+}
+
+#[test]
 fn a_net_has_measures_and_five_properties() {
     let desk = Desk::new().file("n.PNML", NET);
     let measures = json!({"max_tokens_place": 2, "max_tokens_marking": 2});

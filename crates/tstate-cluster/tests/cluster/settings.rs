@@ -109,6 +109,7 @@ fn explorer<'a>(system: &'a Counters, directory: &Path, peers: &'a Channels) -> 
         Constraint => explorer.constraint(|state| sum(state) <= system.bound()),
         View => explorer.view(["spare"], |state| State { spare: false, ..state.clone() }),
         DepthLimit => explorer.max_depth(100),
+        UnexpandedLevel => explorer.skip_last_level(),
         StateLimit => explorer.max_states(100_000),
         Temporal => explorer.declared_properties().ltl("passes six", "F six"),
         Ctl => explorer.declared_properties().ctl("can pass six", "EF six"),

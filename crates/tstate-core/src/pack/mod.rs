@@ -84,6 +84,11 @@ pub trait Layout<S> {
     /// The number of bits that most states take. Longer states are stored as exactly, only less compactly.
     fn usual_bits(&self) -> u32;
 
+    /// Likewise for the [portable form](crate::spec::Spec::portable_form), if the system declares one.
+    fn portable_bits(&self) -> u32 {
+        u32::MAX
+    }
+
     /// Writes a state.
     fn pack(&self, state: &S, out: &mut Writer);
 

@@ -7,19 +7,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use super::examiner::{LevelPlan, Notes};
+use super::herald::Herald;
 use super::limiter::Limiter;
 use super::outbox::Delivery;
 use super::plan::{CheckKind, Plan};
 use super::rounds::{Round, Workers};
 use crate::budget::Stop;
-use crate::checkpoint::{Checkpoints, StageReader};
+use crate::checkpoint::Checkpoints;
 use crate::error::Error;
 use crate::key::{Key, Keys};
+use crate::model::{Needs, Probe};
 use crate::outcome::Verdict;
 use crate::peers::garbled;
 use crate::run::{ROUND, Run};
 use crate::search_state::SearchState;
-use crate::search_state::frontier::Frontier;
 use crate::search_state::tally::Tally;
 
 /// The room for remembering the first expansions, to catch a model that answers differently later.
@@ -32,12 +33,24 @@ pub struct Engine<'a> {
     pub state: SearchState,
     pub notes: Notes,
     pub workers: Workers,
+    herald: Herald,
+    /// Whether any state was checked without being expanded, so that it is not known what follows.
+    pub has_skipped: bool,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(run: &'a Run, plan: &'a Plan, state: SearchState) -> Self {
         let workers = Workers::new(run.threads.count());
-        Self { run, plan, limiter: Limiter::new(run), state, notes: Notes::default(), workers }
+        Self {
+            run,
+            plan,
+            limiter: Limiter::new(run),
+            state,
+            notes: Notes::default(),
+            workers,
+            herald: Herald::default(),
+            has_skipped: false,
+        }
     }
 
     /// Searches to the end, or says what stopped it.
@@ -45,6 +58,7 @@ impl<'a> Engine<'a> {
         match &mut checkpoints {
             Some(checkpoints) if checkpoints.resumed => {
                 let next_level = checkpoints.restore_figures(self.run, &mut self.state);
+                self.herald.tell(self.run, self.plan, &self.state.total);
                 if let Some(ending) = next_level.and_then(|found| self.ending(found)) {
                     return Ok(ending);
                 }
@@ -55,22 +69,6 @@ impl<'a> Engine<'a> {
         self.go_on(checkpoints)
     }
 
-    /// As [`search`](Self::search), from the `count` levels that an earlier one kept.
-    pub(super) fn search_after(&mut self, levels: &mut StageReader, count: u64) -> Result<Option<Stop>, Error> {
-        for _ in 0..count {
-            levels.keys(|keys| {
-                self.admit(keys)?;
-                self.limiter.stop.map_or(Ok(()), |stop| Err(stop.into()))
-            })?;
-            self.state.current = Frontier::default();
-            let found = self.count_found()?;
-            if !self.state.open_level(found)? {
-                return Ok(Some(Stop::Memory));
-            }
-        }
-        if self.is_last_level() { Ok(Some(Stop::MaxDepth)) } else { self.go_on(None) }
-    }
-
     fn go_on(&mut self, mut checkpoints: Option<&mut Checkpoints>) -> Result<Option<Stop>, Error> {
         // With only part of the start in hand there is nothing to save, and no level is whole.
         if let (Some(stop), _) = self.limiter.agree(false)? {
@@ -78,6 +76,7 @@ impl<'a> Engine<'a> {
         }
         loop {
             let (unexpanded, found) = self.take_stock()?;
+            self.herald.tell(self.run, self.plan, &self.state.total);
             let next_level = (unexpanded == 0).then_some(found);
             if let Some(ending) = next_level.and_then(|found| self.ending(found)) {
                 self.save(&mut checkpoints, next_level)?;
@@ -95,12 +94,12 @@ impl<'a> Engine<'a> {
                 return self.end_early(stop);
             }
             if unexpanded == 0 {
-                if !self.state.open_level(found)? {
-                    self.limiter.stop = Some(Stop::Memory);
-                }
-                if self.run.options.skip_last_level && self.is_last_level() {
-                    return Ok(self.limiter.agree(false)?.0.or(Some(Stop::MaxDepth)));
-                }
+                self.state.open_level(found);
+            }
+            if !self.has_skipped && self.run.options.skips(self.state.levels.depth()) {
+                // The last checkpoint has these states still to be expanded, as a deeper run needs them.
+                self.save(&mut checkpoints, None)?;
+                self.has_skipped = true;
             }
             self.advance(if unexpanded == 0 { 0 } else { found })?;
         }
@@ -108,14 +107,14 @@ impl<'a> Engine<'a> {
 
     /// How the search ends, if it does, when a level is over and the next has `found` states.
     fn ending(&self, found: u64) -> Option<Option<Stop>> {
-        if found == 0 && self.state.total.excused_fault.is_none() { Some(None) } else { self.verdict_stop().map(Some) }
+        let is_complete = found == 0 && self.state.total.excused_fault.is_none() && !self.has_skipped;
+        if is_complete { Some(None) } else { self.verdict_stop().map(Some) }
     }
 
     /// A fault is not saved, so that a resumed run meets it again and can say what it is.
     fn save(&mut self, checkpoints: &mut Option<&mut Checkpoints>, next_level: Option<u64>) -> Result<(), Error> {
-        let (Some(checkpoints), None) = (checkpoints, &self.state.total.hits[self.plan.fault_index()]) else {
-            return Ok(());
-        };
+        let may_save = self.state.total.hits[self.plan.fault_index()].is_none() && !self.has_skipped;
+        let Some(checkpoints) = checkpoints.as_mut().filter(|_| may_save) else { return Ok(()) };
         checkpoints.bounds.merge(std::mem::take(&mut self.notes.bounds));
         checkpoints.save(self.run, &mut self.state, next_level)
     }
@@ -249,14 +248,18 @@ impl<'a> Engine<'a> {
     fn level_plan(&self) -> LevelPlan<'a> {
         let depth = self.state.levels.depth();
         let is_open = |&index: &usize| self.state.total.hits[index].as_ref().is_none_or(|hit| hit.depth == depth);
+        let can_judge = |probe: &Probe| !self.has_skipped || probe.needs == Needs::State;
         LevelPlan {
             model: self.run.model,
             plan: self.plan,
-            open: (0..self.plan.checks.len()).filter(is_open).collect(),
+            open: (0..self.plan.checks.len())
+                .filter(is_open)
+                .filter(|&at| can_judge(&self.plan.checks[at].probe))
+                .collect(),
             depth,
             keep_going: self.run.options.keep_going,
             coverage: self.run.options.coverage,
-            visit: true,
+            visit: self.plan.visitor.iter().all(can_judge),
             samples_bounds: !self.plan.constraints.is_empty() && self.run.options.checkpoint.directory.is_some(),
             answer_room: ANSWER_BYTES.saturating_sub(self.notes.answer_bytes),
         }

@@ -60,6 +60,8 @@ impl Notes {
 
 pub struct Examiner<'a> {
     pub level: LevelPlan<'a>,
+    /// If not, the states are only checked, and the open checks must read nothing else.
+    pub expands: bool,
     pub cursor: Box<dyn Cursor + 'a>,
     pub successors: Successors,
     pub tally: Tally,
@@ -80,6 +82,7 @@ impl<'a> Examiner<'a> {
         let tally = Tally::new(level.plan.checks.len());
         Self {
             level,
+            expands: true,
             cursor,
             successors: Successors::default(),
             tally,
@@ -98,11 +101,16 @@ impl<'a> Examiner<'a> {
         examiner
     }
 
+    pub fn expanding(self, expands: bool) -> Self {
+        Self { expands, ..self }
+    }
+
     /// To be called before each state is examined, with the stored forms of that state and those that follow.
     #[inline(always)]
     pub fn announce<'k>(&mut self, upcoming: impl Iterator<Item = Key<'k>>, parts: Option<&Parts>) {
         if self.announced == 0 {
-            self.announced = self.level.model.description().batch_states.map_or(usize::MAX, |most| {
+            let batch_states = self.level.model.description().batch_states.filter(|_| self.expands);
+            self.announced = batch_states.map_or(usize::MAX, |most| {
                 let mut tree = Tree::default();
                 let mut batch = Keys::default();
                 upcoming.take(most).for_each(|key| batch.push(tree.whole(parts, key)));
@@ -127,9 +135,11 @@ impl<'a> Examiner<'a> {
     #[inline(always)]
     fn expand_and_check(&mut self, key: Key) -> Result<(), Error> {
         self.cursor.load(key);
-        self.cursor.expand(&mut self.successors);
-        if let Some(fault) = self.successors.fault.take() {
-            return Err(fault);
+        if self.expands {
+            self.cursor.expand(&mut self.successors);
+            if let Some(fault) = self.successors.fault.take() {
+                return Err(fault);
+            }
         }
         let LevelPlan { plan, visit, coverage, answer_room, .. } = self.level;
         for position in 0..self.level.open.len() {
@@ -146,6 +156,9 @@ impl<'a> Examiner<'a> {
         }
         if visit && let Some(visitor) = &plan.visitor {
             (visitor.eval)(&*self.cursor, &self.successors);
+        }
+        if !self.expands {
+            return Ok(());
         }
         self.tally.edges += (self.successors.keys.len() + self.successors.dropped) as u64;
         self.tally.dropped += self.successors.dropped as u64;

@@ -1,15 +1,12 @@
 //! Turns what a search saw into verdicts, each with no more certainty than the search supports.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use super::examiner::{Examiner, LevelPlan, Notes};
 use super::plan::{CheckKind, Plan};
-use super::tracer::{Tracer, check_answers};
+use super::tracer::{Goal, Traces, check_answers, traces};
 use crate::budget::Stop;
 use crate::error::{Error, ErrorKind, with_trace};
 use crate::key::OwnedKey;
-use crate::model::{Successors, blame, describe, expand};
+use crate::model::{Needs, Successors, blame, describe, expand};
 use crate::outcome::{Finding, Outcome, Verdict};
 use crate::run::Run;
 use crate::search_state::tally::{Hit, Tally};
@@ -62,36 +59,24 @@ impl<'a> Evidence<'a> {
     }
 
     /// For each target that was hit, the way there or the limit that denied it.
-    ///
-    /// One second search serves them all, so the deepest goes first. If there is no room for that, a shallower one may
-    /// still fit.
-    fn traces(&self) -> Result<BTreeMap<usize, Result<Trace<OwnedKey>, Stop>>, Error> {
-        let mut hits: Vec<_> = (0..).zip(&self.tally.hits).filter_map(|(at, hit)| Some((at, hit.as_ref()?))).collect();
-        hits.sort_by_key(|(_, hit)| Reverse(hit.depth));
-        if !hits.is_empty() {
-            check_answers(self.run.model, &self.notes.answers)?;
+    fn traces(&self) -> Result<Traces, Error> {
+        let goal = |(target, hit): (usize, &'a Option<Hit>)| {
+            let check = self.plan.checks.get(target);
+            let reads_state_alone = check.is_some_and(|check| check.probe.needs == Needs::State);
+            Some(Goal {
+                target,
+                hit: hit.as_ref()?,
+                open: Vec::from_iter(check.map(|_| target)),
+                // A state that could not be expanded counts only if it breaks an invariant.
+                needs_successors: !reads_state_alone || self.tally.excused_fault.is_some(),
+            })
+        };
+        let goals: Vec<_> = self.tally.hits.iter().enumerate().filter_map(goal).collect();
+        if goals.is_empty() {
+            return Ok(Traces::new());
         }
-        let mut traces = BTreeMap::new();
-        for &(target, hit) in &hits {
-            if let Some(trace) = Tracer::recall(self.run, target, hit).transpose() {
-                traces.insert(target, within_limits(trace)?);
-            }
-        }
-        hits.retain(|(target, _)| !traces.contains_key(target));
-        let mut kept = None;
-        for level in hits.chunk_by(|(_, one), (_, other)| one.depth == other.depth) {
-            let first = level[0].1;
-            let mut tracer = kept.take().map_or_else(|| Tracer::new(self.run, &self.outcome.levels, first), Ok);
-            for &(target, hit) in level {
-                let level_plan =
-                    self.level_plan(Vec::from_iter((target < self.plan.checks.len()).then_some(target)), hit);
-                let trace =
-                    tracer.as_mut().map_err(|error| error.clone()).and_then(|t| t.trace(&level_plan, target, hit));
-                traces.insert(target, within_limits(trace)?);
-            }
-            kept = tracer.ok().filter(|_| level.iter().all(|(target, _)| traces[target].is_ok()));
-        }
-        Ok(traces)
+        check_answers(self.run.model, &self.notes.answers)?;
+        traces(self.run, &self.outcome.levels, self.level_plan(Vec::new()), goals)
     }
 
     fn unwitnessed(&self, is_goal: bool) -> Verdict {
@@ -135,16 +120,22 @@ impl<'a> Evidence<'a> {
 
     /// The fault that a sequential search meets first, with the way to it; or failing that, the one that was met.
     fn explain(&self, hit: &Hit, fault: &Error) -> Error {
-        let was_open = |&index: &usize| self.tally.hits[index].as_ref().is_none_or(|other| other.depth == hit.depth);
-        let level_plan = self.level_plan((0..self.plan.checks.len()).filter(was_open).collect(), hit);
-        let tracer = Tracer::new(self.run, &self.outcome.levels, hit);
-        let trace = match tracer.and_then(|mut tracer| tracer.trace(&level_plan, self.plan.fault_index(), hit)) {
+        let target = self.plan.fault_index();
+        let expands = !self.run.options.skips(hit.depth);
+        let was_open = |&index: &usize| {
+            let was_checked = expands || self.plan.checks[index].probe.needs == Needs::State;
+            was_checked && self.tally.hits[index].as_ref().is_none_or(|other| other.depth == hit.depth)
+        };
+        let open: Vec<_> = (0..self.plan.checks.len()).filter(was_open).collect();
+        let goal = Goal { target, hit, open: open.clone(), needs_successors: expands };
+        let traced = traces(self.run, &self.outcome.levels, self.level_plan(Vec::new()), vec![goal]);
+        let trace = match traced.and_then(|mut traces| Ok(traces.remove(&target).expect("the goal was traced")?)) {
             Ok(trace) => trace,
             // Lifting the trace showed that the symmetry is wrong, which casts doubt on the fault itself.
             Err(error) if error.kind() == ErrorKind::WrongDeclaration => return error,
             Err(_) => return blame(fault.clone(), &mut *self.run.model.cursor(false), hit.key.key()),
         };
-        let mut examiner = Examiner::new(level_plan);
+        let mut examiner = Examiner::new(self.level_plan(open)).expanding(expands);
         let last = last_key(Some(&trace), hit);
         if *last != hit.key {
             examiner.examine(last.key());
@@ -152,26 +143,19 @@ impl<'a> Evidence<'a> {
         with_trace(examiner.notes.fault.map_or_else(|| fault.clone(), |(_, fault)| fault), trace)
     }
 
-    fn level_plan(&self, open: Vec<usize>, hit: &Hit) -> LevelPlan<'a> {
-        let model = self.run.model;
-        let keep_going = self.run.options.keep_going;
+    fn level_plan(&self, open: Vec<usize>) -> LevelPlan<'a> {
         LevelPlan {
-            model,
+            model: self.run.model,
             plan: self.plan,
             open,
-            depth: hit.depth,
-            keep_going,
+            depth: 0,
+            keep_going: self.run.options.keep_going,
             coverage: false,
             visit: false,
             samples_bounds: false,
             answer_room: 0,
         }
     }
-}
-
-/// Tells a limit from a failure.
-fn within_limits<T>(result: Result<T, Error>) -> Result<Result<T, Stop>, Error> {
-    result.map(Ok).or_else(|error| error.stop().map(Err).ok_or(error))
 }
 
 fn last_key<'k>(trace: Option<&'k Trace<OwnedKey>>, hit: &'k Hit) -> &'k OwnedKey {

@@ -3,6 +3,7 @@
 mod engine;
 mod examiner;
 mod findings;
+mod herald;
 mod hubs;
 mod identity;
 mod limiter;

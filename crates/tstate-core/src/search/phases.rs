@@ -62,12 +62,14 @@ impl Run<'_> {
             _ = self.shared.stages.set(checkpoints.into_stages(self, &engine.state));
         }
         let timing = engine.workers.timing();
+        let skipped_last_level = engine.has_skipped;
         let Engine { state: SearchState { shards, levels, total: tally, current, .. }, notes, workers, .. } = engine;
 
         let mut outcome = Outcome { levels, stopped_by, timing, spills: shards.spills, ..tally.outcome(self) };
         let is_total = |states: &u128| stopped_by.is_none() && (1..u128::MAX).contains(states);
         outcome.unreduced_states = Some(tally.class_sizes).filter(is_total);
         outcome.resumed = resumed;
+        outcome.skipped_last_level = skipped_last_level;
         outcome.warnings.extend(remarks.into_iter().flatten());
         if stopped_by == Some(Stop::Decided) && plan.awaits_assertions(self.model, true, &tally.hits) {
             let depth = outcome.levels.depth();

@@ -113,8 +113,10 @@ impl Workers {
         let threads = if narrow { 1 } else { run.threads.count() };
         let take = || queue.lock().take(threads, pacer.smallest_share(), &to.shards.pool);
         let budget = &run.budget;
+        let expands = !run.options.skips(level.depth);
         let results = self.each(run, narrow, &to, |outbox| {
-            expand_chunks(&take, &queue, Examiner::within(level.clone(), budget), pacer.clone(), discard, outbox, &to)
+            let examiner = Examiner::within(level.clone(), budget).expanding(expands);
+            expand_chunks(&take, &queue, examiner, pacer.clone(), discard, outbox, &to)
         })?;
         if run.peers.count() > 1 {
             let incoming = run.peers.exchange(to.take_outgoing())?;
@@ -175,7 +177,8 @@ impl Round<'_> {
     /// nothing else needs attention.
     fn advance_narrow(&self, state: &mut SearchState, tree: &mut Tree, mut pacer: Pacer) -> Result<RoundResult, Error> {
         const MOST_FOUND: u64 = 256;
-        let mut examiner = Examiner::within(self.level.clone(), &self.run.budget);
+        let expands = !self.run.options.skips(self.level.depth);
+        let mut examiner = Examiner::within(self.level.clone(), &self.run.budget).expanding(expands);
         let mut now = Keys::default();
         let mut next = Keys::default();
         let mut buffer = Vec::new();
@@ -212,7 +215,7 @@ impl Round<'_> {
                 && self.may_pass_on(state, found)
                 && pacer.is_narrow(found)
             {
-                state.open_narrow_level(&next);
+                state.levels.push(found);
                 examiner.level.depth += 1;
                 allowance = self.run.options.states_left(&state.levels);
                 std::mem::swap(&mut now, &mut next);

@@ -1,14 +1,11 @@
 //! All that a search has found between two rounds. The search advances it, and a checkpoint saves and restores it.
 
 pub mod frontier;
-pub mod history;
 pub mod tally;
 
 use self::frontier::Frontier;
-use self::history::History;
 use self::tally::Tally;
 use crate::error::Error;
-use crate::key::Keys;
 use crate::levels::Levels;
 use crate::options::Store;
 use crate::run::Run;
@@ -21,8 +18,6 @@ pub struct SearchState {
     pub current: Frontier,
     /// Up to and including the current one.
     pub levels: Levels,
-    /// The states of those levels, if they are kept.
-    pub history: Option<History>,
     /// This process's share.
     pub tally: Tally,
     /// The sum over the processes, as of the last round.
@@ -43,7 +38,6 @@ impl SearchState {
             shards: Shards::new(run.model.description().word_bits, sizing, run.options, &run.budget)?,
             current: Frontier::default(),
             levels: Levels::default(),
-            history: None,
             tally: Tally::new(checks),
             total: Tally::new(checks),
         })
@@ -67,30 +61,21 @@ impl SearchState {
         parts.iter_mut().for_each(|parts| parts.review(states));
     }
 
-    /// Makes the next level, of this many `states` over all processes, the current one. Says whether it fitted.
-    pub fn open_level(&mut self, states: u64) -> Result<bool, Error> {
+    /// Makes the next level, of this many `states` over all processes, the current one.
+    pub fn open_level(&mut self, states: u64) {
         self.levels.push(states);
         self.current.add(self.shards.next.take_chunks());
-        self.history.as_mut().map_or(Ok(true), |history| history.add_chunks(self.current.chunks(), &self.shards))
-    }
-
-    /// Counts a level that is expanded without passing through the frontier.
-    #[inline]
-    pub fn open_narrow_level(&mut self, keys: &Keys) {
-        self.levels.push(keys.len() as u64);
-        self.history.iter_mut().for_each(|history| history.add_keys(keys, &self.shards));
     }
 
     /// The memory that grows with the depth, outside the pages.
     pub fn index_bytes(&self) -> u64 {
-        self.levels.size_bytes() + self.history.as_ref().map_or(0, History::index_bytes)
+        self.levels.size_bytes()
     }
 
     /// Moves states to disk, if there is one, and says whether that left enough memory to go on.
     pub fn make_room(&mut self, run: &Run) -> Result<bool, Error> {
         let Some(disk) = self.shards.disk.clone() else { return Ok(false) };
         self.current.evict(&disk)?;
-        self.history.iter_mut().try_for_each(|history| history.keys.evict_full_chunks(&disk))?;
         self.shards.make_room(&disk, &run.threads)
     }
 }

@@ -98,10 +98,6 @@ pub struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
-    pub fn size_bytes(&self) -> usize {
-        self.bytes.len()
-    }
-
     /// The records, read into `buffer` if they are on disk.
     pub fn read<'b>(&self, buffer: &'b mut Vec<u8>) -> Result<Records<'b>, Error>
     where

@@ -32,10 +32,6 @@ impl KeySet {
         self.store == Store::Exact
     }
 
-    pub fn size_bytes(&self) -> usize {
-        self.words.size_bytes() + self.wide.size_bytes() + self.fingerprints.size_bytes()
-    }
-
     pub fn clear(&mut self) {
         self.words.clear();
         self.wide.clear();

@@ -50,11 +50,6 @@ impl Shard {
         fingerprints.resident_keys().for_each(|key| _ = self.set.insert_fingerprint(key.head()));
     }
 
-    pub fn clear(&mut self) {
-        self.set.clear();
-        (self.fresh, self.spilled_words, self.spilled_wide, self.restored) = Default::default();
-    }
-
     /// Empties `fresh`, and gives those of its keys that are not on disk.
     pub fn remove_duplicates(&mut self) -> Result<KeyList, Error> {
         let fresh = std::mem::take(&mut self.fresh);

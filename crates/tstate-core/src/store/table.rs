@@ -76,10 +76,6 @@ impl Table {
         self.homes
     }
 
-    pub fn size_bytes(&self) -> usize {
-        self.buckets * BUCKET_BYTES
-    }
-
     /// How many entries it takes before it should grow. With memory short, it is filled further.
     pub fn capacity(&self, width: usize, pool: &Pool) -> usize {
         self.homes * slots(width) * if pool.is_full() { 88 } else { 84 } / 100

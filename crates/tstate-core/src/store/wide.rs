@@ -16,7 +16,6 @@ const WIDTH: usize = 6;
 pub struct WideSet {
     table: Table,
     records: KeyList,
-    record_bytes: usize,
     /// The top bits of a hash chose the shard, so they are the same for every member.
     shard_bits: u32,
     stagger: f64,
@@ -27,15 +26,11 @@ impl WideSet {
     pub fn new(shard_bits: u32, stagger: f64, pool: &Arc<Pool>) -> Self {
         let table = Table::default();
         let records = KeyList::default();
-        Self { table, records, record_bytes: 0, shard_bits, stagger, pool: pool.clone() }
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.table.size_bytes() + self.record_bytes
+        Self { table, records, shard_bits, stagger, pool: pool.clone() }
     }
 
     pub fn clear(&mut self) {
-        (self.table, self.records, self.record_bytes) = Default::default();
+        (self.table, self.records) = Default::default();
     }
 
     #[inline]
@@ -96,7 +91,6 @@ impl WideSet {
                 Lookup::Found(_) => return false,
                 Lookup::Vacant(bucket) if (self.records.len() as usize) < self.table.capacity(WIDTH, &self.pool) => {
                     let (page, bytes) = self.records.push(key, &self.pool);
-                    self.record_bytes += bytes.len();
                     self.table.place::<WIDTH>(bucket, self.entry(head, page, bytes.start));
                     return true;
                 }

@@ -62,10 +62,6 @@ impl WordSet {
         self.len
     }
 
-    pub fn size_bytes(&self) -> usize {
-        self.table.size_bytes()
-    }
-
     /// One more than the greatest place that [`WordSet::place_of`] can give.
     pub fn places(&self) -> usize {
         self.table.buckets() * slots(self.width)
@@ -114,7 +110,8 @@ impl WordSet {
         }
     }
 
-    /// Inserts `values`, and calls `on_new` with the index of each that was absent, in any order.
+    /// Inserts `values`, and calls `on_new` with the index of each that was absent, in any order. Of equal values
+    /// that is the first, which the order of traces rests on.
     #[inline]
     pub fn insert_all(&mut self, values: &[u64], mut on_new: impl FnMut(usize)) {
         for (first, batch) in (0..).step_by(BATCH).zip(values.chunks(BATCH)) {

@@ -56,7 +56,8 @@ impl<'a, S: System> Typed<'a, S> {
         let shape = system.layout().map_or_else(S::State::shape, |layout| layout.shape());
         let bits = system.layout().map_or_else(|| shape.max_bits(), |layout| layout.usual_bits());
         let portable = spec.portable_form.take_if(|_| spec.wants_portable_form);
-        let bits = if portable.is_some() { u32::MAX } else { bits };
+        let portable_bits = system.layout().map_or(u32::MAX, |layout| layout.portable_bits());
+        let bits = if portable.is_some() { portable_bits } else { bits };
         let has_named_fields = matches!(shape, Shape::Struct(_));
         let is_opaque = shape == Shape::Opaque;
         let description = Description {

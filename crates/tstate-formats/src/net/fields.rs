@@ -1,7 +1,7 @@
 //! The compact form of a marking: bit fields in words, none of which crosses from one word to the next.
 //!
 //! A group of places shares a field that says which has the token, a constant place has none, and any other place has
-//! a counter. A counter's width is a guess unless the net proves it, so some markings have no compact form.
+//! a counter. A counter's width is a guess unless the net proves it, so it may be too small for a marking.
 
 use super::groups::{self, ExclusivePlaces};
 use super::sample::Sample;

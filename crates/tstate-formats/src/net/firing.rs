@@ -2,16 +2,19 @@
 
 use tstate::{Label, Sink};
 
+use super::basis::KEY_WORD;
 use super::enabling::Enabling;
-use super::fields::{Fields, INLINE_WORDS};
+use super::fields::{INLINE_WORDS, Slot};
 use super::marking::{Coding, Form, Marking};
+use super::overfull;
 use super::rules::{Edit, Rule};
 use super::structure::{Origin, Structure};
+use crate::low_mask;
 
 #[derive(Clone, Debug)]
 pub(super) struct Firing {
-    /// The transitions that might ever fire.
-    viable: Vec<usize>,
+    /// By field: the transitions that tell apart counts which are too large for it.
+    delicate: Vec<Vec<usize>>,
     rules: Vec<Rule>,
     enabling: Enabling,
     /// The edits of each rule once more, one for every word, for markings of one word or a few.
@@ -29,12 +32,16 @@ impl Label for RuleName<'_> {
 }
 
 impl Firing {
-    pub fn new(net: &Structure, viable: Vec<usize>, fields: &Fields) -> Self {
+    pub fn new(net: &Structure, viable: &[usize], coding: &Coding) -> Self {
+        let fields = &coding.fields;
         let rule = |&transition: &usize| Rule::new(transition, &net.links[transition], fields);
         let rules: Vec<Rule> = viable.iter().filter_map(rule).collect();
         let spread = |rule: &Rule| {
             let mut all = [Edit::default(); INLINE_WORDS];
             rule.edits.as_ref()?.iter().for_each(|&(word, edit)| all[word] = edit);
+            if let Some(basis) = &coding.basis {
+                all[KEY_WORD] = Edit::adding(basis.step(fields, &net.links[rule.transition]));
+            }
             Some(all)
         };
         let (one_word, inline) = match fields.word_bits.len() {
@@ -42,7 +49,16 @@ impl Firing {
             ..=INLINE_WORDS => (Vec::new(), rules.iter().map(spread).collect()),
             _ => (Vec::new(), Vec::new()),
         };
-        Self { viable, enabling: Enabling::new(&rules, fields), rules, one_word, inline }
+        let mut delicate = vec![Vec::new(); fields.list.len()];
+        for (&transition, link) in viable.iter().flat_map(|own| net.links[*own].iter().map(move |link| (own, link))) {
+            if let Slot::Counter { field } = fields.slots[link.place]
+                && let most = low_mask(fields.list[field].bits)
+                && (link.at_least > most || (most..u64::MAX).contains(&link.at_most))
+            {
+                delicate[field].push(transition);
+            }
+        }
+        Self { delicate, enabling: Enabling::new(&rules, fields), rules, one_word, inline }
     }
 
     pub fn successors(&self, net: &Structure, coding: &Coding, marking: &Marking, out: &mut Sink<Marking>) {
@@ -65,11 +81,28 @@ impl Firing {
                 }
                 Some(Form::Long(words))
             }),
-            Form::Counts(counts) => {
-                for transition in net.enabled(&self.viable, counts) {
-                    add_step(net, coding, transition, fire_counts(net, coding, marking, transition), out);
-                }
-            }
+            Form::Overfull(..) => self.fire_overfull(net, coding, marking, out),
+        }
+    }
+
+    #[inline(never)]
+    fn fire_overfull(&self, net: &Structure, coding: &Coding, marking: &Marking, out: &mut Sink<Marking>) {
+        let (words, entries) = marking.parts();
+        let mut step =
+            |transition| add_step(net, coding, transition, fire_links(net, coding, marking, transition), out);
+        let mut allowed = Vec::new();
+        entries.iter().for_each(|&entry| allowed.extend(&self.delicate[overfull::split(entry).0]));
+        let is_plain = allowed.is_empty() && net.ranks.is_empty();
+        self.enabling.each(&self.rules, &coding.fields, words, |rule| match self.rules[rule].transition {
+            transition if is_plain => step(transition),
+            transition => allowed.push(transition),
+        });
+        if !is_plain {
+            allowed.sort_unstable();
+            allowed.dedup();
+            allowed.retain(|&own| net.links[own].iter().all(|link| link.allows(coding.tokens_in(marking, link.place))));
+            net.keep_foremost(&mut allowed, |transition| transition);
+            allowed.into_iter().for_each(step);
         }
     }
 
@@ -127,7 +160,7 @@ impl Firing {
             Some(form) => add_step(net, coding, self.rules[rule].transition, Marking(form), out),
             None => {
                 let transition = self.rules[rule].transition;
-                add_step(net, coding, transition, fire_counts(net, coding, marking, transition), out);
+                add_step(net, coding, transition, fire_links(net, coding, marking, transition), out);
             }
         }
     }
@@ -144,9 +177,10 @@ fn add_step(net: &Structure, coding: &Coding, transition: usize, next: Marking, 
     }
 }
 
-#[cold]
-fn fire_counts(net: &Structure, coding: &Coding, marking: &Marking, transition: usize) -> Marking {
-    let mut counts = coding.counts(marking);
-    net.fire(transition, &mut counts);
-    coding.marking(counts)
+/// Fires `transition` place by place, which works for any marking.
+#[inline(never)]
+fn fire_links(net: &Structure, coding: &Coding, marking: &Marking, transition: usize) -> Marking {
+    let (words, entries) = marking.parts();
+    let words = &words[..coding.fields.word_bits.len()];
+    coding.of_row(overfull::fire(&coding.fields, words, entries, &net.links[transition]))
 }

@@ -4,6 +4,8 @@
 use super::chunks::{CHUNK_BITS, Lookup, chunks};
 use super::fields::{Content, Field, Fields, Slot};
 use super::marking::Marking;
+use super::overfull;
+use crate::low_mask;
 
 #[derive(Clone, Debug)]
 pub(super) struct Measures {
@@ -15,6 +17,8 @@ pub(super) struct Measures {
     total: Vec<u8>,
     /// The fields too wide for a table.
     wide: Vec<Field>,
+    /// By field: the most that it holds.
+    capacities: Vec<u64>,
 }
 
 /// The tokens that `value` in `field` stands for, beyond the fixed ones.
@@ -55,25 +59,33 @@ impl Measures {
             }
             lookups.push(lookup);
         }
-        Self { fixed_most: fixed.clone().max().unwrap_or(0), fixed_total: fixed.sum(), lookups, most, total, wide }
+        let capacities = fields.list.iter().map(|field| low_mask(field.bits)).collect();
+        Self {
+            capacities,
+            fixed_most: fixed.clone().max().unwrap_or(0),
+            fixed_total: fixed.sum(),
+            lookups,
+            most,
+            total,
+            wide,
+        }
     }
 
     pub fn most_in_a_place(&self, marking: &Marking) -> u64 {
-        self.fold(marking, self.fixed_most, &self.most, u64::max)
+        let (words, entries) = marking.parts();
+        let counts = entries.iter().map(|&entry| overfull::split(entry).1);
+        self.fold(words, counts.fold(self.fixed_most, u64::max), &self.most, u64::max)
     }
 
     pub fn total(&self, marking: &Marking) -> u64 {
-        self.fold(marking, self.fixed_total, &self.total, u64::wrapping_add)
+        let (words, entries) = marking.parts();
+        let beyond = entries.iter().copied().map(overfull::split).map(|(field, count)| count - self.capacities[field]);
+        self.fold(words, beyond.fold(self.fixed_total, u64::wrapping_add), &self.total, u64::wrapping_add)
     }
 
     #[inline(always)]
-    fn fold(&self, marking: &Marking, fixed: u64, table: &[u8], join: impl Fn(u64, u64) -> u64 + Copy) -> u64 {
-        match marking.words() {
-            Ok(words) => {
-                let narrow = self.lookups.iter().map(|lookup| table[lookup.row(words)].into()).fold(fixed, join);
-                self.wide.iter().map(|field| tokens(field, field.read(words))).fold(narrow, join)
-            }
-            Err(counts) => counts.iter().copied().fold(0, join),
-        }
+    fn fold(&self, words: &[u64], fixed: u64, table: &[u8], join: impl Fn(u64, u64) -> u64 + Copy) -> u64 {
+        let narrow = self.lookups.iter().map(|lookup| table[lookup.row(words)].into()).fold(fixed, join);
+        self.wide.iter().map(|field| tokens(field, field.read(words))).fold(narrow, join)
     }
 }

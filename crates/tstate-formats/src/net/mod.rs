@@ -2,8 +2,9 @@
 //!
 //! `pnml` reads a `structure`, which for a `coloured` net is the unfolded one. From that, `sample` and `groups` choose
 //! the `fields` of a `marking`, and `rules`, `enabling` and `firing` run the net on those fields without unpacking them.
-//! `squeeze` shortens them for the store.
+//! `basis` or `squeeze` shortens them for the store, and `overfull` holds the counts that they cannot.
 
+mod basis;
 mod chunks;
 mod coloured;
 mod enabling;
@@ -13,6 +14,7 @@ mod footprints;
 mod groups;
 mod marking;
 mod measures;
+mod overfull;
 mod pnml;
 mod properties;
 mod pump;
@@ -119,10 +121,11 @@ impl Net {
         let fields = Fields::new(&structure, &by_place, &sample);
         drop(by_place);
         meter.check()?;
+        let coding = Coding::new(&structure, &viable, colouring, fields, &sample);
         Ok(Self {
-            firing: Firing::new(&structure, viable, &fields),
-            measures: Measures::new(&fields),
-            coding: Coding::new(&structure, colouring, fields, &sample.markings),
+            firing: Firing::new(&structure, &viable, &coding),
+            measures: Measures::new(&coding.fields),
+            coding,
             symmetry: symmetry.unwrap_or_default(),
             structure,
             annotations,
@@ -190,6 +193,13 @@ impl System for Net {
         self.structure.identify(&mut identity);
         self.coding.identify(&mut identity);
         spec.identity(identity.finish());
+        if self.coding.has_portable_form() {
+            let coding = &self.coding;
+            spec.portable_form(
+                |marking, out| coding.pack_portable(marking, out),
+                |input| coding.unpack_portable(input),
+            );
+        }
         for transition in self.transitions() {
             spec.action(transition);
         }

@@ -37,6 +37,11 @@ pub(super) struct Edit {
 }
 
 impl Edit {
+    /// Adds `amount`, modulo 2^64.
+    pub fn adding(amount: u64) -> Self {
+        Self { give: amount, ..Self::default() }
+    }
+
     /// The new word, and bits that are not all zero if a counter overflowed.
     #[inline(always)]
     pub fn apply(&self, word: u64) -> (u64, u64) {

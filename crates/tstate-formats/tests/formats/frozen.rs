@@ -24,6 +24,7 @@ fn ring(places: usize, tokens: u32, gain: u32) -> Net {
 /// A digest of the identity, and of the keys along a run that always takes the last step.
 fn digest(net: &Net, steps: usize) -> u64 {
     let typed = Typed::new(net);
+    let typed = typed.portable_twin().unwrap_or(typed);
     let step = |marking: &_| tstate::successors(net, marking).pop().map(|(_, next)| next);
     let run = std::iter::successors(tstate::initial_states(net).pop(), step).take(steps);
     let heads = run.map(|marking| typed.key(&marking).unwrap().key().head());

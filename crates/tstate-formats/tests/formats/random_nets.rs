@@ -338,6 +338,65 @@ fn outgrown_markings_are_stored_once() {
 }
 
 #[test]
+fn invariants_make_one_word_of_several() {
+    let mut shortened = 0;
+    for seed in 1000..1008 {
+        let mut random = Rng::with_seed(seed);
+        // Pairs of places that trade tokens at a fixed rate, in steps that each move several pairs.
+        let rates: Vec<[u64; 2]> = (0..random.usize(13..17)).map(|_| [random.u64(1..4), random.u64(1..4)]).collect();
+        let mut naive = Naive::default();
+        naive.initial.extend(rates.iter().flat_map(|[take, _]| [take * random.u64(1..6), 0]));
+        for _ in 0..2 * rates.len() {
+            let mut pairs: Vec<_> = (0..rates.len()).collect();
+            random.shuffle(&mut pairs);
+            let trade = |&pair: &usize| {
+                let from = usize::from(random.u8(..3) == 0);
+                [(Kind::Input, from), (Kind::Output, 1 - from)].map(|(kind, at)| (kind, 2 * pair + at, rates[pair][at]))
+            };
+            naive.transitions.push(pairs[..1 + seed as usize % 2].iter().flat_map(trade).collect());
+        }
+        if seed % 4 == 3 {
+            naive.transitions.push(vec![(Kind::Reset, 1, 1)]);
+        }
+        let net = naive.net();
+        let layout = tstate::System::layout(&net).unwrap();
+        shortened += u32::from(layout.usual_bits() < layout.portable_bits());
+        compare_search(&naive, &net, 1500, &format!("seed {seed}"));
+        compare_walk(&naive, &net, &mut random, 100, "", &format!("seed {seed}"));
+    }
+    assert!(shortened >= 4, "{shortened}");
+}
+
+#[test]
+fn counts_that_the_sample_missed_keep_invariants_and_thresholds() {
+    // Once the fuse has burnt, the fuel moves into a place that seemed to hold one token at most. The ballast, which
+    // one early step moves, makes markings of two words.
+    let [fuse, fuel, tank, switch] = [0, 1, 2, 3];
+    let mut naive =
+        Naive { initial: [vec![FUSE_STEPS as u64, 40, 0, 0], [30, 0].repeat(7)].concat(), ..Naive::default() };
+    let ballast = (4..18).map(|place| (if place % 2 == 0 { Kind::Input } else { Kind::Output }, place, 30));
+    naive.transitions = vec![
+        ballast.collect(),
+        vec![(Kind::Input, fuse, 1), (Kind::Read, 5, 1)],
+        vec![(Kind::Inhibitor, fuse, 1), (Kind::Input, fuel, 1), (Kind::Output, tank, 1)],
+        vec![(Kind::Input, tank, 9), (Kind::Output, fuel, 9)],
+        vec![
+            (Kind::Read, tank, 1),
+            (Kind::Inhibitor, tank, 20),
+            (Kind::Inhibitor, switch, 3),
+            (Kind::Output, switch, 1),
+        ],
+        vec![(Kind::Read, tank, 35), (Kind::Input, switch, 2)],
+    ];
+    let net = naive.net();
+    assert!(tstate::System::layout(&net).unwrap().usual_bits() < 64);
+    compare_search(&naive, &net, usize::MAX, "in memory");
+    let directory = tempfile::tempdir().unwrap();
+    let saved = Explorer::new(&net).threads(1).checkpoint(directory.path()).count().unwrap();
+    assert_eq!((saved.states(), saved.edges()), crate::states_and_edges(&net));
+}
+
+#[test]
 fn a_ring_of_many_places_takes_few_bits() {
     let size = 20_000;
     let ring = Naive {

@@ -11,6 +11,7 @@ use tstate_core::options::Store;
 use tstate_core::progress::Progress;
 use tstate_core::search::{Cluster, Walks};
 use tstate_core::spec::Spec;
+use tstate_core::violation::Violation;
 
 use crate::any_model::Explorable;
 use crate::job::{Asked, Job};
@@ -148,6 +149,16 @@ impl<'a, S: Explorable> Explorer<'a, S> {
         self
     }
 
+    /// Under [`max_depth`](Self::max_depth), keeps and checks the states at that depth but does not expand them, which is
+    /// often most of the work.
+    ///
+    /// A run that gets there is never complete. What needs a state's successors stops one step earlier: deadlocks,
+    /// assertions, `enabled`, step invariants and lassos, and the counts of edges and dead ends.
+    pub fn skip_last_level(mut self) -> Self {
+        self.job.options.skip_last_level = true;
+        self
+    }
+
     /// Stops after this long. Traces get half a second more, and a violation whose trace takes longer is reported without it.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.job.options.timeout = Some(timeout);
@@ -228,6 +239,15 @@ impl<'a, S: Explorable> Explorer<'a, S> {
     pub fn progress(mut self, report: impl FnMut(&Progress) + 'a) -> Self {
         let report = RefCell::new(report);
         self.job.progress = Some(Box::new(move |progress| report.borrow_mut()(progress)));
+        self
+    }
+
+    /// Calls `listener` as soon as the search finds an invariant or an assertion broken, which can be long before it
+    /// has the trace. It is called once for each such property, on the thread that runs the explorer. Which of several
+    /// states it gets can vary from run to run. Formulas and simulations do not call it.
+    pub fn on_violation(mut self, listener: impl FnMut(&Violation) + 'a) -> Self {
+        let listener = RefCell::new(listener);
+        self.job.on_violation = Some(Box::new(move |violation| listener.borrow_mut()(violation)));
         self
     }
 

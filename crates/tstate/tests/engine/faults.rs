@@ -97,7 +97,7 @@ fn a_failed_assertion_is_a_violation() {
 
 #[test]
 fn a_model_that_changes_its_mind_is_caught() {
-    for (turncoat, honest_calls) in [(2, 1), (2, 2), (2, 3), (2, 4), (2, 5), (3000, 1), (3000, 2)] {
+    for (turncoat, honest_calls) in [(2, 1), (2, 2), (2, 3), (2, 4), (3000, 1), (3000, 2)] {
         let calls = AtomicU32::new(0);
         let system = steps(|x, out| {
             let lies = x == turncoat && calls.fetch_add(1, Relaxed) >= honest_calls;

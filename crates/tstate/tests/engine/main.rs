@@ -4,6 +4,7 @@ mod actors;
 mod checkpoints;
 mod faults;
 mod front_ends;
+mod last_level;
 mod limits;
 mod oracle;
 mod phases;
@@ -13,5 +14,6 @@ mod shared_parts;
 mod simulation;
 mod spilling;
 mod systems;
+mod traces;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod writes;

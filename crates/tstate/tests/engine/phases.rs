@@ -127,7 +127,12 @@ fn slots(calls: u32, spills: bool) -> Option<u32> {
         let explorer = Explorer::new(&system).within(&budget).threads(slot as usize % 3 + 1);
         let explorer = explorer.checkpoint(directory.path()).resume().invariant("not all", |&x| x != 8191);
         let explorer = if spills { explorer.memory_limit_bytes(56 << 10).spill(directory.path()) } else { explorer };
-        let report = explorer.run().unwrap();
+        let end_at_once = |_: &_| {
+            if calls == 0 {
+                budget.cancel_switch().cancel()
+            }
+        };
+        let report = explorer.on_violation(end_at_once).run().unwrap();
         assert_eq!((report.states(), report.edges(), report.is_resumed()), (8192, 13 * 8192, slot > 1));
         assert!(slot > 1 || spills == (tstate::internal::outcome_of(&report).spills > 0));
         if report.properties()[0].trace().is_some() {
@@ -144,7 +149,7 @@ fn slots(calls: u32, spills: bool) -> Option<u32> {
 #[test]
 fn a_run_in_short_slots_advances_or_says_that_it_cannot() {
     for spills in [false, true] {
-        assert!(slots(2600, spills).is_some_and(|slots| slots > 3));
+        assert!(slots(1500, spills).is_some_and(|slots| slots > 3));
     }
-    assert_eq!(slots(100, false), None);
+    assert_eq!(slots(0, false), None);
 }
