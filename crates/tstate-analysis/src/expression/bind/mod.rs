@@ -367,6 +367,8 @@ impl<'a> Binder<'a> {
             return self.error(node, "looks inside a number, which has no parts");
         } else if self.propositions.contains_key(name.as_str()) {
             return self.error(node, "looks inside a proposition, which has no parts");
+        } else if matches!(&**name, "A" | "E") && !node.operands.is_empty() {
+            return self.error(node, &format!("is no item of a field; expected `U`, as in `{name}[p U q]`"));
         } else if self.actions.is_declared(name) && beside.is_none() {
             let name = quote(name);
             let taken = if self.steps { format!("`taken({name})` or ") } else { String::new() };

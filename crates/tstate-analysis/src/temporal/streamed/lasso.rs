@@ -124,7 +124,7 @@ impl Sweeper<'_> {
             let indices = Vec::from_iter((owner == team.rank()).then(|| field.index(local, path.at.state)));
             let number = tape.spans.partition_point(|span| span.vertices.end <= local);
             let mut message = None;
-            self.update(field, number, &indices, &mut |source, value| {
+            self.update(field, number, &indices, None, &mut |source, value| {
                 if let (distance, Some(way)) = nearest(source, ends) {
                     let choice = way.choice.map_or(REPEAT, |choice| choice as u32);
                     let duties = batches.iter().flat_map(|duties| {

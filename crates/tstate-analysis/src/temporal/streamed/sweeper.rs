@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use tstate_core::key::OwnedKey;
 use tstate_core::peers::garbled;
 use tstate_core::record::{self, Records};
-use tstate_core::{Error, Reservation};
+use tstate_core::{Budget, Error, Reservation, Stop};
 
 use crate::digraph::{NO_VERTEX, Vertex, reserve};
 use crate::state_graph::{Page, StateGraph, Tape};
@@ -65,6 +65,42 @@ impl Field {
     pub fn reset(&mut self, mut value: impl FnMut(usize) -> u32) {
         let live = self.values.iter_mut().enumerate().filter(|(_, own)| **own != OUT);
         live.for_each(|(index, own)| *own = value(index));
+    }
+}
+
+/// The vertices with a node whose value has changed lately. A node that leads to none would get the value that it has.
+pub(super) struct News {
+    /// In this sweep or the one before. At first it has every vertex.
+    recent: FixedBitSet,
+    /// In this sweep.
+    latest: FixedBitSet,
+    _memory: Reservation,
+}
+
+impl News {
+    fn new(count: usize, budget: &Budget) -> Result<Self, Stop> {
+        let memory = budget.reserve(count as u64 / 4)?;
+        let latest = FixedBitSet::with_capacity(count);
+        let mut recent = latest.clone();
+        recent.insert_range(..);
+        Ok(Self { recent, latest, _memory: memory })
+    }
+
+    /// A repeat leads from `vertex` to itself.
+    #[inline]
+    fn concern(&self, vertex: Vertex, successors: &[Vertex]) -> bool {
+        self.recent[vertex as usize] || successors.iter().any(|&to| self.recent.contains(to as usize))
+    }
+
+    #[inline]
+    fn add(&mut self, vertex: Vertex) {
+        self.recent.insert(vertex as usize);
+        self.latest.insert(vertex as usize);
+    }
+
+    fn end_sweep(&mut self) {
+        std::mem::swap(&mut self.recent, &mut self.latest);
+        self.latest.clear();
     }
 }
 
@@ -156,12 +192,14 @@ impl Sweeper<'_> {
     }
 
     /// Gives the nodes at `indices` of `field`, which lie in page `number`, the values that `update` finds for them.
-    /// Says whether any changed. Every process must call it, if only to answer the others.
+    /// Says whether any changed. Every process must call it, if only to answer the others. With `news`, it passes
+    /// over the nodes that those do not concern.
     pub fn update(
         &self,
         field: &mut Field,
         number: usize,
         indices: &[usize],
+        mut news: Option<&mut News>,
         update: &mut impl FnMut(&Source, u32) -> u32,
     ) -> Result<bool, Error> {
         let Streamed { tape, team, .. } = self.graph;
@@ -185,16 +223,23 @@ impl Sweeper<'_> {
         let mut has_changed = false;
         let mut is_garbled = false;
         for (page, index) in nodes() {
-            let source =
-                self.source(page, field.place(index), &field.states, &mut ways, |to| match team.locate(to.vertex) {
-                    (owner, local) if owner == team.rank() => field.values[field.index(local, to.state)],
-                    (owner, _) => answers[owner].next().unwrap_or_else(|| {
-                        is_garbled = true;
-                        OUT
-                    }),
-                });
+            let place @ (local, _) = field.place(index);
+            let successors = page.1.edges.successors(local - tape.spans[number].vertices.start);
+            if news.as_ref().is_some_and(|news| !news.concern(local, successors)) {
+                continue;
+            }
+            let source = self.source(page, place, &field.states, &mut ways, |to| match team.locate(to.vertex) {
+                (owner, local) if owner == team.rank() => field.values[field.index(local, to.state)],
+                (owner, _) => answers[owner].next().unwrap_or_else(|| {
+                    is_garbled = true;
+                    OUT
+                }),
+            });
             let value = update(&source, field.values[index]);
-            has_changed |= std::mem::replace(&mut field.values[index], value) != value;
+            if std::mem::replace(&mut field.values[index], value) != value {
+                has_changed = true;
+                news.iter_mut().for_each(|news| news.add(local));
+            }
         }
         if is_garbled { Err(garbled()) } else { Ok(has_changed) }
     }
@@ -209,6 +254,8 @@ impl Sweeper<'_> {
     ) -> Result<bool, Error> {
         let Streamed { tape, team, .. } = self.graph;
         let mut indices = Vec::new();
+        // A process hears nothing of the changes in another.
+        let mut news = (team.count() == 1).then(|| News::new(tape.vertex_count(), &team.run().budget)).transpose()?;
         for sweep in 0usize.. {
             let mut has_changed = false;
             let is_backward = sweep.is_multiple_of(2);
@@ -221,8 +268,9 @@ impl Sweeper<'_> {
                 if is_backward {
                     indices.reverse();
                 }
-                has_changed |= self.update(field, number, &indices, &mut update)?;
+                has_changed |= self.update(field, number, &indices, news.as_mut(), &mut update)?;
             }
+            news.iter_mut().for_each(News::end_sweep);
             if !team.any(has_changed)? {
                 return Ok(sweep > 0);
             }

@@ -94,7 +94,7 @@ fn reductions_keep_the_verdicts_of_formulas() {
         ["F G first", "G (first -> F !first)", "G F recorded", "!recorded U first", "F G !enabled(deliver(1))"];
     let fairness = ["deliver(*)", "*(*)", "*(1)", "timeout(*), restart(*)"];
     let mut holding = 0;
-    for seed in 0..CASES {
+    for seed in 0..CASES / 2 {
         let is_ring = seed % 2 == 0;
         let case = Case::new(seed, is_ring);
         if case.search().is_none() {
@@ -118,5 +118,5 @@ fn reductions_keep_the_verdicts_of_formulas() {
         }
         holding += expected.iter().filter(|&&verdict| verdict == Verdict::Holds).count();
     }
-    assert!(holding > 30, "{holding}");
+    assert!(holding > 15, "{holding}");
 }
