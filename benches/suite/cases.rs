@@ -23,6 +23,7 @@ const SIZES: &[(&str, u64, Option<u64>)] = &[
     ("paxos-commit:2,3,2", 1_321_761, Some(15_242_978)),
     ("standard-paxos-commit:2,3,2", 1_321_761, Some(15_242_978)),
     ("chain:5000000", 5_000_000, Some(4_999_999)),
+    ("dijkstra:7,7", 823_543, None),
     ("dijkstra:8,8", 16_777_216, None),
 ];
 

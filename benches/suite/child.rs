@@ -22,7 +22,7 @@ use tstate_stateright::Adapter;
 
 use crate::standard_paxos_commit::{self, StandardPaxosCommit};
 use crate::stateright_models::{Philosophers, election};
-use crate::{Result, plain};
+use crate::{Result, phases, plain};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Contender {
@@ -39,11 +39,14 @@ pub enum Contender {
     Petgraph,
     /// The component pass alone.
     Components,
+    /// Every phase in turn, each with its time.
+    Phases,
 }
 
 pub fn run(contender: Contender, model: &str, threads: usize) -> Result<()> {
     let child = Child { contender, threads };
     let output = match model {
+        _ if contender == Contender::Phases => phases::run(model, threads),
         "two-phase:3" => child.run(TwoPhase::<3>, two_phase::State::is_consistent),
         "two-phase:7" => child.run(TwoPhase::<7>, two_phase::State::is_consistent),
         "two-phase:8" => child.run(TwoPhase::<8>, two_phase::State::is_consistent),
@@ -108,19 +111,11 @@ impl Child {
                 let store = if self.contender == Contender::Exact { Store::Exact } else { Store::Fingerprint };
                 let report = explorer().store(store).run()?;
                 let timing = outcome_of(report.assert_holds()).timing;
-                let seconds = report.elapsed().as_secs_f64();
-                let thread_seconds = seconds * self.threads as f64;
-                json!({
-                    "states": report.states(),
-                    "edges": report.edges(),
-                    "serial": timing.serial.as_secs_f64() / seconds,
-                    "lock_wait": timing.lock_wait.as_secs_f64() / thread_seconds,
-                    "idle": timing.idle.as_secs_f64() / thread_seconds,
-                    "buffer_bytes": timing.buffer_bytes,
-                })
+                json!({ "states": report.states(), "edges": report.edges(), "buffer_bytes": timing.buffer_bytes })
             }
             Contender::Symmetry => json!({ "states": explorer().symmetry().run()?.assert_holds().states() }),
             Contender::Plain => pool()?.install(|| plain::explore(&system, invariant)),
+            Contender::Phases => unreachable!("it has models of its own"),
             Contender::Petgraph => plain::attractors(&system),
             Contender::StaterightBfs | Contender::StaterightDfs => {
                 self.run_stateright(AsStateright(system, invariant))?

@@ -7,6 +7,7 @@ mod cases;
 mod child;
 mod generated;
 mod measure;
+mod phases;
 mod plain;
 mod plot;
 mod standard_paxos_commit;
@@ -43,9 +44,9 @@ enum Suite {
     },
     /// Paxos Commit with tstate's collections and with standard ones, against Stateright, and under symmetry
     Protocols,
-    /// Speed-up from 1 thread to --threads, and what limits it
+    /// The speed-up of each phase from 1 thread to --threads, and what limits it
     Scaling {
-        #[arg(default_values = ["two-phase:8", "two-phase:9", "two-phase:10", "filter:5"])]
+        #[arg(default_values = ["two-phase:9", "dijkstra:8,8"])]
         models: Vec<String>,
     },
     /// Attractors against petgraph, liveness, and symmetry reduction

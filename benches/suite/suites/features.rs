@@ -1,7 +1,6 @@
 //! What analyses, spilling, checkpoints and clusters cost, beside a plain search of the same model.
 
-use tstate::Explorer;
-use tstate::internal::outcome_of;
+use tstate::{Budget, Explorer, Phase};
 use tstate_models::two_phase::TwoPhase;
 
 use super::table;
@@ -82,10 +81,15 @@ pub fn batch(bench: &Bench) -> Result<()> {
         return Err("the run should have spilled, and kept to its budget".into());
     }
 
-    // A limit just short of the end saves every state once. That is nearly all of the run's serial time.
-    let explorer = Explorer::new(&TwoPhase::<10>).threads(threads).checkpoint(directory);
+    // A limit just short of the end saves every state once.
+    let budget = Budget::unlimited();
+    let explorer = Explorer::new(&TwoPhase::<10>).threads(threads).within(&budget).checkpoint(directory);
     let report = explorer.max_states(size.states - 1).count()?;
-    let saving = outcome_of(&report).timing.serial.as_secs_f64();
+    let saving = budget
+        .phases()
+        .into_iter()
+        .find(|(phase, _)| *phase == Phase::Saving)
+        .map_or(0.0, |(_, time)| time.as_secs_f64());
     let bytes: u64 = scratch.path().read_dir()?.flatten().flat_map(|file| file.metadata()).map(|file| file.len()).sum();
     if bytes < size.states {
         return Err("no checkpoint was written".into());

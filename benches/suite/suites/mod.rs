@@ -5,6 +5,7 @@ mod compare;
 mod features;
 mod murphi;
 mod protocols;
+mod scaling;
 mod sizes;
 
 pub use actors::actors;
@@ -12,7 +13,8 @@ pub use compare::{adapter, compare};
 pub use features::{analyses, batch, cluster};
 pub use murphi::murphi;
 pub use protocols::protocols;
-pub use sizes::{nets, scaling};
+pub use scaling::scaling;
+pub use sizes::nets;
 
 /// Starts a Markdown table whose first column is text and whose others are numbers.
 fn table(title: &str, columns: &[&str]) {

@@ -9,8 +9,9 @@ use crate::digraph::{BLOCK, reserve};
 
 pub(crate) const BLOCK_WORDS: usize = BLOCK / 64;
 
-/// The set only grows. A stale read merely puts off a discovery, and the end of a parallel loop publishes every write,
+/// While it is shared, the set only grows. A stale read merely puts off a discovery, and the end of a parallel loop publishes every write,
 /// so all accesses are relaxed.
+#[derive(Debug)]
 pub(crate) struct Bits {
     words: Vec<AtomicU64>,
     _memory: Reservation,
@@ -63,7 +64,32 @@ impl Bits {
     /// Adds a number whose word no other thread is writing.
     #[inline]
     pub fn insert_own(&self, number: usize) {
-        self.words[number / 64].store(self.word(number / 64) | 1 << (number % 64), Relaxed);
+        self.insert_own_word(number / 64, 1 << (number % 64));
+    }
+
+    /// Adds the numbers that `bits` stand for in a word that no other thread is writing.
+    #[inline]
+    pub fn insert_own_word(&self, index: usize, bits: u64) {
+        self.words[index].store(self.word(index) | bits, Relaxed);
+    }
+
+    /// Adds `number`, and says whether it was absent. Of threads that race, one is told so.
+    #[inline]
+    pub fn claim(&self, number: usize) -> bool {
+        let bit = 1 << (number % 64);
+        !self.has(number) && self.words[number / 64].fetch_or(bit, Relaxed) & bit == 0
+    }
+
+    /// Adds every number below `end`, while no other thread is writing.
+    pub fn insert_below(&self, end: usize) {
+        (0..end / 64).for_each(|index| self.insert_own_word(index, u64::MAX));
+        self.extend(end - end % 64..end);
+    }
+
+    /// Empties the word that holds `number`.
+    #[inline]
+    pub fn clear_around(&mut self, number: usize) {
+        *self.words[number / 64].get_mut() = 0;
     }
 
     /// Adds many numbers, with one write for each run that shares a word.
@@ -86,7 +112,8 @@ impl Bits {
         (0..self.words.len()).flat_map(|index| ones(index, self.word(index)))
     }
 
-    /// Adds everything that `successors` leads to from the members. It may leave out what is in the set already.
+    /// Adds everything that `successors` leads to from the members. It is given the index of a word and some of its
+    /// bits, and may leave out what is in the set already.
     ///
     /// Passes over the numbers in order read the graph as a stream, and follow any number of edges that agree with
     /// their direction. Once they find little, a stack finishes the work in linear time.
@@ -94,7 +121,7 @@ impl Bits {
         &self,
         downward: bool,
         budget: &Budget,
-        successors: impl Fn(usize, &mut Vec<usize>) + Sync,
+        successors: impl Fn(usize, u64, &mut Vec<usize>) + Sync,
     ) -> Result<(), Stop> {
         const IDLE_PASSES: usize = 16;
         let words = self.words.len();
@@ -108,7 +135,7 @@ impl Bits {
                 while let word @ 1.. = pending(index) {
                     // No other thread has this word in this pass.
                     expanded.words[index].store(expanded.word(index) | word, Relaxed);
-                    ones(index, word).for_each(|number| successors(number, &mut found));
+                    successors(index, word, &mut found);
                     found.drain(..).for_each(|number| self.insert(number));
                     count += word.count_ones() as usize;
                 }
@@ -130,7 +157,7 @@ impl Bits {
         for step in 0usize.. {
             let Some(number) = stack.pop().or_else(|| seeds.next()) else { break };
             expanded.insert(number);
-            successors(number, &mut found);
+            successors(number / 64, 1 << (number % 64), &mut found);
             stack.extend(found.drain(..).filter(|&next| !self.has(next)).inspect(|&next| self.insert(next)));
             if step.is_multiple_of(BLOCK) {
                 budget.check()?;

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
+use crate::grouping::{Grouped, grouped};
+
 /// A vertex. In a state graph, vertices are numbered in the order of a sequential breadth-first search.
 pub type Vertex = u32;
 
@@ -94,53 +96,9 @@ impl Digraph {
 
     /// The graph with every edge turned round. Each list is in ascending order, with an entry for each parallel edge.
     pub fn reversed(&self, budget: &Budget) -> Result<Self, Stop> {
-        let memory = budget.reserve((size_of_val(&self.offsets[..]) + size_of_val(&self.targets[..])) as u64)?;
-        let reach = |block: Range<Vertex>| {
-            let widen = |reach: Range<Vertex>, &to: &Vertex| reach.start.min(to)..reach.end.max(to + 1);
-            (self.successors_of_all(block.clone()).iter().fold(Range { start: NO_VERTEX, end: 0 }, widen), block)
-        };
-        let reaches: Vec<_> = blocks(self.vertices()).map(reach).collect();
-
-        // Each thread owns a share of the new lists, and reads only the blocks that point into it.
-        let share = self.vertex_count().div_ceil(rayon::current_num_threads()).max(BLOCK);
-        let blocks_into = |first: usize| {
-            let overlaps =
-                move |reach: &Range<Vertex>| (reach.start as usize) < first + share && reach.end as usize > first;
-            reaches.iter().filter(move |(reach, _)| overlaps(reach)).map(|(_, block)| block.clone())
-        };
-        let mut offsets = vec![0; self.offsets.len()];
-        let count = |(owner, degrees): (usize, &mut [usize])| {
-            for block in blocks_into(owner * share) {
-                budget.check()?;
-                for &to in self.successors_of_all(block) {
-                    if let Some(degree) = degrees.get_mut((to as usize).wrapping_sub(owner * share)) {
-                        *degree += 1;
-                    }
-                }
-            }
-            Ok(degrees.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start)))
-        };
-        let totals: Vec<usize> =
-            offsets[1..].par_chunks_mut(share).enumerate().map(count).collect::<Result<_, Stop>>()?;
-
-        let mut targets = vec![0; self.edge_count()];
-        let pieces = split_mut(&mut targets, totals.iter().copied());
-        offsets[1..].par_chunks_mut(share).zip(pieces).enumerate().try_for_each(|(owner, (ends, piece))| {
-            for block in blocks_into(owner * share) {
-                budget.check()?;
-                for from in block {
-                    for &to in self.successors(from) {
-                        if let Some(end) = ends.get_mut((to as usize).wrapping_sub(owner * share)) {
-                            piece[*end] = from;
-                            *end += 1;
-                        }
-                    }
-                }
-            }
-            let before: usize = totals[..owner].iter().sum();
-            ends.iter_mut().for_each(|end| *end += before);
-            Ok::<_, Stop>(())
-        })?;
+        let count = self.vertex_count();
+        let Grouped { offsets, members: targets, memory } =
+            grouped(count, count, |from| self.successors(from).iter().copied(), budget)?;
         Ok(Self::from_parts(offsets, targets).holding(memory))
     }
 }
@@ -149,11 +107,6 @@ impl Digraph {
 pub(crate) fn blocks(vertices: Range<Vertex>) -> impl IndexedParallelIterator<Item = Range<Vertex>> {
     let end = vertices.end;
     vertices.into_par_iter().step_by(BLOCK).map(move |start| start..end.min(start.saturating_add(BLOCK as Vertex)))
-}
-
-/// Consecutive pieces of `slice` with the given lengths.
-pub(crate) fn split_mut<T>(mut slice: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
-    lengths.map(|length| slice.split_off_mut(..length).expect("the lengths fit the slice")).collect()
 }
 
 /// Sets aside an array of `count` values of type `T`.

@@ -10,6 +10,7 @@ pub mod components;
 pub mod cycles;
 pub mod digraph;
 pub mod expression;
+mod grouping;
 mod hidden;
 pub mod proofs;
 pub mod property;

@@ -1,11 +1,13 @@
 //! The shortest way to each state, as a sequential breadth-first search finds it.
 
+use rayon::prelude::*;
 use tstate_core::key::OwnedKey;
 use tstate_core::model::Model;
 use tstate_core::trace::Trace;
 use tstate_core::{Budget, Error, Reservation, Stop};
 
-use crate::digraph::{Meter, Vertex, reserve};
+use crate::digraph::{Vertex, blocks, reserve};
+use crate::grouping::split_mut;
 use crate::state_graph::StateGraph;
 
 /// The tree of the search that numbered a [`StateGraph`].
@@ -17,22 +19,31 @@ pub struct ShortestPaths {
 }
 
 impl ShortestPaths {
-    /// Takes one pass over the edges, and four bytes a state.
+    /// Takes two passes over the edges, and four bytes a state. Call it in a pool.
     pub fn new(graph: &StateGraph, budget: &Budget) -> Result<Self, Stop> {
         let digraph = &graph.digraph;
-        let mut meter = Meter::new(budget);
         let memory = reserve::<Vertex>(budget, digraph.vertex_count())?;
-        let mut parents = Vec::with_capacity(digraph.vertex_count());
-        parents.extend(0..graph.initial as Vertex);
-        for from in digraph.vertices() {
-            meter.step(digraph.edges(from).len())?;
-            for &to in digraph.successors(from) {
-                // States were numbered as they were met, so the edge that found one leads to the next number.
-                if to as usize == parents.len() {
-                    parents.push(from);
+        // States were numbered as they were met, so the edge that found one leads to the next number.
+        let end_of = |block| digraph.successors_of_all(block).iter().fold(0, |end, &to| end.max(to as usize + 1));
+        let ends: Vec<usize> = blocks(digraph.vertices()).map(end_of).collect();
+        let mut firsts = vec![graph.initial];
+        ends.into_iter().for_each(|end| firsts.push(end.max(firsts[firsts.len() - 1])));
+        let mut parents = vec![0; digraph.vertex_count()];
+        let (initial, rest) = parents.split_at_mut(graph.initial);
+        initial.par_iter_mut().enumerate().for_each(|(vertex, parent)| *parent = vertex as Vertex);
+        let pieces = split_mut(rest, firsts.windows(2).map(|pair| pair[1] - pair[0]));
+        (blocks(digraph.vertices()), pieces, firsts).into_par_iter().try_for_each(|(block, piece, first)| {
+            let mut found = 0;
+            for from in block {
+                for &to in digraph.successors(from) {
+                    if to as usize == first + found {
+                        piece[found] = from;
+                        found += 1;
+                    }
                 }
             }
-        }
+            budget.check()
+        })?;
         Ok(Self { parents, _memory: memory })
     }
 

@@ -3,8 +3,9 @@
 //! A net's own properties have a condition for each transition, and most are true in few states. At a bit for each
 //! condition and vertex, they would cost the square of the net's size.
 
-use fixedbitset::FixedBitSet;
+use fixedbitset::{Block, FixedBitSet};
 
+use crate::bits::ones;
 use crate::digraph::Vertex;
 
 /// A set that is filled in ascending order, and takes the smaller of two forms.
@@ -46,12 +47,41 @@ impl VertexSet {
         }
     }
 
+    /// [Pushes](Self::push) the vertices that `bits` stand for, counting from `first`, which is a multiple of 64.
+    pub fn push_word(&mut self, first: Vertex, bits: u64) -> usize {
+        let mut vertices = ones(first as usize / 64, bits);
+        let grown = vertices.next().map_or(0, |vertex| self.push(vertex as Vertex));
+        match self {
+            Self::Marked(set) if Block::BITS == u64::BITS && set.len() >= first as usize + 64 => {
+                set.as_mut_slice()[first as usize / 64] |= bits as Block;
+                grown
+            }
+            _ => grown + vertices.map(|vertex| self.push(vertex as Vertex)).sum::<usize>(),
+        }
+    }
+
     /// Whether `vertex` is a member.
     #[inline]
     pub fn contains(&self, vertex: Vertex) -> bool {
         match self {
             Self::Marked(bits) => bits.contains(vertex as usize),
             Self::Listed(list) => list.binary_search(&vertex).is_ok(),
+        }
+    }
+
+    /// A bit for each of the 64 vertices from `first`, which is a multiple of 64.
+    #[inline]
+    pub fn word(&self, first: Vertex) -> u64 {
+        match self {
+            Self::Marked(bits) => {
+                let blocks = bits.as_slice().iter().skip((first / Block::BITS) as usize);
+                let shifts = (0..u64::BITS).step_by(Block::BITS as usize);
+                blocks.zip(shifts).fold(0, |word, (&block, shift)| word | (block as u64) << shift)
+            }
+            Self::Listed(list) => {
+                let later = list[list.partition_point(|&vertex| vertex < first)..].iter().map(|vertex| vertex - first);
+                later.take_while(|&bit| bit < u64::BITS).fold(0, |word, bit| word | 1 << bit)
+            }
         }
     }
 
@@ -67,7 +97,7 @@ impl VertexSet {
     pub fn to_bits(&self, len: usize) -> FixedBitSet {
         match self {
             Self::Marked(bits) => {
-                let blocks = bits.as_slice().iter().copied().take(len.div_ceil(fixedbitset::Block::BITS as usize));
+                let blocks = bits.as_slice().iter().copied().take(len.div_ceil(Block::BITS as usize));
                 FixedBitSet::with_capacity_and_blocks(len, blocks)
             }
             Self::Listed(list) => {

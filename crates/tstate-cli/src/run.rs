@@ -13,7 +13,7 @@ use crate::options::SearchOptions;
 use crate::output::Output;
 use crate::progress::ProgressDisplay;
 use crate::reader_watch::ReaderWatch;
-use crate::report::{RunReport, text, unbounded};
+use crate::report::{RunReport, phases, text, unbounded};
 use crate::terminal::{Tone, remark};
 use crate::units::grouped;
 
@@ -189,7 +189,11 @@ impl<'a> Run<'a> {
             self.out.field("model", self.loaded.name).fields(printed.report);
             pump.iter().for_each(|pump| unbounded::write(pump, self.out));
             self.invocation.host.iter().for_each(|host| text::write(&printed, &host.text));
-        } else {
+        }
+        if options.stats {
+            phases::write(self.budget, self.out);
+        }
+        if !self.out.is_json() {
             text::write(&printed, self.out);
         }
         if let Some(path) = options.html.as_ref().filter(|_| self.invocation.reports()) {

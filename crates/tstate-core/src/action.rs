@@ -135,14 +135,30 @@ impl Names {
 pub(crate) struct NameCache {
     names: Names,
     known: AHashMap<Box<str>, NameId>,
+    /// By the address of a name, which for most stays the same. The text is compared, so any name may come there.
+    recent: [(String, Option<NameId>); 16],
 }
 
 impl NameCache {
     pub(crate) fn new(names: &Names) -> Self {
-        Self { names: names.clone(), known: AHashMap::new() }
+        Self { names: names.clone(), known: AHashMap::new(), recent: Default::default() }
     }
 
+    #[inline]
     pub(crate) fn id(&mut self, name: &str) -> NameId {
+        let slot = ((name.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 60) as usize;
+        if let (text, Some(id)) = &self.recent[slot]
+            && text == name
+        {
+            return *id;
+        }
+        let id = self.look_up(name);
+        name.clone_into(&mut self.recent[slot].0);
+        self.recent[slot].1 = Some(id);
+        id
+    }
+
+    fn look_up(&mut self, name: &str) -> NameId {
         if let Some(&id) = self.known.get(name) {
             return id;
         }

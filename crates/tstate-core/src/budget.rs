@@ -175,6 +175,17 @@ impl Budget {
         self.update(|progress| progress.phase = phase);
     }
 
+    /// Counts `work` as `phase` if the run is exploring. A search for a trace stays part of tracing.
+    pub(crate) fn aside<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
+        if self.progress().phase != Phase::Exploring {
+            return work();
+        }
+        self.enter(phase);
+        let result = work();
+        self.enter(Phase::Exploring);
+        result
+    }
+
     /// The phase and the latest figures. Any thread may ask at any time.
     pub fn progress(&self) -> Progress {
         self.update(|_| {})

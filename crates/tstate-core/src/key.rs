@@ -3,7 +3,10 @@
 //! A state of at most the model's `word_bits` is a word, and any other is a byte string. Which of the two depends on
 //! the state alone, so equal states have equal keys.
 
+use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::threads::{add_pieces, append_all};
 
 /// A packed state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,7 +59,7 @@ impl OwnedKey {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Keys {
     heads: Vec<u64>,
-    /// Where each key's bytes end, up to the last wide key. A word has no bytes.
+    /// Where each key's bytes end, at least up to the last wide key. A word has no bytes.
     ends: Vec<usize>,
     bytes: Vec<u8>,
 }
@@ -76,6 +79,26 @@ impl Keys {
             self.bytes.extend_from_slice(&other.bytes);
         }
         self.heads.extend_from_slice(&other.heads);
+    }
+
+    /// Appends all of each of `lists`, on the threads of the pool in which it is called.
+    pub fn append_all(&mut self, lists: &[&Self]) {
+        if !lists.iter().all(|list| list.all_words()) {
+            self.ends.resize(self.heads.len(), self.bytes.len());
+            let mut end = self.bytes.len();
+            let mut starts = Vec::new();
+            for list in lists {
+                starts.push(end);
+                end += list.bytes.len();
+            }
+            let places = add_pieces(&mut self.ends, lists.iter().map(|list| list.len()));
+            (places, lists, starts).into_par_iter().for_each(|(place, list, start)| {
+                let ends = list.ends.iter().copied().chain(std::iter::repeat(list.bytes.len()));
+                place.iter_mut().zip(ends).for_each(|(slot, end)| *slot = start + end);
+            });
+            append_all(&mut self.bytes, &Vec::from_iter(lists.iter().map(|list| &list.bytes[..])));
+        }
+        append_all(&mut self.heads, &Vec::from_iter(lists.iter().map(|list| list.heads())));
     }
 
     /// The number of keys.
@@ -105,6 +128,11 @@ impl Keys {
             Key::Word(word) => self.heads.push(word),
             Key::Wide(bytes) => self.push_wide(key.head(), bytes),
         }
+    }
+
+    /// Makes room for `keys` words in all, and no more.
+    pub(crate) fn hold(&mut self, keys: usize) {
+        self.heads.reserve_exact(keys.saturating_sub(self.heads.len()));
     }
 
     /// Appends keys that are all words.

@@ -184,12 +184,10 @@ pub struct Usage {
 /// What would limit a search on many cores.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timing {
-    /// Time in which only one thread could work.
-    pub serial: Duration,
     /// Time waiting for a shard's lock, summed over the threads.
     pub lock_wait: Duration,
-    /// Time waiting for the slowest thread to end a round, summed over the threads.
-    pub idle: Duration,
+    /// How many keys were looked for in a shard, each at the cost of a cache line.
+    pub lookups: u64,
     /// The most that one thread's buffers held.
     pub buffer_bytes: u64,
 }

@@ -52,6 +52,14 @@ pub enum Phase {
     Symmetries,
     /// Writing the result.
     Writing,
+    /// Listing and storing the initial states.
+    Starting,
+    /// Writing a checkpoint.
+    Saving,
+    /// Loading a checkpoint.
+    Resuming,
+    /// Turning the graph's edges round.
+    Reversing,
 }
 
 impl Display for Phase {
@@ -68,6 +76,10 @@ impl Display for Phase {
             Self::Cycles => "finding cycles",
             Self::Symmetries => "finding symmetries",
             Self::Writing => "writing",
+            Self::Starting => "storing the initial states",
+            Self::Saving => "saving a checkpoint",
+            Self::Resuming => "loading the checkpoint",
+            Self::Reversing => "reversing the graph",
         })
     }
 }

@@ -29,7 +29,7 @@ impl<Slot: Copy + From<u8>> Recent<Slot> {
 
 impl Recent<u32> {
     /// Fills `kept` with `keys` less most repeats, in order, and `positions` with where each of `keys` is there.
-    pub fn number(&mut self, keys: &Keys, kept: &mut Keys, positions: &mut Vec<usize>) {
+    pub fn number(&mut self, keys: &Keys, kept: &mut Keys, positions: &mut Vec<u32>) {
         self.open(keys.len().next_power_of_two());
         kept.clear();
         positions.clear();
@@ -37,12 +37,11 @@ impl Recent<u32> {
             let slot = &mut self.slots[slot(head, self.shift)];
             // The position is compared before use, so what an earlier list left does no harm.
             let known = *slot as usize;
-            if kept.heads().get(known) == Some(&head) && (keys.all_words() || kept.get(known) == keys.get(index)) {
-                return known;
+            if kept.heads().get(known) != Some(&head) || !keys.all_words() && kept.get(known) != keys.get(index) {
+                *slot = u32::try_from(kept.len()).expect("a list has fewer than 2^32 keys");
+                kept.push(keys.get(index));
             }
-            *slot = kept.len() as u32;
-            kept.push(keys.get(index));
-            kept.len() - 1
+            *slot
         }));
     }
 }

@@ -1,10 +1,13 @@
 //! How many vertices can reach a given one. The answers for all dead ends can add up to the square of the graph, so
 //! those that follow from another are not searched for.
 
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
 use crate::components::Components;
-use crate::digraph::{Digraph, Meter, NO_VERTEX, Vertex, reserve};
+use crate::digraph::{Digraph, NO_VERTEX, Vertex, blocks, reserve};
 
 /// What is known of each strongly connected component.
 #[derive(Debug)]
@@ -13,33 +16,53 @@ pub struct AncestorCounts {
     _memory: Reservation,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// It is filled in one parallel loop and read after that has joined, so every access is relaxed.
+#[derive(Debug)]
 struct Entry {
-    size: u32,
+    size: AtomicU32,
     /// The vertices that can reach the component, its own included, or 0 until that is known.
     count: u32,
     /// A vertex outside it with an edge into it.
-    feeder: Vertex,
+    feeder: AtomicU32,
     /// Whether such vertices lie in more than one component.
-    is_join: bool,
+    is_join: AtomicBool,
+}
+
+impl Entry {
+    /// Notes the edges from `sources` into one vertex of this component, whose number is `own`.
+    fn feed(&self, own: u32, sources: &[Vertex], components: &Components) {
+        for &from in sources.iter().take_while(|_| !self.is_join.load(Relaxed)) {
+            let other = components.of(from);
+            let first = |known| (known == NO_VERTEX).then_some(from);
+            if other != own
+                && self.feeder.fetch_update(Relaxed, Relaxed, first).is_err_and(|known| components.of(known) != other)
+            {
+                self.is_join.store(true, Relaxed);
+            }
+        }
+    }
 }
 
 impl AncestorCounts {
-    /// Takes one pass over the edges.
-    pub fn new(graph: &Digraph, components: &Components, budget: &Budget) -> Result<Self, Stop> {
+    /// Takes one pass over the edges of the `reversed` graph. Call it in a pool.
+    pub fn new(reversed: &Digraph, components: &Components, budget: &Budget) -> Result<Self, Stop> {
         let memory = reserve::<(Entry, u32)>(budget, components.count())?;
-        let mut entries = vec![Entry { size: 0, count: 0, feeder: NO_VERTEX, is_join: false }; components.count()];
-        let mut meter = Meter::new(budget);
-        for from in graph.vertices() {
-            meter.step(graph.edges(from).len())?;
-            let own = components.of(from);
-            entries[own as usize].size += 1;
-            for other in graph.successors(from).iter().map(|&to| components.of(to)).filter(|&other| other != own) {
-                let entry = &mut entries[other as usize];
-                entry.is_join |= entry.feeder != NO_VERTEX && components.of(entry.feeder) != own;
-                entry.feeder = from;
+        let blank = |_| Entry { size: 0.into(), count: 0, feeder: NO_VERTEX.into(), is_join: false.into() };
+        let entries: Vec<_> = (0..components.count()).into_par_iter().map(blank).collect();
+        blocks(reversed.vertices()).try_for_each(|block| {
+            let mut run = 0;
+            for vertex in block.clone() {
+                let own = components.of(vertex);
+                let entry = &entries[own as usize];
+                entry.feed(own, reversed.successors(vertex), components);
+                // Counted in runs, since all threads may be in one component.
+                run += 1;
+                if vertex + 1 == block.end || components.of(vertex + 1) != own {
+                    entry.size.fetch_add(std::mem::take(&mut run), Relaxed);
+                }
             }
-        }
+            budget.check()
+        })?;
         Ok(Self { entries, _memory: memory })
     }
 
@@ -55,20 +78,20 @@ impl AncestorCounts {
         let mut count = loop {
             let component = components.of(vertex);
             let entry = &mut self.entries[component as usize];
-            if entry.count == 0 && entry.is_join {
+            if entry.count == 0 && *entry.is_join.get_mut() {
                 entry.count = search(vertex)? as u32;
                 break entry.count;
             } else if entry.count > 0 {
                 break entry.count;
-            } else if entry.feeder == NO_VERTEX {
-                break entry.size;
+            } else if *entry.feeder.get_mut() == NO_VERTEX {
+                break *entry.size.get_mut();
             }
             below.push(component);
-            vertex = entry.feeder;
+            vertex = *entry.feeder.get_mut();
         };
         for component in below.into_iter().rev() {
             let entry = &mut self.entries[component as usize];
-            count += entry.size;
+            count += *entry.size.get_mut();
             entry.count = count;
         }
         Ok(count.into())

@@ -1,12 +1,17 @@
 //! The vertices that lead into each minimal attractor.
 
-use fixedbitset::FixedBitSet;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
 use parking_lot::Mutex;
+use rayon::ThreadPool;
+use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
 use super::ancestors::AncestorCounts;
+use super::waves::spread;
+use crate::bits::Bits;
 use crate::components::{Components, Groups};
-use crate::digraph::{Digraph, Meter, Vertex, reserve};
+use crate::digraph::{BLOCK, Digraph, Vertex, reserve};
 
 /// A sense in which a state leads into a minimal attractor. Each basin includes the next, and the attractor itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,74 +36,98 @@ pub struct Basins {
     /// A vertex of each attractor.
     members: Vec<Vertex>,
     /// Kept clear between searches, so that a small basin does not pay for the size of the graph.
-    seen: Mutex<FixedBitSet>,
+    seen: Mutex<Bits>,
     counts: Mutex<Option<AncestorCounts>>,
     _memory: Reservation,
 }
 
+/// For each vertex, the one attractor that it can reach, or [`SEVERAL`].
+///
+/// A fate changes at most twice, and each change is passed on by a later step, so the order does not matter.
+fn fates(reversed: &Digraph, minimal: &Groups, pool: &ThreadPool, budget: &Budget) -> Result<Vec<AtomicU32>, Stop> {
+    let fates: Vec<_> = reversed.vertices().into_par_iter().map(|_| AtomicU32::new(NO_ATTRACTOR)).collect();
+    (0..minimal.count() as u32).into_par_iter().for_each(|number| {
+        let members = minimal.of(number).par_iter().with_min_len(BLOCK);
+        members.for_each(|&vertex| fates[vertex as usize].store(number, Relaxed));
+    });
+    let step = |vertex: Vertex, changed: &mut Vec<Vertex>| {
+        let ahead = fates[vertex as usize].load(Relaxed);
+        let joined = |known| match known {
+            NO_ATTRACTOR => Some(ahead),
+            _ => (known != ahead && known != SEVERAL).then_some(SEVERAL),
+        };
+        let sources = reversed.successors(vertex);
+        changed.extend(
+            sources.iter().filter(|&&from| fates[from as usize].fetch_update(Relaxed, Relaxed, joined).is_ok()),
+        );
+        sources.len()
+    };
+    spread(minimal.all().to_vec(), step, drop, pool, budget).map(|()| fates)
+}
+
+/// For each vertex, the edges from which a run may stay out of every attractor.
+fn open_edges(
+    [graph, reversed]: [&Digraph; 2],
+    minimal: &Groups,
+    pool: &ThreadPool,
+    budget: &Budget,
+) -> Result<Vec<AtomicUsize>, Stop> {
+    let open: Vec<_> = graph.vertices().into_par_iter().map(|from| AtomicUsize::new(graph.edges(from).len())).collect();
+    minimal.all().par_iter().with_min_len(BLOCK).for_each(|&vertex| open[vertex as usize].store(0, Relaxed));
+    let step = |vertex: Vertex, closed: &mut Vec<Vertex>| {
+        let was_last = |count: &AtomicUsize| count.load(Relaxed) > 0 && count.fetch_sub(1, Relaxed) == 1;
+        let sources = reversed.successors(vertex);
+        closed.extend(sources.iter().filter(|&&from| was_last(&open[from as usize])));
+        sources.len()
+    };
+    spread(minimal.all().to_vec(), step, drop, pool, budget).map(|()| open)
+}
+
 impl Basins {
-    /// Takes linear time, however many attractors [`minimal`](super::minimal) found.
-    pub fn new(graph: &Digraph, reversed: &Digraph, minimal: &Groups, budget: &Budget) -> Result<Self, Stop> {
-        let count = graph.vertex_count();
-        let memory = reserve::<u8>(budget, count / 8 + size_of::<Vertex>() * minimal.count())?;
-        let _scratch = reserve::<(u32, usize, Vertex)>(budget, count)?;
-        let mut meter = Meter::new(budget);
-        let members = || minimal.iter().flatten().copied();
-
-        // A vertex's fate changes at most twice: to one attractor, then to several.
-        let mut fate = vec![NO_ATTRACTOR; count];
-        minimal.iter().zip(0..).for_each(|(members, number)| members.iter().for_each(|&v| fate[v as usize] = number));
-        let mut stack: Vec<Vertex> = members().collect();
-        while let Some(vertex) = stack.pop() {
-            meter.step(reversed.edges(vertex).len())?;
-            let ahead = fate[vertex as usize];
-            for &from in reversed.successors(vertex) {
-                let known = &mut fate[from as usize];
-                if *known != ahead && *known != SEVERAL {
-                    *known = if *known == NO_ATTRACTOR { ahead } else { SEVERAL };
-                    stack.push(from);
-                }
-            }
-        }
-
-        // The edges of each vertex that are not yet known to end in an attractor.
-        let mut open: Vec<usize> = graph.vertices().map(|vertex| graph.edges(vertex).len()).collect();
-        members().for_each(|vertex| open[vertex as usize] = 0);
-        stack.extend(members());
-        while let Some(vertex) = stack.pop() {
-            meter.step(reversed.edges(vertex).len())?;
-            for &from in reversed.successors(vertex) {
-                if open[from as usize] == 1 {
-                    stack.push(from);
-                }
-                open[from as usize] = open[from as usize].saturating_sub(1);
-            }
-        }
-
-        let decided = fate.iter().copied().zip(graph.vertices()).filter(|&(fate, _)| fate != SEVERAL);
-        let exclusive = Groups::new(minimal.count(), decided.clone(), budget)?;
-        let inevitable = Groups::new(minimal.count(), decided.filter(|&(_, v)| open[v as usize] == 0), budget)?;
-        let members = minimal.iter().map(|members| members[0]).collect();
-        Ok(Self {
-            exclusive,
-            inevitable,
-            members,
-            seen: Mutex::new(FixedBitSet::with_capacity(count)),
-            counts: Mutex::default(),
-            _memory: memory,
+    /// Takes linear time, however many attractors [`minimal`](super::minimal) found. `graphs` are a graph and its reverse.
+    pub fn new(graphs: [&Digraph; 2], minimal: &Groups, pool: &ThreadPool, budget: &Budget) -> Result<Self, Stop> {
+        let count = graphs[0].vertex_count();
+        let memory = reserve::<Vertex>(budget, minimal.count())?;
+        let _scratch = reserve::<[u32; 3]>(budget, count)?;
+        pool.install(|| {
+            let fates = fates(graphs[1], minimal, pool, budget)?;
+            let open = open_edges(graphs, minimal, pool, budget)?;
+            let only = |vertex: Vertex| Some(fates[vertex as usize].load(Relaxed)).filter(|&fate| fate != SEVERAL);
+            let certain = |vertex: Vertex| only(vertex).filter(|_| open[vertex as usize].load(Relaxed) == 0);
+            Ok(Self {
+                exclusive: Groups::new(count, minimal.count(), only, budget)?,
+                inevitable: Groups::new(count, minimal.count(), certain, budget)?,
+                members: minimal.iter().map(|members| members[0]).collect(),
+                seen: Mutex::new(Bits::new(count, budget)?),
+                counts: Mutex::default(),
+                _memory: memory,
+            })
         })
     }
 
     /// The vertices in one basin of minimal attractor number `attractor`, in ascending order. The cost is in proportion
     /// to the basin and its edges.
-    pub fn of(&self, attractor: u32, basin: Basin, reversed: &Digraph, budget: &Budget) -> Result<Vec<Vertex>, Stop> {
-        let mut found =
-            if basin == Basin::Exclusive { &self.exclusive } else { &self.inevitable }.of(attractor).to_vec();
-        if basin == Basin::Possible {
-            found = self.with_ancestors(found, reversed, budget)?;
-            found.sort_unstable();
-        }
-        Ok(found)
+    pub fn of(
+        &self,
+        attractor: u32,
+        basin: Basin,
+        reversed: &Digraph,
+        pool: &ThreadPool,
+        budget: &Budget,
+    ) -> Result<Vec<Vertex>, Stop> {
+        Ok(match basin {
+            Basin::Inevitable => self.inevitable.of(attractor).to_vec(),
+            Basin::Exclusive => self.exclusive.of(attractor).to_vec(),
+            Basin::Possible => {
+                let mut found = self.ancestors(self.members[attractor as usize], reversed, pool, budget)?.concat();
+                if found.len() > BLOCK {
+                    pool.install(|| found.par_sort_unstable())
+                } else {
+                    found.sort_unstable()
+                }
+                found
+            }
+        })
     }
 
     /// The size of what [`of`](Self::of) gives. All sizes together take linear time where the components form trees.
@@ -106,8 +135,9 @@ impl Basins {
         &self,
         attractor: u32,
         basin: Basin,
-        [graph, reversed]: [&Digraph; 2],
+        reversed: &Digraph,
         components: &Components,
+        pool: &ThreadPool,
         budget: &Budget,
     ) -> Result<u64, Stop> {
         match basin {
@@ -117,36 +147,38 @@ impl Basins {
                 let mut counts = self.counts.lock();
                 let counts = match &mut *counts {
                     Some(counts) => counts,
-                    none => none.insert(AncestorCounts::new(graph, components, budget)?),
+                    none => none.insert(pool.install(|| AncestorCounts::new(reversed, components, budget))?),
                 };
-                let search = |join| self.with_ancestors(vec![join], reversed, budget).map(|found| found.len());
+                let search = |join| Ok(self.ancestors(join, reversed, pool, budget)?.iter().map(Vec::len).sum());
                 budget.check().and_then(|()| counts.of(self.members[attractor as usize], components, search))
             }
         }
     }
 
-    fn with_ancestors(&self, mut found: Vec<Vertex>, reversed: &Digraph, budget: &Budget) -> Result<Vec<Vertex>, Stop> {
-        let mut seen = self.seen.lock();
-        let searched = add_ancestors(&mut found, &mut seen, reversed, budget);
-        found.iter().for_each(|&vertex| seen.remove(vertex as usize));
-        searched.map(|()| found)
+    /// `end` and the vertices that can reach it, in any order.
+    fn ancestors(
+        &self,
+        end: Vertex,
+        reversed: &Digraph,
+        pool: &ThreadPool,
+        budget: &Budget,
+    ) -> Result<Vec<Vec<Vertex>>, Stop> {
+        let count = reversed.vertex_count();
+        let _memory = reserve::<Vertex>(budget, count)?;
+        let seen = &mut *self.seen.lock();
+        seen.insert(end as usize);
+        let step = |vertex: Vertex, found: &mut Vec<Vertex>| {
+            let sources = reversed.successors(vertex);
+            found.extend(sources.iter().filter(|&&from| seen.claim(from as usize)));
+            sources.len()
+        };
+        let mut waves = Vec::new();
+        let searched = spread(vec![end], step, |wave| waves.push(wave), pool, budget);
+        if searched.is_ok() && waves.iter().map(Vec::len).sum::<usize>() < count / 64 {
+            waves.iter().flatten().for_each(|&vertex| seen.clear_around(vertex as usize));
+        } else {
+            (0..count).step_by(64).for_each(|vertex| seen.clear_around(vertex));
+        }
+        searched.map(|()| waves)
     }
-}
-
-fn add_ancestors(
-    found: &mut Vec<Vertex>,
-    seen: &mut FixedBitSet,
-    reversed: &Digraph,
-    budget: &Budget,
-) -> Result<(), Stop> {
-    let _memory = reserve::<Vertex>(budget, reversed.vertex_count())?;
-    let mut meter = Meter::new(budget);
-    let mut next = 0;
-    seen.extend(found.iter().map(|&vertex| vertex as usize));
-    while let Some(&vertex) = found.get(next) {
-        meter.step(reversed.edges(vertex).len())?;
-        found.extend(reversed.successors(vertex).iter().filter(|&&from| !seen.put(from as usize)));
-        next += 1;
-    }
-    Ok(())
 }

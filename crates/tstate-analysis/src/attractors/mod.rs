@@ -3,6 +3,7 @@
 mod ancestors;
 mod basins;
 mod closed;
+mod waves;
 
 use std::fmt::{self, Display, Formatter};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -44,7 +45,7 @@ impl Display for AttractorKind {
 pub fn minimal(graph: &Digraph, components: &Components, budget: &Budget) -> Result<Groups, Stop> {
     let _memory = reserve::<AtomicBool>(budget, components.count())?;
     // Flags are only ever set, and are read for good after the loop has joined.
-    let has_exit: Vec<_> = (0..components.count()).map(|_| AtomicBool::new(false)).collect();
+    let has_exit: Vec<_> = (0..components.count()).into_par_iter().map(|_| AtomicBool::new(false)).collect();
     blocks(graph.vertices()).try_for_each(|block| {
         for vertex in block {
             let own = components.of(vertex);
@@ -56,14 +57,14 @@ pub fn minimal(graph: &Digraph, components: &Components, budget: &Budget) -> Res
         budget.check()
     })?;
     let is_terminal = |component: &u32| !has_exit[*component as usize].load(Relaxed);
-    let all = 0..components.count() as u32;
+    let all = (0..components.count() as u32).into_par_iter();
     let _numbers = reserve::<u32>(budget, all.clone().filter(is_terminal).count())?;
     let terminal: Vec<u32> = all.filter(is_terminal).collect();
     let member = |vertex| {
         let component = Some(components.of(vertex)).filter(is_terminal)?;
-        Some((terminal.partition_point(|&earlier| earlier < component) as u32, vertex))
+        Some(terminal.partition_point(|&earlier| earlier < component) as u32)
     };
-    Groups::new(terminal.len(), graph.vertices().filter_map(member), budget)
+    Groups::new(graph.vertex_count(), terminal.len(), member, budget)
 }
 
 /// The kind of the minimal attractor that has these `members`.

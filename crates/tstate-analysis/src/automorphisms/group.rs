@@ -30,7 +30,7 @@ pub fn automorphisms(graph: &Digraph, keep: Keep, budget: &Budget) -> Result<Gro
     let memory = reserve::<u32>(budget, graph.vertex_count())?;
     let (generators, chain, mut orbit_of) = search::run(&graph, budget)?;
     let count = renumber(&mut orbit_of) as usize;
-    let orbits = Groups::new(count, orbit_of.iter().copied().zip(0..), budget)?;
+    let orbits = Groups::new(orbit_of.len(), count, |vertex| Some(orbit_of[vertex as usize]), budget)?;
     let order = order::product(chain.iter().map(|level| level.orbit_len), budget)?;
     Ok(Group { graph, generators, chain, order, orbit_of, orbits, _memory: memory })
 }

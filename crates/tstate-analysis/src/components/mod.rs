@@ -2,10 +2,12 @@
 //!
 //! Breadth-first numbering makes most edges point to a higher vertex. Where no edge leads back across a position, no
 //! component spans it, so the graph falls into parts that threads solve alone. That settles graphs of many small
-//! components. A part too large for one thread is trimmed and has its giant component found by parallel sweeps.
-//! A depth-first search (Tarjan's) takes what is left, which keeps the whole linear for any numbering.
+//! components. In a part too large for one thread, all threads search at once for small components, and if there is a
+//! giant one it is found by parallel sweeps. A depth-first search (Tarjan's) takes what is left, which keeps the whole
+//! linear for any numbering.
 
 mod part;
+mod swarm;
 mod sweeps;
 mod tarjan;
 
@@ -14,7 +16,8 @@ use tstate_core::{Budget, Reservation, Stop};
 
 use self::part::{Part, parts};
 use crate::bits::Bits;
-use crate::digraph::{BLOCK, Digraph, Vertex, reserve, split_mut};
+use crate::digraph::{BLOCK, Digraph, Vertex, blocks, reserve};
+use crate::grouping::{Grouped, grouped, split_mut};
 
 /// The strongly connected components of a graph, numbered in the order of their least vertices.
 #[derive(Debug)]
@@ -38,48 +41,38 @@ impl Components {
 
     /// The vertices of every component.
     pub fn members(&self, budget: &Budget) -> Result<Groups, Stop> {
-        Groups::new(self.count, self.of.iter().copied().zip(0..self.of.len() as Vertex), budget)
+        Groups::new(self.of.len(), self.count, |vertex| Some(self.of(vertex)), budget)
     }
 }
 
 /// Numbered sets of vertices.
 #[derive(Debug)]
-pub struct Groups {
-    offsets: Vec<u32>,
-    vertices: Vec<Vertex>,
-    _memory: Reservation,
-}
+pub struct Groups(Grouped<u32>);
 
 impl Groups {
-    /// Sorts pairs of a group and a vertex, given in ascending order of vertex, into `count` groups.
+    /// Sorts the first `vertices` into `count` groups, leaving out those for which `group_of` gives none.
     pub(crate) fn new(
+        vertices: usize,
         count: usize,
-        pairs: impl Iterator<Item = (u32, Vertex)> + Clone,
+        group_of: impl Fn(Vertex) -> Option<u32> + Sync,
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        let mut memory = reserve::<u32>(budget, count + 1)?;
-        let mut offsets = vec![0; count + 1];
-        pairs.clone().for_each(|(group, _)| offsets[group as usize + 1] += 1);
-        let total = offsets.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
-        budget.check()?;
-        memory.grow(u64::from(total) * size_of::<Vertex>() as u64)?;
-        let mut vertices = vec![0; total as usize];
-        pairs.for_each(|(group, vertex)| {
-            let end = &mut offsets[group as usize + 1];
-            vertices[*end as usize] = vertex;
-            *end += 1;
-        });
-        Ok(Self { offsets, vertices, _memory: memory })
+        grouped(vertices, count, group_of, budget).map(Self)
+    }
+
+    /// The vertices of all groups, one after another.
+    pub(crate) fn all(&self) -> &[Vertex] {
+        &self.0.members
     }
 
     /// The number of groups.
     pub fn count(&self) -> usize {
-        self.offsets.len() - 1
+        self.0.offsets.len() - 1
     }
 
     /// The vertices of `group`, in ascending order.
     pub fn of(&self, group: u32) -> &[Vertex] {
-        &self.vertices[self.offsets[group as usize] as usize..self.offsets[group as usize + 1] as usize]
+        &self.0.members[self.0.offsets[group as usize] as usize..self.0.offsets[group as usize + 1] as usize]
     }
 
     /// Every group, in order.
@@ -106,7 +99,7 @@ pub(crate) fn components_within(graph: &Digraph, members: Membership, budget: &B
     let mut firsts: Vec<u32> = parts.par_iter().zip(&mut pieces).map(solve).collect::<Result<_, _>>()?;
     let count = firsts.iter_mut().fold(0, |first, slot| first + std::mem::replace(slot, first));
     pieces.into_par_iter().zip(firsts).filter(|&(_, first)| first > 0).for_each(|(labels, first)| {
-        labels.iter_mut().for_each(|label| *label += first);
+        labels.par_iter_mut().with_min_len(BLOCK).for_each(|label| *label += first);
     });
     Ok(Components { of, count: count as usize, _memory: memory })
 }
@@ -131,18 +124,45 @@ pub(crate) fn renumber(labels: &mut [u32]) -> u32 {
     count
 }
 
+/// The same as [`renumber`], in a pool.
+fn renumber_in_parallel(labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
+    let _memory = reserve::<(u64, u32)>(budget, labels.len().div_ceil(64))?;
+    let least_among = |(index, labels): (usize, &[u32])| {
+        let bits = (0..).zip(labels).map(|(bit, &label)| u64::from(label as usize == 64 * index + bit) << bit);
+        (bits.sum(), 0)
+    };
+    // For each 64 vertices, those that are the least of their class, and how many such come before.
+    let mut words: Vec<(u64, u32)> = labels.par_chunks(64).enumerate().map(least_among).collect();
+    let mut count = 0;
+    for (bits, before) in &mut words {
+        *before = count;
+        count += bits.count_ones();
+    }
+    labels.par_iter_mut().with_min_len(BLOCK).for_each(|label| {
+        let (bits, before) = words[*label as usize / 64];
+        *label = before + (bits & ((1 << (*label % 64)) - 1)).count_ones();
+    });
+    Ok(count)
+}
+
 /// Labels each vertex with its component, counting from zero, and returns their number.
 fn solve(part: &Part, members: Membership, labels: &mut [u32], budget: &Budget) -> Result<u32, Stop> {
     let settled = Bits::new(part.len(), budget)?;
     if let Some(is_member) = members {
-        let others = (0..part.len()).filter(|&vertex| !is_member(part.vertices.start + vertex as Vertex));
-        settled.extend(others.inspect(|&vertex| labels[vertex] = vertex as u32));
+        blocks(0..part.len() as Vertex).zip(labels.par_chunks_mut(BLOCK)).for_each(|(block, labels)| {
+            let others = block.zip(labels).filter(|&(vertex, _)| !is_member(part.vertices.start + vertex));
+            settled.extend(others.map(|(vertex, label)| {
+                *label = vertex;
+                vertex as usize
+            }));
+        });
     }
-    let mut giant = None;
-    if part.len() > 8 * BLOCK {
-        sweeps::trim(part, &settled, labels, budget)?;
-        giant = sweeps::giant(part, &settled, budget)?;
+    if part.len() <= 8 * BLOCK {
+        tarjan::finish(part, &settled, None, labels, budget)?;
+        return Ok(renumber(labels));
     }
-    tarjan::finish(part, &settled, giant, labels, budget)?;
-    Ok(renumber(labels))
+    if !swarm::settle(part, &settled, labels, budget)? {
+        tarjan::finish(part, &settled, sweeps::giant(part, &settled, budget)?, labels, budget)?;
+    }
+    renumber_in_parallel(labels, budget)
 }

@@ -1,4 +1,4 @@
-//! Trimming and forward-backward search as passes over the vertices in order.
+//! Forward-backward search as passes over the vertices in order.
 //!
 //! A pass streams through the adjacency arrays and looks up only bits, which stay in cache. It follows any number of
 //! edges that agree with its direction, so few are needed. Passes stop when they no longer pay, and what they have
@@ -8,45 +8,8 @@ use rayon::prelude::*;
 use tstate_core::{Budget, Stop};
 
 use super::part::Part;
-use crate::bits::{BLOCK_WORDS, Bits, descending};
+use crate::bits::{BLOCK_WORDS, Bits, descending, ones};
 use crate::digraph::BLOCK;
-
-/// Settles, and labels with itself, each vertex that leads only to itself and to higher vertices settled in this way.
-pub(super) fn trim(part: &Part, settled: &Bits, labels: &mut [u32], budget: &Budget) -> Result<(), Stop> {
-    let blocker = |vertex: usize| part.successors(vertex).find(|&to| to != vertex && !settled.has(to));
-    let wave_len = 8 * BLOCK * rayon::current_num_threads();
-    for (wave, labels) in labels.chunks_mut(wave_len).enumerate().rev() {
-        budget.check()?;
-        let start = wave * wave_len;
-        let end = wave * wave_len + labels.len();
-        let trim_block = |(block, labels): (usize, &mut [u32])| {
-            let first = start + block * BLOCK;
-            let mut waiting = Vec::new();
-            for vertex in (first..first + labels.len()).rev().filter(|&vertex| !settled.has(vertex)) {
-                match blocker(vertex) {
-                    None => {
-                        settled.insert_own(vertex);
-                        labels[vertex - first] = vertex as u32;
-                    }
-                    Some(to) if (vertex..end).contains(&to) => waiting.push(vertex),
-                    Some(_) => {}
-                }
-            }
-            waiting
-        };
-        // One vertex left behind by a race would hold up all of its ancestors.
-        let waiting: Vec<Vec<usize>> = labels.par_chunks_mut(BLOCK).enumerate().map(trim_block).collect();
-        for &vertex in waiting.iter().rev().flatten().filter(|&&vertex| blocker(vertex).is_none()) {
-            settled.insert_own(vertex);
-            labels[vertex - start] = vertex as u32;
-        }
-        // In a giant component nothing can be trimmed, and the depth-first search loses little on the rest.
-        if labels.len() == wave_len && (start / 64..end / 64).all(|index| settled.word(index) == 0) {
-            break;
-        }
-    }
-    Ok(())
-}
 
 /// What sweeps have learnt about the component of one vertex.
 pub(super) struct Giant {
@@ -58,8 +21,8 @@ pub(super) struct Giant {
 
 /// Searches from a vertex that is likely to lie in a large component, if there is one.
 pub(super) fn giant(part: &Part, settled: &Bits, budget: &Budget) -> Result<Option<Giant>, Stop> {
-    let sample = (0..part.len()).step_by(61).filter(|&from| !settled.has(from));
-    let edges = sample.flat_map(|from| part.successors(from).map(move |to| (from, to)));
+    let sample = (0..part.len()).into_par_iter().step_by(61).filter(|&from| !settled.has(from));
+    let edges = sample.flat_map_iter(|from| part.successors(from).map(move |to| (from, to)));
     let back_edges = edges.filter(|&(from, to)| to < from && !settled.has(to));
     let Some((from, pivot)) = back_edges.max_by_key(|(from, to)| from - to) else { return Ok(None) };
     // Short edges mean a narrow graph: sweeps would crawl, and a depth-first search stays in cache.
@@ -68,8 +31,10 @@ pub(super) fn giant(part: &Part, settled: &Bits, budget: &Budget) -> Result<Opti
     }
     let reached = Bits::new(part.len(), budget)?;
     reached.insert(pivot);
-    reached.close(false, budget, |vertex, found| {
-        found.extend(part.successors(vertex).filter(|&to| !reached.has(to) && !settled.has(to)));
+    reached.close(false, budget, |index, bits, found| {
+        for vertex in ones(index, bits) {
+            part.successors(vertex).filter(|&to| !reached.has(to) && !settled.has(to)).for_each(|to| found.push(to));
+        }
     })?;
     let core = backward(part, &reached, pivot, budget)?;
     Ok(Some(Giant { reached, core }))

@@ -3,11 +3,12 @@
 //! A vertex's label is zero before it is visited, the least visit number that it is known to reach while it is open,
 //! and the least vertex of its component once it is settled.
 
+use rayon::prelude::*;
 use tstate_core::{Budget, Reservation, Stop};
 
 use super::part::Part;
 use super::sweeps::Giant;
-use crate::bits::{Bits, descending};
+use crate::bits::{BLOCK_WORDS, Bits, descending};
 use crate::digraph::BLOCK;
 
 /// The visit number that all of a giant component's core shares, as if it were one vertex at the root of the search.
@@ -24,23 +25,27 @@ pub(super) fn finish(
     let len = part.len();
     let memory = budget.nothing_yet();
     let mut search = Search { part, settled, labels, path: Vec::new(), open: Vec::new(), steps: 0, budget, memory };
+    let words = 0..len.div_ceil(64);
     if let Some(Giant { reached, core }) = giant {
-        let words = 0..len.div_ceil(64);
-        let core_vertices = words.clone().flat_map(|index| descending(index, core.word(index)));
-        core_vertices.for_each(|vertex| search.labels[vertex] = CORE);
+        label_all(search.labels, CORE, |index| core.word(index));
         for root in words.clone().rev().flat_map(|index| descending(index, reached.word(index) & !core.word(index))) {
             search.visit(root)?;
         }
         // What the core reaches, and is still not settled, leads back to it.
-        let members = |index| descending(index, reached.word(index) & !settled.word(index));
-        let least = words.clone().find_map(|index| members(index).last()).expect("the core is never empty");
-        for vertex in words.flat_map(members) {
-            search.labels[vertex] = least as u32;
-            settled.insert_own(vertex);
-        }
+        let members = |index| reached.word(index) & !settled.word(index);
+        let least = words.clone().find_map(|index| descending(index, members(index)).last());
+        label_all(search.labels, least.expect("the core is never empty") as u32, members);
+        words.clone().for_each(|index| settled.insert_own_word(index, members(index)));
     }
     // From the top down most successors are settled already, so the search stays shallow and reads memory in order.
-    (0..len).rev().try_for_each(|root| search.visit(root))
+    let roots = words.rev().flat_map(|index| descending(index, !settled.word(index)));
+    roots.filter(|&root| root < len).try_for_each(|root| search.visit(root))
+}
+
+/// Gives `label` to the vertices in the set whose words `word` gives. Call it in a pool.
+fn label_all(labels: &mut [u32], label: u32, word: impl Fn(usize) -> u64 + Sync) {
+    let words = labels.par_chunks_mut(64).enumerate().with_min_len(BLOCK_WORDS);
+    words.for_each(|(index, labels)| descending(0, word(index)).for_each(|bit| labels[bit] = label));
 }
 
 struct Frame {

@@ -1,6 +1,4 @@
-//! The serial half of building a graph: numbers the new states in order, and joins the pieces.
-
-use std::ops::Range;
+//! The arrays of a graph that is being built, and the adding of pieces to them: one by one, or a batch in parallel.
 
 use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
@@ -8,32 +6,25 @@ use rayon::prelude::*;
 use tstate_core::key::Keys;
 use tstate_core::model::blame;
 use tstate_core::search::changed_its_mind;
-use tstate_core::{Error, ErrorKind, Reservation, Run, Stop};
+use tstate_core::threads::add_pieces;
+use tstate_core::{Budget, Error, ErrorKind, Reservation, Run, Stop};
 
+use super::claims::{Claims, settle};
 use super::edge_data::{EdgeNumbers, Permutations};
-use super::expander::{Expander, Label, Piece, Scratch};
+use super::expander::{Label, Piece};
 use super::numbering::{AHEAD, Numbering};
 use super::request::{Request, Size};
 use super::tape::Tape;
-use crate::digraph::{BLOCK, NO_VERTEX, Vertex};
-use crate::team::Team;
+use crate::digraph::{NO_VERTEX, Vertex};
 use crate::vertex_set::VertexSet;
-
-const PIECE_STATES: usize = 1024;
-const PIECE_BYTES: u64 = 1 << 20;
-const PIECES_A_THREAD: usize = 8;
-const NARROW_STATES: usize = 128;
-
-/// What a [`Piece`] holds for each edge, beside its key, which it may hold twice.
-const PIECE_BYTES_AN_EDGE: usize = 48;
 
 /// One more number is kept for the vertex that stands for all states beyond a limit.
 const MAX_STATES: u64 = NO_VERTEX as u64 - 2;
 
 /// The arrays so far. An edge to a state beyond the limit has the target [`NO_VERTEX`].
 pub(super) struct Builder<'a> {
-    run: &'a Run<'a>,
-    request: &'a Request<'a>,
+    pub budget: &'a Budget,
+    pub request: &'a Request<'a>,
     pub numbering: Numbering,
     pub initial: usize,
     pub offsets: Vec<usize>,
@@ -46,7 +37,7 @@ pub(super) struct Builder<'a> {
     truth_bytes: usize,
     pub dropped: Vec<(Vertex, Label)>,
     /// How many states may be numbered, and why no more.
-    limit: (usize, Stop),
+    pub limit: (usize, Stop),
     pub stopped_by: Option<Stop>,
     pub memory: Reservation,
     /// Where `offsets`, `targets` and `labels` go from time to time, if they are not to stay.
@@ -74,9 +65,9 @@ impl<'a> Builder<'a> {
         offsets.push(0);
         let id_count = request.folding.map_or(0, |folding| folding.followed_ids());
         Ok(Self {
-            run,
+            budget: &run.budget,
             request,
-            numbering: Numbering::new(states as usize, &run.budget)?,
+            numbering: Numbering::new(states as usize, &run.threads, &run.budget)?,
             initial: 0,
             offsets,
             targets: Vec::with_capacity(held.edges as usize),
@@ -96,9 +87,14 @@ impl<'a> Builder<'a> {
 
     /// Numbers the keys at `indices`, and gives each index with its vertex to `found`.
     #[inline]
-    pub fn number(&mut self, keys: &Keys, indices: &[usize], mut found: impl FnMut(usize, Vertex)) -> Result<(), Stop> {
+    pub fn number(
+        &mut self,
+        keys: &Keys,
+        indices: &[usize],
+        mut found: impl FnMut(usize, Vertex),
+    ) -> Result<(), Error> {
         let (limit, stop) = self.limit;
-        self.numbering.make_room(indices.len().min(limit - self.numbering.len()), &self.run.budget)?;
+        self.numbering.make_room(indices.len().min(limit - self.numbering.len()), self.budget)?;
         for (position, &index) in indices.iter().enumerate() {
             self.numbering.prefetch(keys, indices.get(position + AHEAD).copied().unwrap_or(usize::MAX));
             let key = keys.get(index);
@@ -112,33 +108,11 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    pub fn number_initial(&mut self, team: &Team) -> Result<(), Error> {
-        let run = self.run;
-        let mut folder = self.request.folding.map(|folding| folding.folder());
-        let mut result = Ok(());
-        let mut take = |keys: &Keys, builder: &mut Self| {
-            let folded = folder.as_mut().map(|folder| folder.fold_all(keys)).transpose()?;
-            let keys = folded.as_ref().unwrap_or(keys);
-            let own = (0..keys.len()).filter(|&index| team.owner_of_key(keys.heads()[index]) == team.rank());
-            builder.number(keys, &Vec::from_iter(own), |_, _| {})?;
-            Ok::<_, Error>(run.budget.check()?)
-        };
-        run.model.initial(&mut |keys| {
-            result = take(keys, self);
-            result.is_ok() && self.stopped_by.is_none()
-        })?;
-        self.initial = self.numbering.len();
-        if self.stopped_by.is_some() && self.request.size.is_some() {
-            return Err(Error::new(ErrorKind::Nondeterministic, "`init` gave other states when it was called again"));
-        }
-        result
-    }
-
     pub fn expanded(&self) -> usize {
         self.tape.as_ref().map_or(0, |tape| tape.vertex_count) + self.offsets.len() - 1
     }
 
-    fn edge_count(&self) -> usize {
+    pub fn edge_count(&self) -> usize {
         self.tape.as_ref().map_or(0, |tape| tape.edge_count) + self.targets.len()
     }
 
@@ -152,88 +126,69 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Fills each of `pieces` with the next `size` of `sources`.
-    pub fn fill(
-        &self,
-        expander: &Expander,
-        pieces: &mut [Piece],
-        sources: Range<usize>,
-        size: usize,
-        scratch: &mut Scratch,
-    ) -> Result<(), Error> {
-        let numbering = &self.numbering;
-        let fill = |scratch: &mut Scratch, (index, piece): (usize, &mut Piece)| {
-            let start = sources.start + index * size;
-            expander.fill(piece, start..sources.end.min(start + size), numbering, scratch)
-        };
-        if let [only] = pieces {
-            return fill(scratch, (0, only));
-        }
-        let pieces = pieces.par_iter_mut().enumerate();
-        self.run.threads.pool()?.install(|| pieces.try_for_each_init(|| expander.scratch(), fill))
-    }
-
-    /// How many states a piece may have. The pieces live in what the graph leaves of the budget, so states that make
-    /// much come in small ones.
-    fn piece_states(&self, pieces: usize) -> usize {
-        let so_far = Size { states: self.expanded() as u64, edges: self.edge_count() as u64 };
-        let Size { states: states @ 1.., edges } = self.request.size.unwrap_or(so_far) else { return 1 };
-        let room = PIECE_BYTES.min(self.run.budget.available_bytes() / (4 * pieces as u64)) as usize;
-        let key_bytes = self.numbering.keys.size_bytes() / self.numbering.len();
-        let edge_bytes = PIECE_BYTES_AN_EDGE + 2 * key_bytes + 2 * self.permutations.id_count;
-        (room / (edges.div_ceil(states).max(1) as usize * edge_bytes)).clamp(1, PIECE_STATES)
-    }
-
-    pub fn number_rest(&mut self, expander: &Expander) -> Result<(), Error> {
-        let run = self.run;
-        let mut pieces: Vec<Piece> = (0..run.threads.count() * PIECES_A_THREAD).map(|_| Piece::default()).collect();
-        let mut scratch = expander.scratch();
-        let mut next_check = 0;
-        let mut most = 1;
-        let mut levels_left = self.request.max_depth;
-        let mut level_end = 0;
-        while self.expanded() < self.numbering.len() {
-            let start = self.expanded();
-            if start >= next_check {
-                run.report(|_| {});
-                most = self.piece_states(pieces.len());
-                next_check = start + most.min(NARROW_STATES);
-            }
-            if start == level_end || levels_left.is_none() {
-                level_end = self.numbering.len();
-                if levels_left == Some(0) {
-                    self.limit = (level_end, Stop::MaxDepth);
-                }
-                levels_left = levels_left.map(|left| left.saturating_sub(1));
-            }
-            let waiting = level_end - start;
-            let alone = waiting <= NARROW_STATES || run.threads.count() == 1;
-            let size = if alone { most } else { waiting.div_ceil(pieces.len()).min(most) };
-            let used = if alone { 1 } else { waiting.div_ceil(size).min(pieces.len()) };
-            self.fill(expander, &mut pieces[..used], start..level_end, size, &mut scratch)?;
-            pieces[..used].iter_mut().try_for_each(|piece| self.append(piece))?;
-            if self.offsets.len() > BLOCK {
-                self.flush()?;
-            }
-        }
-        self.flush()
-    }
-
-    pub fn append(&mut self, piece: &mut Piece) -> Result<(), Stop> {
+    /// Numbers the new states of `piece`, and adds its edges.
+    pub fn append(&mut self, piece: &mut Piece) -> Result<(), Error> {
         let Piece { keys, unnumbered, vertices, .. } = piece;
         self.number(keys, unnumbered, |index, vertex| vertices[index] = vertex)?;
-        let first_edge = self.edge_count();
+        self.append_conditions(piece, self.edge_count());
         self.offsets.extend(piece.ends.iter().map(|end| self.targets.len() + end));
-        self.targets.extend(piece.targets.iter().map(|&index| piece.vertices[index]));
-        self.labels.extend(&piece.labels);
+        self.targets.extend(piece.targets.iter().map(|&index| piece.vertices[index as usize]));
+        self.labels.append(&piece.labels);
+        Ok(self.memory.grow_to(self.size_bytes() as u64)?)
+    }
+
+    /// Does what [appending](Self::append) each of `pieces` would, given their `claims`. Call it in the pool.
+    pub fn append_all(&mut self, pieces: &mut [Piece], claims: &mut [Claims]) -> Result<(), Error> {
+        let new_states = settle(claims, pieces, self.numbering.len());
+        if self.numbering.len() + new_states > self.limit.0 {
+            return pieces.iter_mut().try_for_each(|piece| self.append(piece));
+        }
+        self.numbering.make_room(new_states, self.budget)?;
+        let mut first_edges = Vec::new();
+        let mut edges = 0;
+        for piece in &*pieces {
+            self.append_conditions(piece, self.edge_count() + edges);
+            first_edges.push(self.targets.len() + edges);
+            edges += piece.targets.len();
+        }
+        let Self { numbering, offsets, targets, labels, .. } = self;
+        let claims = &*claims;
+        let add_states = || numbering.add_all(&Vec::from_iter(claims.iter().map(|own| &own.won)));
+        let add_edges = || {
+            let pieces_so_far = &*pieces;
+            let ((offsets, targets), ()) = rayon::join(
+                || {
+                    let offsets = add_pieces(offsets, pieces_so_far.iter().map(|piece| piece.ends.len()));
+                    (offsets, add_pieces(targets, pieces_so_far.iter().map(|piece| piece.targets.len())))
+                },
+                || labels.append_all(&Vec::from_iter(pieces_so_far.iter().map(|piece| &piece.labels))),
+            );
+            let each = (&mut *pieces, claims, offsets, targets, first_edges).into_par_iter().with_max_len(2);
+            each.for_each(|(piece, own, offsets, targets, first_edge)| {
+                own.resolve(claims, &mut piece.vertices);
+                offsets.iter_mut().zip(&piece.ends).for_each(|(slot, end)| *slot = first_edge + end);
+                targets
+                    .iter_mut()
+                    .zip(&piece.targets)
+                    .for_each(|(slot, &index)| *slot = piece.vertices[index as usize]);
+            });
+        };
+        rayon::join(add_states, add_edges);
+        Ok(self.memory.grow_to(self.size_bytes() as u64)?)
+    }
+
+    /// Adds all that `piece` has beside its edges and their labels.
+    fn append_conditions(&mut self, piece: &Piece, first_edge: usize) {
         self.dropped.extend_from_slice(&piece.dropped);
-        piece.truths.iter().for_each(|&(atom, vertex)| self.truth_bytes += self.truths[atom].push(vertex));
+        piece
+            .truths
+            .iter()
+            .for_each(|&(atom, first, bits)| self.truth_bytes += self.truths[atom].push_word(first, bits));
         self.edge_truths.iter_mut().for_each(|edges| edges.grow(first_edge + piece.targets.len()));
         piece.edge_truths.iter().for_each(|&(atom, edge)| self.edge_truths[atom].insert(first_edge + edge));
         if !piece.permutations.is_empty() {
             self.append_permutations(&piece.permutations);
         }
-        self.memory.grow_to(self.size_bytes() as u64)
     }
 
     fn append_permutations(&mut self, all: &[u16]) {
@@ -258,16 +213,16 @@ impl<'a> Builder<'a> {
         edges + truths + permutations + self.labels.size_bytes() + self.permutations.of_edges.size_bytes()
     }
 
-    pub fn check_size(&self) -> Result<(), Error> {
+    pub fn check_size(&self, run: &Run) -> Result<(), Error> {
         let Some(Size { states, edges }) = self.request.size else {
             let is_full =
-                self.stopped_by.is_some() && self.numbering.len() as u64 == MAX_STATES / self.run.peers.count() as u64;
+                self.stopped_by.is_some() && self.numbering.len() as u64 == MAX_STATES / run.peers.count() as u64;
             return if is_full { Err(too_large()) } else { Ok(()) };
         };
         if self.stopped_by.is_some() && self.tape.is_none() {
             let edge = self.targets.iter().take_while(|&&target| target != NO_VERTEX).count();
             let source = self.offsets.partition_point(|&offset| offset <= edge) - 1;
-            return Err(blame(changed_its_mind(), &mut *self.run.model.cursor(false), self.numbering.keys.get(source)));
+            return Err(blame(changed_its_mind(), &mut *run.model.cursor(false), self.numbering.keys.get(source)));
         }
         let is_same =
             self.numbering.len() as u64 == states && self.edge_count() as u64 == edges && self.stopped_by.is_none();

@@ -1,5 +1,9 @@
 //! What a graph can record for each edge.
 
+use rayon::prelude::*;
+use tstate_core::Error;
+use tstate_core::threads::{Threads, add_pieces, append_all};
+
 use crate::team::{from_bytes, to_bytes};
 
 /// A number for each edge, at one byte each while all are small. `u32::MAX` counts as small.
@@ -33,14 +37,50 @@ impl EdgeNumbers {
         }
     }
 
+    pub(super) fn clear(&mut self) {
+        self.narrow.clear();
+        self.wide.clear();
+    }
+
+    pub(super) fn append(&mut self, other: &Self) {
+        self.extend(&other.wide);
+        match self.wide.is_empty() {
+            true => self.narrow.extend_from_slice(&other.narrow),
+            false => self.wide.extend(other.narrow.iter().copied().map(widened)),
+        }
+    }
+
+    /// Appends each of `lists`, on the threads of the pool in which it is called.
+    pub(super) fn append_all(&mut self, lists: &[&Self]) {
+        if self.wide.is_empty() && lists.iter().all(|list| list.wide.is_empty()) {
+            return append_all(&mut self.narrow, &Vec::from_iter(lists.iter().map(|list| &list.narrow[..])));
+        }
+        self.wide.par_extend(std::mem::take(&mut self.narrow).into_par_iter().map(widened));
+        let places = add_pieces(&mut self.wide, lists.iter().map(|list| list.narrow.len() + list.wide.len()));
+        let copy = |(place, list): (&mut [u32], &&Self)| (0..place.len()).for_each(|edge| place[edge] = list.get(edge));
+        places.into_par_iter().zip(lists).for_each(copy);
+    }
+
     /// Replaces each number but `u32::MAX` by its entry in `table`, which is a permutation.
-    pub(super) fn renumber(&mut self, table: &[u32]) {
+    pub(super) fn renumber(&mut self, table: &[u32], threads: &Threads) -> Result<(), Error> {
+        const EDGES_A_TASK: usize = 1 << 16;
         let new = |number: u32| table.get(number as usize).copied().unwrap_or(u32::MAX);
         if table.len() > u8::MAX.into() {
             self.wide.extend(std::mem::take(&mut self.narrow).into_iter().map(widened));
         }
-        self.narrow.iter_mut().for_each(|byte| *byte = new(widened(*byte)) as u8);
-        self.wide.iter_mut().for_each(|number| *number = new(*number));
+        let new_bytes: [u8; 256] = std::array::from_fn(|byte| new(widened(byte as u8)) as u8);
+        let narrow = |bytes: &mut [u8]| bytes.iter_mut().for_each(|byte| *byte = new_bytes[usize::from(*byte)]);
+        let wide = |numbers: &mut [u32]| numbers.iter_mut().for_each(|number| *number = new(*number));
+        if self.narrow.len() + self.wide.len() <= EDGES_A_TASK {
+            narrow(&mut self.narrow);
+            wide(&mut self.wide);
+        } else {
+            threads.pool()?.install(|| {
+                self.narrow.par_chunks_mut(EDGES_A_TASK).for_each(narrow);
+                self.wide.par_chunks_mut(EDGES_A_TASK).for_each(wide);
+            });
+        }
+        Ok(())
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {

@@ -1,4 +1,4 @@
-//! The parallel half of building a graph: turns runs of vertices into their edges.
+//! Turns runs of vertices into their edges, which any number of threads can do at once.
 
 use std::ops::Range;
 
@@ -10,9 +10,10 @@ use tstate_core::model::{Cursor, Model, Needs, Successors, blame, expand, guard}
 use tstate_core::recent::Recent;
 use tstate_core::{Budget, Error};
 
-use super::numbering::{AHEAD, Numbering};
+use super::edge_data::EdgeNumbers;
+use super::numbering::Numbering;
 use super::request::Request;
-use crate::digraph::{NO_VERTEX, Vertex};
+use crate::digraph::Vertex;
 use crate::reductions::{AmpleChooser, Folder};
 use crate::steps::step_truths;
 
@@ -31,21 +32,18 @@ pub(super) struct Piece {
     pub keys: Keys,
     pub vertices: Vec<Vertex>,
     /// For each edge, an index into `keys`.
-    pub targets: Vec<usize>,
+    pub targets: Vec<u32>,
     pub ends: Vec<usize>,
     /// The indices of the keys that have no number yet.
     pub unnumbered: Vec<usize>,
-    pub labels: Vec<Label>,
+    pub labels: EdgeNumbers,
     pub permutations: Vec<u16>,
     pub dropped: Vec<(Vertex, Label)>,
-    /// The probes that are true in each vertex. After their numbers come those of the conditions that are true on its
-    /// repeat.
-    pub truths: Vec<(usize, Vertex)>,
+    /// Where each probe is true: its number, a multiple of 64, and a bit for each vertex from that one on. After the
+    /// probes' numbers come those of the conditions that are true on a vertex's repeat.
+    pub truths: Vec<(usize, Vertex, u64)>,
     /// The conditions that are true on each edge.
     pub edge_truths: Vec<(usize, usize)>,
-    // Only for their memory. A `Scratch` would not keep it, since each batch of pieces makes new ones.
-    successors: Keys,
-    recent: Recent<u32>,
 }
 
 pub(super) struct Expander<'a> {
@@ -64,6 +62,12 @@ pub(super) struct Scratch<'a> {
     chooser: Option<AmpleChooser<'a>>,
     folder: Option<Folder<'a>>,
     folded: Keys,
+    /// The target and the label of each edge of the piece so far.
+    targets: Keys,
+    edge_labels: Vec<Label>,
+    recent: Recent<u32>,
+    /// For each probe or condition, the bits that the piece has yet to be given.
+    truths: Vec<u64>,
 }
 
 /// The labels that one thread has met. Most models have few, which all stay in `recent`.
@@ -87,6 +91,10 @@ impl<'a> Expander<'a> {
             chooser: ample.map(|ample| ample.chooser()),
             folder: folding.map(|folding| folding.folder()),
             folded: Keys::default(),
+            targets: Keys::default(),
+            edge_labels: Vec::new(),
+            recent: Recent::default(),
+            truths: vec![0; probes.len() + step_atoms.len()],
         }
     }
 
@@ -115,9 +123,9 @@ impl<'a> Expander<'a> {
         numbering: &Numbering,
         scratch: &mut Scratch,
     ) -> Result<(), Error> {
-        piece.successors.clear();
+        scratch.targets.clear();
+        scratch.edge_labels.clear();
         piece.ends.clear();
-        piece.labels.clear();
         piece.permutations.clear();
         piece.dropped.clear();
         piece.truths.clear();
@@ -136,17 +144,16 @@ impl<'a> Expander<'a> {
             expand(&mut *scratch.cursor, key, &mut scratch.successors)?;
             let recorded = guard(|| self.record(piece, source as Vertex, key, numbering, scratch));
             recorded.flatten().map_err(|error| blame(error, &mut *scratch.cursor, key))?;
+            if source % 64 == 63 || source + 1 == sources.end {
+                let truths = scratch.truths.iter_mut().map(std::mem::take).enumerate().filter(|&(_, bits)| bits != 0);
+                piece.truths.extend(truths.map(|(number, bits)| (number, (source - source % 64) as Vertex, bits)));
+            }
         }
 
-        piece.recent.number(&piece.successors, &mut piece.keys, &mut piece.targets);
-        piece.vertices.clear();
-        piece.unnumbered.clear();
-        for (index, &head) in piece.keys.heads().iter().enumerate() {
-            numbering.prefetch(&piece.keys, index + AHEAD);
-            let vertex = numbering.find(piece.keys.get(index), head);
-            piece.vertices.push(vertex.unwrap_or(NO_VERTEX));
-            piece.unnumbered.extend(vertex.is_none().then_some(index));
-        }
+        piece.labels.clear();
+        piece.labels.extend(&scratch.edge_labels);
+        scratch.recent.number(&scratch.targets, &mut piece.keys, &mut piece.targets);
+        numbering.find_all(&piece.keys, &mut piece.vertices, &mut piece.unnumbered);
         Ok(())
     }
 
@@ -161,16 +168,25 @@ impl<'a> Expander<'a> {
         scratch: &mut Scratch,
     ) -> Result<(), Error> {
         let Request { labels: wants_labels, probes, step_atoms, stutter, .. } = self.request;
-        let Scratch { cursor, successors, labels, chooser, folder, folded } = scratch;
-        for (number, probe) in probes.iter().enumerate() {
-            if (probe.eval)(&**cursor, successors) != 0 {
-                piece.truths.push((number, vertex));
-            }
+        let Scratch {
+            cursor,
+            successors,
+            labels,
+            chooser,
+            folder,
+            folded,
+            targets: all_targets,
+            edge_labels,
+            truths,
+            ..
+        } = scratch;
+        for (bits, probe) in truths.iter_mut().zip(probes) {
+            *bits |= u64::from((probe.eval)(&**cursor, successors) != 0) << (vertex % 64);
         }
-        let first_edge = piece.successors.len();
+        let first_edge = all_targets.len();
         step_truths(step_atoms, *stutter, &**cursor, successors, |atom, step| match step {
             Some(position) => piece.edge_truths.push((atom, first_edge + position)),
-            None => piece.truths.push((probes.len() + atom, vertex)),
+            None => truths[probes.len() + atom] |= 1 << (vertex % 64),
         });
 
         let count = successors.keys.len();
@@ -189,14 +205,14 @@ impl<'a> Expander<'a> {
         // the lower numbers have been given by now, whatever the other threads are doing.
         let leads_back = |key: Key| numbering.find(key, key.head()).is_some_and(|target| target <= vertex);
         if ample == count || targets.iter().take(ample).any(leads_back) {
-            piece.successors.append(targets);
+            all_targets.append(targets);
         } else {
-            targets.iter().take(ample).for_each(|key| piece.successors.push(key));
+            targets.iter().take(ample).for_each(|key| all_targets.push(key));
         }
-        piece.ends.push(piece.successors.len());
+        piece.ends.push(all_targets.len());
 
         if *wants_labels {
-            piece.labels.extend(successors.actions[..count].iter().map(|&action| self.label(action, labels)));
+            edge_labels.extend(successors.actions[..count].iter().map(|&action| self.label(action, labels)));
         }
         for index in count..count + successors.dropped {
             piece.dropped.push((vertex, self.label(successors.actions.get(index).copied().flatten(), labels)));

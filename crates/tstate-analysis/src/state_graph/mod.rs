@@ -1,9 +1,11 @@
 //! The reachable states of a model as a graph, numbered as a sequential breadth-first search would number them.
 //!
-//! Threads turn blocks of states into their successors and look those up, and one thread numbers the new ones. So the
-//! first states of a graph, and whatever rests on its numbers, are the same at any thread count.
+//! Threads turn blocks of states into their successors and look those up, and then agree on which block met each new
+//! one first. So the first states of a graph, and whatever rests on its numbers, are the same at any thread count.
 
+mod batches;
 mod builder;
+mod claims;
 mod edge_data;
 mod expander;
 mod numbering;
@@ -82,11 +84,11 @@ impl StateGraph {
         let mut builder = Builder::new(run, request, tape)?;
         builder.number_initial(team)?;
         if team.count() == 1 {
-            builder.number_rest(&expander)?
+            builder.number_rest(run, &expander)?
         } else {
             builder.number_shared(&expander, team)?
         }
-        builder.check_size()?;
+        builder.check_size(run)?;
 
         let Builder { mut offsets, mut targets, mut labels, mut dropped, mut tape, mut stopped_by, numbering, .. } =
             builder;
@@ -100,7 +102,7 @@ impl StateGraph {
             actions = all;
         }
         dropped.iter_mut().for_each(|(_, label)| *label = sorted.get(*label as usize).copied().unwrap_or(NO_LABEL));
-        labels.renumber(&sorted);
+        labels.renumber(&sorted, &run.threads)?;
         if let Some(tape) = &mut tape {
             tape.labels = sorted;
         } else if stopped_by.is_some() {
@@ -126,14 +128,8 @@ impl StateGraph {
     }
 
     /// Frees every state but the initial ones, from which a [`Route`] finds those that it needs.
-    pub fn forget_states(&mut self, budget: &Budget) -> Result<(), Stop> {
-        if 2 * self.initial < self.numbering.len() {
-            let keys = std::mem::replace(&mut self.numbering, Numbering::new(0, budget)?).keys;
-            self.numbering.make_room(self.initial, budget)?;
-            keys.iter().take(self.initial).for_each(|key| _ = self.numbering.add(key, key.head()));
-            self.numbering.make_room(0, budget)?;
-        }
-        Ok(())
+    pub fn forget_states(&mut self, budget: &Budget) -> Result<(), Error> {
+        if 2 * self.initial < self.numbering.len() { self.numbering.truncate(self.initial, budget) } else { Ok(()) }
     }
 
     /// The state of `vertex`.

@@ -1,11 +1,12 @@
 //! Builds a graph whose states are shared among processes. In each round, every process expands some of its own, and
 //! asks the owners of their successors for their numbers.
 
+use rayon::prelude::*;
+use tstate_core::Error;
 use tstate_core::action::Action;
 use tstate_core::key::Keys;
 use tstate_core::peers::garbled;
 use tstate_core::record::{self, Records};
-use tstate_core::{Error, Stop};
 
 use super::builder::Builder;
 use super::expander::{Expander, Piece};
@@ -18,12 +19,19 @@ const ROUND_STATES: usize = 4096;
 impl Builder<'_> {
     pub fn number_shared(&mut self, expander: &Expander, team: &Team) -> Result<(), Error> {
         let mut pieces: Vec<Piece> = (0..team.run().threads.count()).map(|_| Piece::default()).collect();
-        let mut scratch = expander.scratch();
         while team.any(self.expanded() < self.numbering.len())? {
             let sources = self.expanded()..self.numbering.len().min(self.expanded() + ROUND_STATES);
             let size = sources.len().div_ceil(pieces.len()).max(64);
             let pieces = &mut pieces[..sources.len().div_ceil(size)];
-            self.fill(expander, pieces, sources, size, &mut scratch)?;
+            let fill = |(index, piece): (usize, &mut Piece)| {
+                let first = sources.start + index * size;
+                expander.fill(piece, first..sources.end.min(first + size), &self.numbering, &mut expander.scratch())
+            };
+            match &mut *pieces {
+                [] => {}
+                [only] => fill((0, only))?,
+                all => team.run().threads.pool()?.install(|| all.par_iter_mut().enumerate().try_for_each(fill))?,
+            }
 
             let mut questions = vec![Vec::new(); team.count()];
             for piece in &*pieces {
@@ -48,7 +56,7 @@ impl Builder<'_> {
     }
 
     /// The vertices of the keys in `records`, which are this process's own.
-    fn answer(&mut self, records: &[u8], team: &Team) -> Result<Vec<u32>, Stop> {
+    fn answer(&mut self, records: &[u8], team: &Team) -> Result<Vec<u32>, Error> {
         let mut keys = Keys::default();
         Records(records).for_each(|key| keys.push(key));
         let mut vertices = vec![NO_VERTEX; keys.len()];

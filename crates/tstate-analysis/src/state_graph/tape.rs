@@ -1,7 +1,6 @@
 //! A graph's edges in pages that are read in order: from disk, or from the memory of one process of several.
 
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use tstate_core::store::{Block, Disk};
@@ -20,7 +19,7 @@ pub struct Page {
 }
 
 enum Stored {
-    InMemory(Rc<Page>),
+    InMemory(Arc<Page>),
     /// With the number of edges.
     OnDisk(Block, usize),
 }
@@ -75,7 +74,7 @@ impl Tape {
             }
             None => {
                 bytes += size_of_val(offsets) + size_of_val(targets) + labels.size_bytes();
-                Stored::InMemory(Rc::new(Page { edges: Digraph::from_parts(offsets.into(), targets.into()), labels }))
+                Stored::InMemory(Arc::new(Page { edges: Digraph::from_parts(offsets.into(), targets.into()), labels }))
             }
         });
         Ok(self.memory.grow(bytes as u64)?)
@@ -85,7 +84,7 @@ impl Tape {
         self.vertex_count
     }
 
-    pub(crate) fn page(&self, number: usize) -> Result<Rc<Page>, Error> {
+    pub(crate) fn page(&self, number: usize) -> Result<Arc<Page>, Error> {
         let (block, edge_count) = match &self.pages[number] {
             Stored::InMemory(page) => return Ok(page.clone()),
             Stored::OnDisk(block, edge_count) => (block, *edge_count),
@@ -96,7 +95,7 @@ impl Tape {
         let (targets, labels) = rest.split_at(size_of::<Vertex>() * edge_count);
         let offsets = from_bytes(offsets).into_iter().map(|offset| offset as usize).collect();
         let edges = Digraph::from_parts(offsets, from_bytes(targets));
-        Ok(Rc::new(Page { edges, labels: EdgeNumbers::read(labels, edge_count) }))
+        Ok(Arc::new(Page { edges, labels: EdgeNumbers::read(labels, edge_count) }))
     }
 
     /// The label of an edge of `page`.

@@ -13,7 +13,8 @@ use super::tally::Tally;
 use super::threads::Frames;
 use crate::bits::{BLOCK_WORDS, Bits, ones};
 use crate::components::{Components, components, components_within};
-use crate::digraph::{BLOCK, Digraph, Meter, NO_VERTEX, Vertex, reserve, split_mut};
+use crate::digraph::{BLOCK, Digraph, Meter, NO_VERTEX, Vertex, reserve};
+use crate::grouping::split_mut;
 
 /// Those of `candidates` that lie on an accepted, fair loop of candidates.
 pub(super) fn fair_nodes(product: &Product, candidates: &Bits, budget: &Budget) -> Result<Bits, Stop> {
@@ -60,11 +61,14 @@ impl<'a> Region<'a> {
             let first = product.node(index * 64);
             ones(0, bits).map(move |bit| Node { vertex: first.vertex + bit as Vertex, ..first })
         };
-        let stays = |node: &Node| {
-            product.reads_steps || product.moves(*node, None).any(|(state, _)| group.states.contains(&state))
+        let members = |index: usize| match word(index) {
+            bits if bits == 0 || product.reads_steps => bits,
+            bits => {
+                let staying =
+                    product.moves_of_word(product.node(index * 64)).filter(|(to, _)| group.states.contains(to));
+                bits & staying.fold(0, |any, (_, open)| any | open)
+            }
         };
-        let members =
-            |index| nodes_of(index, word(index)).filter(stays).fold(0u64, |bits, n| bits | 1 << (n.vertex % 64));
         let indices = (first_word..end_word).into_par_iter().with_min_len(BLOCK_WORDS);
         let mut words: Vec<_> = indices.map(|index| (members(index), 0)).collect();
         let mut count: Vertex = 0;

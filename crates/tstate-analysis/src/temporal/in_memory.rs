@@ -13,7 +13,7 @@ use super::paths::Paths;
 use super::product::{Node, Product};
 use super::shortcut::shortened;
 use super::structure::{GraphPath, Structure, Walk};
-use crate::bits::Bits;
+use crate::bits::{Bits, ones};
 use crate::components::components;
 use crate::digraph::{Digraph, Vertex, blocks, reserve};
 use crate::vertex_set::VertexSet;
@@ -74,7 +74,7 @@ impl<'a> InMemory<'a> {
     /// A dead end repeats in a product, so it is a fair loop by itself.
     fn on_fair_loops(&self, product: &Product) -> Result<Bits, Stop> {
         let all = product.node_set(self.budget)?;
-        all.extend(0..self.vertex_count());
+        all.insert_below(self.vertex_count());
         fair_nodes(product, &all, self.budget)
     }
 
@@ -111,9 +111,10 @@ impl Paths for InMemory<'_> {
         };
         found.extend(goal.ones());
         let reversed = cached(&self.reversed, || self.structure.graph.reversed(self.budget))?;
-        found.close(true, self.budget, |vertex, earlier| {
-            let sources = reversed.successors(vertex as Vertex).iter().map(|&source| source as usize);
-            earlier.extend(sources.filter(|&source| hold.contains(source)));
+        found.close(true, self.budget, |index, bits, earlier| {
+            let sources = ones(index, bits).flat_map(|vertex| reversed.successors(vertex as Vertex));
+            let sources = sources.map(|&source| source as usize).filter(|&source| hold.contains(source));
+            sources.for_each(|source| earlier.push(source));
         })?;
         Ok(self.collect(&found))
     }

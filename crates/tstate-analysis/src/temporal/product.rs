@@ -5,7 +5,7 @@ use tstate_core::{Budget, Stop};
 use super::automaton::Automaton;
 use super::normal_form::Literal;
 use super::structure::Structure;
-use crate::bits::Bits;
+use crate::bits::{Bits, ones};
 use crate::digraph::Vertex;
 
 /// A run is at `vertex`, which the automaton has yet to read in `state`.
@@ -84,6 +84,21 @@ impl<'a> Product<'a> {
         self.automaton.moves(node.state, move |literal| self.holds(literal, node.vertex, edge))
     }
 
+    /// Each state that the automaton can enter, with those of the 64 nodes from `first` on from which it can. It must read
+    /// no steps.
+    #[inline]
+    pub fn moves_of_word(&self, first: Node) -> impl Iterator<Item = (u32, u64)> {
+        let holds = move |literal: &Literal| {
+            let bits = self.structure.atoms[literal.atom()].word(first.vertex);
+            if literal.is_negative() { !bits } else { bits }
+        };
+        self.automaton.branches[first.state as usize].iter().map(move |branch| {
+            let open =
+                branch.options.iter().map(|(guard, _)| guard.iter().map(holds).fold(u64::MAX, |all, own| all & own));
+            (branch.target, open.fold(0, |any, own| any | own))
+        })
+    }
+
     /// Calls `visit` with each step from `node`. Edges come in the graph's order, and before a repeat.
     #[inline(always)]
     pub fn steps(&self, node: Node, mut visit: impl FnMut(Step)) {
@@ -118,16 +133,24 @@ impl<'a> Product<'a> {
         let first = self.automaton.branches[0].iter().find(|branch| branch.target == 0);
         let waits = first.is_some_and(|branch| branch.options.iter().any(|(guard, _)| guard.is_empty()));
         let Structure { graph, initial_count, .. } = self.structure;
-        reached.extend(0..if waits { graph.vertex_count() } else { initial_count });
-        reached.close(false, budget, |number, found| {
-            let node = self.node(number);
+        reached.insert_below(if waits { graph.vertex_count() } else { initial_count });
+        reached.close(false, budget, |index, bits, found| {
+            let first = self.node(64 * index);
+            let vertices = |bits| ones(0, bits).map(|bit| first.vertex + bit as Vertex);
             if self.reads_steps {
-                return self.steps_by_edge(node, &mut |step| found.push(self.number(step.to)));
+                for vertex in vertices(bits) {
+                    self.steps_by_edge(Node { vertex, ..first }, &mut |step| found.push(self.number(step.to)));
+                }
+                return;
             }
-            for (state, _) in self.moves(node, None).filter(|&(state, _)| state != 0 || !waits) {
+            for (state, open) in self.moves_of_word(first).filter(|&(state, _)| state != 0 || !waits) {
                 let number = |&vertex: &Vertex| self.number(Node { vertex, state });
-                found.extend(graph.successors(node.vertex).iter().map(number));
-                found.extend(self.repeats(node.vertex).then(|| number(&node.vertex)));
+                for vertex in vertices(bits & open) {
+                    found.extend(graph.successors(vertex).iter().map(number));
+                    if self.repeats(vertex) {
+                        found.push(number(&vertex));
+                    }
+                }
             }
         })?;
         Ok(reached)

@@ -1,9 +1,11 @@
+use std::collections::BTreeSet;
+
 use tstate_analysis::attractors::{AttractorKind, Basin, Basins, ClosedSets, is_closed, kind, minimal};
 use tstate_analysis::components::components;
 use tstate_analysis::digraph::{Digraph, Vertex};
 use tstate_core::Budget;
 
-use crate::samples::{edges, from_edges, small};
+use crate::samples::{edges, from_edges, large, pool, small};
 
 fn vertices_of(set: u32) -> Vec<Vertex> {
     (0..32).filter(|vertex| set >> vertex & 1 == 1).collect()
@@ -21,6 +23,7 @@ fn grow(graph: &Digraph, mut set: u32, joins: fn(u32, u32) -> bool) -> u32 {
 #[test]
 fn closed_sets_minimal_ones_and_basins_agree_with_brute_force() {
     let budget = &Budget::unlimited();
+    let pool = &pool(1);
     for seed in 0..600 {
         let graph = &small(seed, 9);
         let parts = components(graph, budget).unwrap();
@@ -42,7 +45,7 @@ fn closed_sets_minimal_ones_and_basins_agree_with_brute_force() {
         assert!(found.iter().eq(least.iter().copied().map(vertices_of)), "seed {seed}");
 
         let reversed = graph.reversed(budget).unwrap();
-        let basins = Basins::new(graph, &reversed, &found, budget).unwrap();
+        let basins = Basins::new([graph, &reversed], &found, pool, budget).unwrap();
         let can_reach = |set| grow(graph, set, |set, next| set & next != 0);
         for (number, &set) in (0..).zip(&least) {
             let others = least.iter().sum::<u32>() - set;
@@ -52,9 +55,55 @@ fn closed_sets_minimal_ones_and_basins_agree_with_brute_force() {
                 (Basin::Inevitable, grow(graph, set, |set, next| next != 0 && set & next == next)),
             ];
             for (basin, set) in expected {
-                assert_eq!(basins.of(number, basin, &reversed, budget), Ok(vertices_of(set)), "seed {seed} {basin:?}");
-                let size = basins.size(number, basin, [graph, &reversed], &parts, budget);
+                assert_eq!(
+                    basins.of(number, basin, &reversed, pool, budget),
+                    Ok(vertices_of(set)),
+                    "seed {seed} {basin:?}"
+                );
+                let size = basins.size(number, basin, &reversed, &parts, pool, budget);
                 assert_eq!(size, Ok(set.count_ones().into()), "seed {seed} {basin:?}");
+            }
+        }
+    }
+}
+
+/// `members`, and each vertex that joins once `needed` of its edges lead into the set.
+fn backwards(reversed: &Digraph, members: &[Vertex], needed: impl Fn(Vertex) -> usize) -> Vec<Vertex> {
+    let mut counts = vec![0; reversed.vertex_count()];
+    let mut set: BTreeSet<_> = members.iter().copied().collect();
+    let mut stack = members.to_vec();
+    while let Some(vertex) = stack.pop() {
+        for &from in reversed.successors(vertex) {
+            counts[from as usize] += 1;
+            stack.extend((counts[from as usize] == needed(from) && set.insert(from)).then_some(from));
+        }
+    }
+    set.into_iter().collect()
+}
+
+#[test]
+fn the_basins_of_large_graphs_agree_with_a_plain_search() {
+    let budget = &Budget::unlimited();
+    let pool = &pool(3);
+    let tree = Digraph::from_lists(
+        (0..60_000_u32).map(|v| (v > 2).then_some(v / 3).into_iter().chain((v % 7 == 6).then_some(v / 2))),
+    );
+    for (case, graph) in (0..8).map(large).chain([tree]).enumerate() {
+        let (parts, reversed) = pool.install(|| (components(&graph, budget).unwrap(), graph.reversed(budget).unwrap()));
+        let found = pool.install(|| minimal(&graph, &parts, budget)).unwrap();
+        let basins = Basins::new([&graph, &reversed], &found, pool, budget).unwrap();
+        for number in [0, found.count() as u32 - 1] {
+            let possible = backwards(&reversed, found.of(number), |_| 1);
+            let others: Vec<_> = (0..).zip(found.iter()).filter(|own| own.0 != number).map(|own| own.1[0]).collect();
+            let elsewhere = backwards(&reversed, &others, |_| 1);
+            let exclusive = possible.iter().copied().filter(|own| elsewhere.binary_search(own).is_err()).collect();
+            let inevitable = backwards(&reversed, found.of(number), |from| graph.edges(from).len());
+            for (basin, set) in
+                [(Basin::Possible, possible), (Basin::Exclusive, exclusive), (Basin::Inevitable, inevitable)]
+            {
+                let size = basins.size(number, basin, &reversed, &parts, pool, budget);
+                assert_eq!(size, Ok(set.len() as u64), "case {case} {basin:?}");
+                assert!(basins.of(number, basin, &reversed, pool, budget) == Ok(set), "case {case} {basin:?}");
             }
         }
     }

@@ -13,7 +13,7 @@ fn agrees_with_petgraph(graph: &Digraph, pools: &[rayon::ThreadPool], case: &str
     expected.sort();
     for pool in pools {
         let found = pool.install(|| components(graph, &Budget::unlimited())).unwrap();
-        let members = found.members(&Budget::unlimited()).unwrap();
+        let members = pool.install(|| found.members(&Budget::unlimited())).unwrap();
         assert!(members.iter().eq(&expected), "{case} on {} threads", pool.current_num_threads());
         assert!(expected.iter().zip(0..).all(|(members, number)| found.of(members[0]) == number), "{case}");
     }
@@ -41,6 +41,18 @@ fn deep_graphs_agree_with_petgraph() {
         agrees_with_petgraph(&Digraph::from_lists((0..N).map(successors)), &[pool(2)], name);
     }
     agrees_with_petgraph(&Digraph::from_parts(vec![0], vec![]), &[pool(2)], "no vertices");
+}
+
+#[test]
+fn threads_that_race_for_many_small_components_agree_with_petgraph() {
+    const N: u32 = 60_000;
+    for size in [2, 30, 1000] {
+        // Rings whose members lie far apart, so that every block has a share of each. Each leads to a later ring.
+        let rings = N / size;
+        let later = |v: u32| (v % 5 == 0 && v % rings < rings / 2).then_some(v % rings + rings / 2);
+        let graph = Digraph::from_lists((0..N).map(|v| [(v + rings) % N].into_iter().chain(later(v))));
+        agrees_with_petgraph(&graph, &[pool(2), pool(8)], &format!("rings of {size}"));
+    }
 }
 
 #[test]

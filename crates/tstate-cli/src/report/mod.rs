@@ -1,6 +1,7 @@
 //! What every command says about its run, in words.
 
 pub mod advice;
+pub mod phases;
 pub mod tables;
 pub mod text;
 pub mod unbounded;

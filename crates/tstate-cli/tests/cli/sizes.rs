@@ -24,6 +24,18 @@ fn statistics_count_levels_and_the_values_of_fields() {
 }
 
 #[test]
+fn statistics_name_each_phase_with_its_time() {
+    let desk = Desk::new();
+    let phases = |command: &str, status| each(&desk.json(&format!("{command} --stats"), status)["phases"], "/name");
+    let first = phases("explore two-phase:3 --checkpoint c --max-depth 2", 3);
+    assert_eq!(first, json!(["loading", "storing the initial states", "exploring", "saving a checkpoint"]));
+    let second = phases("explore two-phase:3 --checkpoint c --resume", 0);
+    assert_eq!(second, json!(["loading", "loading the checkpoint", "exploring", "saving a checkpoint"]));
+    let analyses = ["building the graph", "finding components", "reversing the graph", "finding basins"];
+    desk.run("attractors two-phase:3 --basins --stats", 0).prints(&analyses);
+}
+
+#[test]
 fn the_values_of_collections_are_those_in_the_exported_states() {
     let desk = Desk::new();
     let lines = desk.run("export paxos:2,2 --format jsonl", 0).stdout;

@@ -92,8 +92,8 @@ impl Directory {
         self.path.join(DRAFT)
     }
 
-    pub fn part(&self, generation: u64, rank: usize) -> PathBuf {
-        self.path.join(format!("{PART}{generation}-{rank}"))
+    pub fn part(&self, generation: u64, number: usize) -> PathBuf {
+        self.path.join(format!("{PART}{generation}-{number}"))
     }
 
     pub fn stage(&self, name: &str) -> PathBuf {
@@ -116,9 +116,9 @@ impl Directory {
             self.sync()?;
             for name in names() {
                 let numbers = name.strip_prefix(PART).and_then(|numbers| numbers.split_once('-'));
-                if let Some((Ok(other), Ok(rank))) = numbers.map(|(other, rank)| (other.parse(), rank.parse()))
+                if let Some((Ok(other), Ok(part))) = numbers.map(|(other, part)| (other.parse(), part.parse()))
                     && other != generation
-                    && self.path.join(name) == self.part(other, rank)
+                    && self.path.join(name) == self.part(other, part)
                 {
                     // One that stays takes room, and does no other harm.
                     _ = fs::remove_file(self.path.join(name));

@@ -142,6 +142,11 @@ impl FrameReader {
         }
     }
 
+    /// Exchanges the payload of the last frame with `buffer`.
+    pub fn swap_payload(&mut self, buffer: &mut Vec<u8>) {
+        std::mem::swap(&mut self.payload, buffer);
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -18,7 +18,7 @@ const MOST_STATES: u64 = 1 << 62;
 pub struct Manifest {
     /// Part of each part file's name, so that a new checkpoint never writes over the last.
     pub generation: u64,
-    /// The checksum of each part, by the rank that wrote it.
+    /// The checksum of each part, by its number.
     pub parts: Vec<u64>,
     pub levels: Levels,
     pub tally: Tally,

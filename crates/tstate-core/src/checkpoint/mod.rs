@@ -1,13 +1,14 @@
 //! Saves a search between two rounds, and takes it up again. `docs/checkpoint-format.md` describes the files.
 //!
-//! Each process writes and syncs a part under a new name. Then rank 0 renames a new manifest into place, and only
+//! Each process writes and syncs its parts under new names. Then rank 0 renames a new manifest into place, and only
 //! after that are the old parts removed. Wherever a kill falls, the manifest names parts that are whole.
 
 mod bounds;
 mod directory;
 mod frames;
+mod loading;
 mod manifest;
-mod parts;
+mod saving;
 mod stages;
 
 use std::fs;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 pub(crate) use self::bounds::BoundSample;
 use self::directory::Directory;
 pub use self::directory::has_checkpoint;
+use self::loading::{CanGoOn, Part};
 use self::manifest::Manifest;
 pub(crate) use self::stages::Stages;
 pub use self::stages::{StageReader, StageWriter};
@@ -24,6 +26,7 @@ use crate::error::Error;
 use crate::levels::Levels;
 use crate::model::{Probe, blame};
 use crate::peers::garbled;
+use crate::progress::Phase;
 use crate::run::Run;
 use crate::search_state::SearchState;
 use crate::search_state::tally::Tally;
@@ -128,41 +131,44 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// Loads the checkpoint's states into `state`, for as long as `can_go_on` says so.
-    pub fn restore(&mut self, run: &Run, state: &mut SearchState, can_go_on: parts::CanGoOn) -> Result<(), Error> {
+    pub fn restore(&mut self, run: &Run, state: &mut SearchState, can_go_on: CanGoOn) -> Result<(), Error> {
         let Some(found) = self.found.take() else { return Ok(()) };
-        for (rank, &checksum) in found.parts.iter().enumerate() {
-            if !parts::read(&self.directory.part(found.generation, rank), checksum, run, state, can_go_on)? {
-                return Ok(());
-            }
-        }
-        for shard in 0..state.shards.router.shards() {
-            state.shards.finish_restoring(shard)?;
-            if !can_go_on(state)? {
-                break;
-            }
-        }
+        let part = |(number, &checksum)| Part::new(self.directory.part(found.generation, number), checksum);
+        loading::load(&Vec::from_iter(found.parts.iter().enumerate().map(part)), run, state, can_go_on)?;
         self.last_saved = Instant::now();
         Ok(())
     }
 
     /// Saves `state`, unless the directory holds just that. Between two levels, `next_level` is the size of the next.
     pub fn save(&mut self, run: &Run, state: &mut SearchState, next_level: Option<u64>) -> Result<(), Error> {
-        let reached = Some(extent(&state.levels, &state.total));
-        if reached == self.saved {
+        if self.saved == Some(extent(&state.levels, &state.total)) {
             return Ok(());
         }
+        run.budget.aside(Phase::Saving, || self.replace(run, state, next_level))
+    }
+
+    /// Writes this process's parts, and gives their checksums.
+    fn write_parts(&self, run: &Run, state: &mut SearchState, generation: u64) -> Result<Vec<u64>, Error> {
+        let count = saving::part_count(state);
+        let counts = run.peers.gather(vec![count as u8])?;
+        let first: usize = counts[..run.peers.rank()].iter().flatten().copied().map(usize::from).sum();
+        let paths: Vec<_> = (first..first + count).map(|number| self.directory.part(generation, number)).collect();
+        // The disk may be full, so parts that failed give their room back.
+        saving::write(&paths, &run.threads, state)
+            .inspect_err(|_| paths.iter().for_each(|own| _ = fs::remove_file(own)))
+    }
+
+    fn replace(&mut self, run: &Run, state: &mut SearchState, next_level: Option<u64>) -> Result<(), Error> {
         let start = Instant::now();
         let peers = run.peers;
         let generation = self.generation + 1;
-        let path = self.directory.part(generation, peers.rank());
-        // The disk may be full, so a part that failed gives its room back.
-        let checksum = parts::write(&path, run, state).inspect_err(|_| _ = fs::remove_file(&path))?;
-        let checksums = peers.gather(checksum.to_le_bytes().into())?;
+        // With no state left to expand, nothing will ever be looked for among the visited ones.
+        let checksums = if next_level == Some(0) { Vec::new() } else { self.write_parts(run, state, generation)? };
+        let checksums = peers.gather(checksums.into_iter().flat_map(u64::to_le_bytes).collect())?.concat();
         let bounds = peers.gather(self.bounds.encode(run.model, self.constraints))?.concat();
         if peers.rank() == 0 {
-            let parts =
-                checksums.into_iter().map(|bytes| bytes.try_into().map(u64::from_le_bytes).map_err(|_| garbled()));
-            let parts = parts.collect::<Result<_, _>>()?;
+            let (parts, []) = checksums.as_chunks() else { return Err(garbled()) };
+            let parts = parts.iter().copied().map(u64::from_le_bytes).collect();
             let levels = state.levels.clone();
             let tally = state.total.clone();
             let manifest = Manifest { generation, parts, levels, tally, next_level, bounds };
@@ -173,7 +179,7 @@ impl<'a> Checkpoints<'a> {
         // No process may start on the next generation, or end, before this one is committed.
         peers.reduce([0], u64::max)?;
         self.generation = generation;
-        self.saved = reached;
+        self.saved = Some(extent(&state.levels, &state.total));
         self.advanced = true;
         self.last_saved = Instant::now();
         self.last_cost = start.elapsed();

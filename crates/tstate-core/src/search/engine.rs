@@ -4,21 +4,21 @@
 //! depth, whichever thread finds it. Every decision rests on figures summed over the processes, so all take the same.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::examiner::{LevelPlan, Notes};
 use super::herald::Herald;
 use super::limiter::Limiter;
-use super::outbox::Delivery;
 use super::plan::{CheckKind, Plan};
 use super::rounds::{Round, Workers};
 use crate::budget::Stop;
 use crate::checkpoint::Checkpoints;
 use crate::error::Error;
-use crate::key::{Key, Keys};
+use crate::key::Keys;
 use crate::model::{Needs, Probe};
 use crate::outcome::Verdict;
 use crate::peers::garbled;
+use crate::progress::Phase;
 use crate::run::{ROUND, Run};
 use crate::search_state::SearchState;
 use crate::search_state::tally::Tally;
@@ -62,9 +62,11 @@ impl<'a> Engine<'a> {
                 if let Some(ending) = next_level.and_then(|found| self.ending(found)) {
                     return Ok(ending);
                 }
-                checkpoints.restore(self.run, &mut self.state, &mut |state| self.limiter.can_go_on(state))?;
+                self.run.budget.aside(Phase::Resuming, || {
+                    checkpoints.restore(self.run, &mut self.state, &mut |state| self.limiter.can_go_on(state))
+                })?;
             }
-            _ => self.seed()?,
+            _ => self.run.budget.aside(Phase::Starting, || self.seed())?,
         }
         self.go_on(checkpoints)
     }
@@ -121,30 +123,37 @@ impl<'a> Engine<'a> {
 
     /// Puts the initial states in their shards. Every process lists them all, and keeps its own.
     fn seed(&mut self) -> Result<(), Error> {
+        let run = self.run;
+        let most_bytes = run.threads.count() * self.state.shards.sizing.block_bytes();
+        let mut waiting = Vec::new();
+        let mut states = 0;
+        let mut bytes = 0;
+        let mut since = Instant::now();
         // A panic in the progress callback must not be taken for the model's.
         let mut result = Ok(Ok(()));
-        self.run.model.initial(&mut |keys| {
-            result = catch_unwind(AssertUnwindSafe(|| self.admit(keys)));
+        run.model.initial(&mut |keys| {
+            states += keys.len() as u64;
+            bytes += keys.size_bytes();
+            waiting.push(keys.clone());
+            // They are gathered until all threads have work, or a limit may have been met.
+            let may_be_last = self.has_too_many(states) || run.budget.check().is_err();
+            if bytes >= most_bytes || may_be_last || since.elapsed() >= ROUND / 2 {
+                result = catch_unwind(AssertUnwindSafe(|| self.admit(&waiting)));
+                waiting.clear();
+                states = self.state.shards.found();
+                bytes = 0;
+                since = Instant::now();
+            }
             matches!(result, Ok(Ok(()))) && self.limiter.stop.is_none()
         })?;
-        result.unwrap_or_else(|panic| resume_unwind(panic))
+        result.unwrap_or_else(|panic| resume_unwind(panic))?;
+        if waiting.is_empty() { Ok(()) } else { self.admit(&waiting) }
     }
 
-    /// Adds those of `keys` that are this process's to the next level.
-    fn admit(&mut self, keys: &Keys) -> Result<(), Error> {
+    /// Adds those keys of `batches` that are this process's to the next level.
+    fn admit(&mut self, batches: &[Keys]) -> Result<(), Error> {
         let run = self.run;
-        let shards = &mut self.state.shards;
-        let mut own = Keys::default();
-        let is_own = |&(key, &head): &(Key, &u64)| shards.owner(shards.index_of(key, head)) == run.peers.rank();
-        keys.iter().zip(keys.heads()).filter(is_own).for_each(|(key, _)| own.push(key));
-        let outbox = self.workers.outboxes[0].get_mut();
-        outbox.open(shards);
-        // Lent to the outbox, so that each batch goes on filling the last page.
-        outbox.found = std::mem::take(&mut shards.next);
-        let to = Delivery::new(shards, run.peers.rank(), run.peers.count(), None);
-        outbox.post_all(&own, None, &to);
-        outbox.flush(&to);
-        shards.next = std::mem::take(&mut outbox.found);
+        self.workers.admit(run, batches, &mut self.state.shards)?;
         self.limiter.can_go_on(&mut self.state)?;
         let mut found = self.state.shards.found();
         if self.has_too_many(found) {

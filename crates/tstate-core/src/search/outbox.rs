@@ -14,8 +14,10 @@ use crate::key::{Key, Keys};
 use crate::recent::Recent;
 use crate::record::{self, Records, read_number, write_number};
 use crate::store::Shards;
+use crate::store::batches::{Batch, Batches};
 use crate::store::list::KeyList;
 use crate::store::shard::Shard;
+use crate::store::sizing::BLOCK_BYTES_A_KEY;
 use crate::store::tree::Tree;
 
 const FILTERED_AT_ONCE: usize = 512;
@@ -92,20 +94,30 @@ pub struct Outbox {
     recent: Recent<u64>,
 
     block: Keys,
+    /// How many keys fill it in this round.
+    block_keys: usize,
     /// The keys of the block that stay in it, because their shard was busy or is this process's.
     kept: Keys,
     batches: Batches,
+    /// What the shard takes of each key of one batch: a mixed word, or a hash.
+    values: Vec<u64>,
     is_new: Vec<bool>,
     frames: Vec<Vec<u8>>,
     pub tree: Tree,
     /// States of the next level.
     pub found: KeyList,
     pub lock_wait: Duration,
+    /// How many keys were looked for in a shard.
+    pub lookups: u64,
 }
 
 impl Outbox {
     /// Makes room on first use, so that threads that never get work take no memory.
     pub fn open(&mut self, shards: &Shards) {
+        self.block_keys = shards.sizing.block_keys_beside(shards.pool.used_bytes());
+        let most_keys = self.block_keys + 2 * self.block_keys.min(FILTERED_AT_ONCE);
+        self.block.hold(most_keys);
+        self.batches.hold(most_keys);
         self.recent.open(shards.sizing.block_keys);
         shards.parts.iter().for_each(|_| self.tree.open(shards.sizing.recent_parts()));
     }
@@ -115,9 +127,8 @@ impl Outbox {
         fn of<T>(buffer: &Vec<T>) -> usize {
             buffer.capacity() * size_of::<T>()
         }
-        let Batches { values, order, starts, routed } = &self.batches;
         let keys = of(&self.words) + self.recent.capacity_bytes() + self.block.capacity_bytes();
-        let sorted = of(values) + of(order) + of(starts) + of(routed) + of(&self.is_new);
+        let sorted = self.batches.capacity_bytes() + of(&self.values) + of(&self.is_new);
         keys + sorted
             + self.tree.capacity_bytes()
             + self.kept.capacity_bytes()
@@ -151,11 +162,11 @@ impl Outbox {
     fn post_as_trees(&mut self, keys: &Keys, source: Option<Key>, to: &Delivery) {
         for (key, &head) in keys.iter().zip(keys.heads()) {
             // Only a whole key is the same in every process, so that decides whose it is.
-            let owner = if to.outgoing.len() == 1 { to.rank } else { to.shards.owner(to.shards.index_of(key, head)) };
+            let owner = to.shards.owner(head);
             if owner != to.rank {
                 self.frames.resize_with(to.outgoing.len(), Vec::new);
                 record::append(&mut self.frames[owner], key);
-                if self.frames[owner].len() * to.outgoing.len() >= to.shards.sizing.block_bytes() {
+                if self.frames[owner].len() * to.outgoing.len() >= self.block_keys * BLOCK_BYTES_A_KEY {
                     self.send_frames(to);
                 }
                 continue;
@@ -174,7 +185,7 @@ impl Outbox {
 
     #[inline(always)]
     fn filter_words_if_full(&mut self, to: &Delivery) {
-        if self.words.len() >= to.shards.sizing.block_keys.min(FILTERED_AT_ONCE) {
+        if self.words.len() >= self.block_keys.min(FILTERED_AT_ONCE) {
             self.filter_words();
             self.flush_if_full(to);
         }
@@ -186,9 +197,9 @@ impl Outbox {
         self.words.clear();
     }
 
-    /// Posts keys that a peer sent.
-    pub fn post_records(&mut self, records: Records, to: &Delivery) {
-        for key in records {
+    /// Posts whole keys that are this process's.
+    pub fn post_own<'k>(&mut self, keys: impl Iterator<Item = Key<'k>>, to: &Delivery) {
+        for key in keys {
             self.block.push(self.tree.stored(to.shards.parts.as_ref(), key));
             self.flush_if_full(to);
         }
@@ -196,8 +207,7 @@ impl Outbox {
 
     #[inline(always)]
     fn flush_if_full(&mut self, to: &Delivery) {
-        let sizing = &to.shards.sizing;
-        if self.block.len() >= sizing.block_keys || self.block.size_bytes() >= sizing.block_bytes() {
+        if self.block.len() >= self.block_keys || self.block.size_bytes() >= self.block_keys * BLOCK_BYTES_A_KEY {
             self.deliver(false, to);
         }
     }
@@ -217,32 +227,31 @@ impl Outbox {
             self.send_foreign(to);
         }
         let shards = to.shards;
-        self.batches.sort(&self.block, shards);
+        self.batches.sort(&self.block, shards.router);
         self.is_new.clear();
         self.is_new.resize(self.block.len(), false);
 
         // Each block starts at another shard, so that threads do not follow each other round.
-        let count = shards.router.shards();
-        let first = self.batches.values.first().map_or(0, |&value| value as usize);
+        let count = self.batches.list.len();
+        let first = self.block.heads().first().map_or(0, |&head| shards.router.route_word(head).1 as usize % count);
         let mut found = 0;
         let mut busy = Vec::new();
-        for shard in (0..count).map(|step| first.wrapping_add(step) & (count - 1)) {
-            if !self.batches.of(shard).is_empty() {
-                match shards.shared(shard).try_lock() {
-                    Some(locked) => found += self.insert(shard, locked, shards),
-                    None => busy.push(shard),
-                }
+        for position in (first..count).chain(0..first) {
+            let batch = self.batches.list[position];
+            match shards.shared(batch.shard).try_lock() {
+                Some(locked) => found += self.insert(batch, locked, shards),
+                None => busy.push(batch),
             }
         }
         // A shard that is growing stays locked for long, so its keys wait for the next block if they are few.
-        for shard in busy {
-            let waiting = &self.batches.order[self.batches.of(shard)];
+        for batch in busy {
+            let shard = shards.shared(batch.shard);
+            let waiting = &self.batches.order[batch.all()];
             let must = everything || 2 * (self.kept.len() + waiting.len()) > self.block.len();
             let start = Instant::now();
-            if let Some(locked) = shards.shared(shard).try_lock().or_else(|| must.then(|| shards.shared(shard).lock()))
-            {
+            if let Some(locked) = shard.try_lock().or_else(|| must.then(|| shard.lock())) {
                 self.lock_wait += start.elapsed();
-                found += self.insert(shard, locked, shards);
+                found += self.insert(batch, locked, shards);
             } else {
                 waiting.iter().for_each(|&index| self.kept.push(self.block.get(index as usize)));
             }
@@ -266,21 +275,30 @@ impl Outbox {
     }
 
     /// Inserts the batch of one shard, and says how many keys were absent from its memory.
-    fn insert(&mut self, index: usize, mut shard: MutexGuard<Shard>, shards: &Shards) -> u64 {
+    fn insert(&mut self, batch: Batch, mut shard: MutexGuard<Shard>, shards: &Shards) -> u64 {
         let Shard { set, fresh, .. } = &mut *shard;
-        let Batches { values, order, starts, .. } = &self.batches;
-        let block = &self.block;
-        let [start, middle, end] = [0, 1, 2].map(|part| starts[2 * index + part] as usize);
+        let Self { block, values, is_new, .. } = self;
+        let heads = block.heads();
+        let router = shards.router;
         let mut found = 0;
-        let mut on_new = |position: usize| {
-            let index = order[position] as usize;
+        let mut on_new = |index: u32| {
             found += 1;
             // After a spill, a key that is not in memory may yet be on disk.
-            if shards.spills == 0 { self.is_new[index] = true } else { _ = fresh.push(block.get(index), &shards.pool) }
+            match shards.spills {
+                0 => is_new[index as usize] = true,
+                _ => _ = fresh.push(block.get(index as usize), &shards.pool),
+            }
         };
-        set.insert_words(&values[start..middle], |offset| on_new(start + offset));
-        let key_at = |offset: usize| block.get(order[middle + offset] as usize);
-        set.insert_wide(&values[middle..end], key_at, |offset| on_new(middle + offset));
+        let words = &self.batches.order[batch.words()];
+        values.clear();
+        values.extend(words.iter().map(|&index| router.route_word(heads[index as usize]).1));
+        set.insert_words(values, |offset| on_new(words[offset]));
+        if let wide @ [_, ..] = &self.batches.order[batch.wide()] {
+            values.clear();
+            values.extend(wide.iter().map(|&index| heads[index as usize]));
+            set.insert_wide(values, |offset| block.get(wide[offset] as usize), |offset| on_new(wide[offset]));
+        }
+        self.lookups += batch.all().len() as u64;
         found
     }
 
@@ -288,7 +306,7 @@ impl Outbox {
     fn send_foreign(&mut self, to: &Delivery) {
         self.frames.resize_with(to.outgoing.len(), Vec::new);
         for (key, &head) in self.block.iter().zip(self.block.heads()) {
-            match to.shards.owner(to.shards.index_of(key, head)) {
+            match to.shards.owner(head) {
                 owner if owner == to.rank => self.kept.push(key),
                 owner => record::append(&mut self.frames[owner], key),
             }
@@ -301,58 +319,6 @@ impl Outbox {
         for (owner, frame) in self.frames.iter_mut().enumerate().filter(|(_, frame)| !frame.is_empty()) {
             to.send(owner, frame);
             frame.clear();
-        }
-    }
-}
-
-/// A block sorted by shard, each shard's words before its wide keys.
-#[derive(Default)]
-struct Batches {
-    /// What the shard takes of each key: a mixed word, or a hash.
-    values: Vec<u64>,
-    /// The index of each in the block.
-    order: Vec<u32>,
-    /// Where each shard's words start, then its wide keys; and at last the end.
-    starts: Vec<u32>,
-    routed: Vec<(u32, u64)>,
-}
-
-impl Batches {
-    fn of(&self, shard: usize) -> std::ops::Range<usize> {
-        self.starts[2 * shard] as usize..self.starts[2 * shard + 2] as usize
-    }
-
-    /// A counting sort.
-    fn sort(&mut self, block: &Keys, shards: &Shards) {
-        let router = shards.router;
-        let word = |word| {
-            let (shard, value) = router.route_word(word);
-            (2 * shard as u32, value)
-        };
-        self.routed.clear();
-        if block.all_words() {
-            self.routed.extend(block.heads().iter().copied().map(word));
-        } else {
-            self.routed.extend(block.iter().zip(block.heads()).map(|(key, &head)| match key {
-                Key::Word(_) => word(head),
-                Key::Wide(_) => (2 * router.route_head(head).0 as u32 + 1, head),
-            }));
-        }
-        self.starts.clear();
-        self.starts.resize(2 * router.shards() + 2, 0);
-        self.values.resize(block.len(), 0);
-        self.order.resize(block.len(), 0);
-
-        // Shifted by one, so that filling a group moves its entry from the group's start to the next one's.
-        let cursors = &mut self.starts[1..];
-        let values = &mut self.values[..];
-        let order = &mut self.order[..];
-        self.routed.iter().for_each(|&(group, _)| cursors[group as usize + 1] += 1);
-        (1..cursors.len()).for_each(|group| cursors[group] += cursors[group - 1]);
-        for (index, &(group, value)) in (0..).zip(&self.routed) {
-            let position = cursors[group as usize] as usize;
-            cursors[group as usize] += 1;
-            (values[position], order[position]) = (value, index);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Learns how fast states are, and reads the clock seldom, whether a state takes nanoseconds or seconds.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -89,9 +90,14 @@ impl Pacer {
         (self.counted, self.last_tick) = (0, now);
     }
 
-    /// The fewest states that are worth a trip to the queue.
-    pub fn smallest_share(&self) -> u64 {
-        (self.stride / 32).max(1).into()
+    /// The fewest states that are worth a trip to the queue, up to the most that a thread should hold: a sixth of a round.
+    pub fn shares(&self) -> RangeInclusive<u64> {
+        (self.stride / 32).max(1).into()..=16 * u64::from(self.stride)
+    }
+
+    /// How many threads are worth waking for `states`.
+    pub fn threads_for(&self, states: u64) -> usize {
+        if self.is_narrow(states) { 1 } else { (states / u64::from(self.stride / 16).max(1)) as usize }
     }
 
     /// Whether one thread expands `states` in less time than it takes to share them out.

@@ -1,7 +1,7 @@
 //! The work of a level, in rounds. A round is short, and ends with every successor in its shard and every thread at
 //! rest, so whatever needs the whole search (limits, spilling, peers, checkpoints) happens between two of them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
@@ -16,6 +16,7 @@ use crate::run::Run;
 use crate::search_state::SearchState;
 use crate::search_state::frontier::Frontier;
 use crate::search_state::tally::Tally;
+use crate::store::Shards;
 use crate::store::list::{Chunk, KeyList};
 use crate::store::tree::Tree;
 
@@ -46,33 +47,44 @@ impl RoundResult {
     }
 }
 
-/// What the threads keep from round to round, and where their time went.
+/// What the threads keep from round to round.
 pub struct Workers {
-    pub outboxes: Vec<CachePadded<Mutex<Outbox>>>,
+    outboxes: Vec<CachePadded<Outbox>>,
     pacer: Pacer,
-    started: Instant,
-    parallel_time: Duration,
-    idle_time: Duration,
 }
 
 impl Workers {
     pub fn new(threads: usize) -> Self {
-        Self {
-            outboxes: (0..threads).map(|_| CachePadded::default()).collect(),
-            pacer: Pacer::new(),
-            started: Instant::now(),
-            parallel_time: Duration::ZERO,
-            idle_time: Duration::ZERO,
-        }
+        Self { outboxes: (0..threads).map(|_| CachePadded::default()).collect(), pacer: Pacer::new() }
     }
 
     pub fn timing(&self) -> Timing {
         Timing {
-            serial: self.started.elapsed().saturating_sub(self.parallel_time),
-            lock_wait: self.outboxes.iter().map(|outbox| outbox.lock().lock_wait).sum(),
-            idle: self.idle_time,
-            buffer_bytes: self.outboxes.iter().map(|outbox| outbox.lock().capacity_bytes() as u64).max().unwrap_or(0),
+            lock_wait: self.outboxes.iter().map(|outbox| outbox.lock_wait).sum(),
+            lookups: self.outboxes.iter().map(|outbox| outbox.lookups).sum(),
+            buffer_bytes: self.outboxes.iter().map(|outbox| outbox.capacity_bytes() as u64).max().unwrap_or(0),
         }
+    }
+
+    /// Adds those keys of `batches` that are this process's to the next level.
+    pub fn admit(&mut self, run: &Run, batches: &[Keys], shards: &mut Shards) -> Result<(), Error> {
+        let rank = run.peers.rank();
+        // Each thread leaves a page part full, so it must have a few to fill.
+        let worthwhile = batches.iter().map(Keys::size_bytes).sum::<usize>() / (4 * shards.sizing.page_bytes);
+        let share = batches.len().div_ceil(worthwhile.clamp(1, run.threads.count())).max(1);
+        // Lent to an outbox, so that small batches go on filling the last page.
+        self.outboxes[0].found = std::mem::take(&mut shards.next);
+        let to = Delivery::new(shards, rank, run.peers.count(), None);
+        let shares: Vec<_> = batches.chunks(share).collect();
+        self.each(run, shares.len(), &to, |thread, outbox| {
+            for keys in shares[thread] {
+                let own = keys.iter().zip(keys.heads()).filter(|&(_, &head)| to.shards.owner(head) == rank);
+                outbox.post_own(own.map(|(key, _)| key), &to);
+            }
+        })?;
+        shards.next = std::mem::take(&mut self.outboxes[0].found);
+        self.outboxes.iter_mut().for_each(|outbox| shards.next.append(&mut outbox.found));
+        Ok(())
     }
 
     /// Does `round`, and gives what the threads noted.
@@ -81,9 +93,9 @@ impl Workers {
         let pacer = self.pacer.for_round(round.length).watching(&round.run.model.declared().held_bytes, room_bytes);
         let narrow = pacer.is_narrow(state.current.len());
         let results = if narrow && round.run.peers.count() == 1 && state.shards.spills == 0 {
-            vec![round.advance_narrow(state, &mut self.outboxes[0].get_mut().tree, pacer)?]
+            vec![round.advance_narrow(state, &mut self.outboxes[0].tree, pacer)?]
         } else {
-            self.advance_wide(round, state, &pacer, narrow)?
+            self.advance_wide(round, state, &pacer)?
         };
         let mut notes = Notes::default();
         for result in results {
@@ -102,63 +114,51 @@ impl Workers {
         round: &Round,
         state: &mut SearchState,
         pacer: &Pacer,
-        narrow: bool,
     ) -> Result<Vec<RoundResult>, Error> {
         let Round { run, level, needs_only_one_more, .. } = round;
         let SearchState { shards, current, .. } = state;
+        let threads = pacer.threads_for(current.len()).min(run.threads.count());
         let queue = Mutex::new(std::mem::take(current));
         let discard = *needs_only_one_more && shards.next.len() > 0;
         let allowance = if *needs_only_one_more && !discard && shards.spills == 0 { Some(0) } else { round.allowance };
         let to = Delivery::new(shards, run.peers.rank(), run.peers.count(), allowance);
-        let threads = if narrow { 1 } else { run.threads.count() };
-        let take = || queue.lock().take(threads, pacer.smallest_share(), &to.shards.pool);
+        let take = || queue.lock().take(threads, pacer.shares(), &to.shards.pool);
         let budget = &run.budget;
         let expands = !run.options.skips(level.depth);
-        let results = self.each(run, narrow, &to, |outbox| {
+        let results = self.each(run, threads, &to, |_, outbox| {
             let examiner = Examiner::within(level.clone(), budget).expanding(expands);
             expand_chunks(&take, &queue, examiner, pacer.clone(), discard, outbox, &to)
         })?;
         if run.peers.count() > 1 {
+            const BYTES_WORTH_A_THREAD: usize = 4096;
             let incoming = run.peers.exchange(to.take_outgoing())?;
+            let threads = incoming.iter().map(Vec::len).sum::<usize>() / BYTES_WORTH_A_THREAD;
             let frames = Mutex::new(incoming.iter().flat_map(|bytes| frames(bytes)));
-            self.each(run, incoming.iter().all(|bytes| bytes.len() < 4096), &to, |outbox| {
+            self.each(run, threads.max(1), &to, |_, outbox| {
                 while let Some(records) = { frames.lock().next() } {
-                    outbox.post_records(records, &to);
+                    outbox.post_own(records, &to);
                 }
             })?;
         }
         *current = queue.into_inner();
-        self.outboxes.iter().for_each(|outbox| shards.next.append(&mut outbox.lock().found));
+        self.outboxes.iter_mut().for_each(|outbox| shards.next.append(&mut outbox.found));
         results.into_iter().collect()
     }
 
-    /// Runs `work` once on each thread, or on this one `alone`, and flushes its outbox.
+    /// Runs `work` once on each of up to this many `threads`, and flushes its outbox.
     fn each<T: Send>(
         &mut self,
         run: &Run,
-        alone: bool,
+        threads: usize,
         to: &Delivery,
-        work: impl Fn(&mut Outbox) -> T + Sync,
+        work: impl Fn(usize, &mut Outbox) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let start = Instant::now();
-        let run_one = |thread: usize| {
-            let mut outbox = self.outboxes[thread].lock();
+        run.threads.each(self.outboxes.iter_mut().take(threads), |thread, outbox| {
             outbox.open(to.shards);
-            let result = work(&mut outbox);
+            let result = work(thread, outbox);
             outbox.flush(to);
-            (result, start.elapsed())
-        };
-        let results = if alone || run.threads.count() == 1 {
-            vec![run_one(0)]
-        } else {
-            run.threads.pool()?.broadcast(|thread| run_one(thread.index()))
-        };
-        if !alone {
-            let elapsed = start.elapsed();
-            self.parallel_time += elapsed;
-            self.idle_time += results.iter().map(|(_, worked)| elapsed - *worked).sum();
-        }
-        Ok(results.into_iter().map(|(result, _)| result).collect())
+            result
+        })
     }
 }
 
@@ -182,7 +182,7 @@ impl Round<'_> {
         let mut now = Keys::default();
         let mut next = Keys::default();
         let mut buffer = Vec::new();
-        while let Some(chunk) = state.current.take(1, 1, &state.shards.pool) {
+        while let Some(chunk) = state.current.pop() {
             chunk.read(&mut buffer)?.for_each(|key| now.push(key));
         }
         let whole_level = state.shards.found() == 0;
@@ -234,7 +234,7 @@ impl Round<'_> {
 }
 
 fn expand_chunks(
-    take: &dyn Fn() -> Option<Chunk>,
+    take: &dyn Fn() -> Vec<Chunk>,
     queue: &Mutex<Frontier>,
     mut examiner: Examiner,
     mut pacer: Pacer,
@@ -244,9 +244,12 @@ fn expand_chunks(
 ) -> Result<RoundResult, Error> {
     let mut buffer = Vec::new();
     let parts = to.shards.parts.as_ref();
-    while !to.is_paused()
-        && let Some(mut chunk) = take()
-    {
+    let mut own = Frontier::default();
+    while !to.is_paused() {
+        if own.chunks().is_empty() {
+            own.add(take());
+        }
+        let Some(mut chunk) = own.pop() else { break };
         let mut records = chunk.read(&mut buffer)?;
         let mut done = 0;
         examiner.announced = 0;
@@ -274,8 +277,11 @@ fn expand_chunks(
         let bytes_left = records.0.len();
         if bytes_left > 0 {
             chunk.skip(done, bytes_left);
-            queue.lock().add([chunk]);
+            own.add([chunk]);
         }
+    }
+    if !own.chunks().is_empty() {
+        queue.lock().add(Vec::from_iter(std::iter::from_fn(|| own.pop())));
     }
     Ok(RoundResult::of(examiner, pacer))
 }

@@ -30,8 +30,7 @@ impl SearchState {
         let threads = run.threads.count();
         let processes = run.peers.count();
         let memory = run.budget.available_bytes();
-        let [shard_bits] = run.peers.reduce([Sizing::shard_bits(threads, processes, memory).into()], u64::max)?;
-        let mut sizing = Sizing::new(shard_bits as u32, threads, processes, memory, run.options.spill.is_some());
+        let mut sizing = Sizing::new(threads, processes, memory, run.options.spill.is_some());
         // What one process sends, another must have room for.
         [sizing.round_bytes] = run.peers.reduce([sizing.round_bytes], u64::min)?;
         Ok(Self {

@@ -1,5 +1,6 @@
 //! The visited set: shards that each grow, spill and find new states alone.
 
+pub(crate) mod batches;
 mod disk;
 pub(crate) mod list;
 pub(crate) mod pages;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::disk::{Block, Disk};
 use self::list::KeyList;
@@ -63,7 +65,8 @@ pub(crate) struct Shards {
 impl Shards {
     pub fn new(word_bits: u32, sizing: Sizing, options: &Options, budget: &Budget) -> Result<Self, Error> {
         let router = Router::new(word_bits, sizing.shard_bits);
-        let pool = Pool::new(sizing.page_bytes, sizing.soft_limit_bytes, sizing.huge_pages, budget);
+        let pool =
+            Pool::for_threads(sizing.threads, sizing.page_bytes, sizing.soft_limit_bytes, sizing.huge_pages, budget);
         let disk = options.spill.as_ref().map(|directory| Disk::create(directory, &pool, budget)).transpose()?;
         let shard = |index| Mutex::new(Shard::new(KeySet::new(router, index, options.store, &pool), &pool)).into();
         Ok(Self {
@@ -98,10 +101,14 @@ impl Shards {
         shard_of(self.router, key, head)
     }
 
-    /// The process that a shard belongs to.
+    /// The process that holds the whole key with this [head](Key::head). It is unrelated to the key's shard, so each
+    /// process has as many shards as suit its own threads.
     #[inline]
-    pub fn owner(&self, index: usize) -> usize {
-        (index * self.sizing.processes) >> self.router.shard_bits
+    pub fn owner(&self, head: u64) -> usize {
+        match self.sizing.processes {
+            1 => 0,
+            processes => ((u128::from(xxh3_64(&head.to_le_bytes())) * processes as u128) >> 64) as usize,
+        }
     }
 
     #[inline]
@@ -118,26 +125,34 @@ impl Shards {
         self.shards.iter_mut().map(|shard| shard.get_mut())
     }
 
-    /// Gives a shard a visited key from a checkpoint. Shards are of one size, so if it gets more than its share of
-    /// memory they will not all fit, and it spills now, while sorting it still takes little room.
-    pub fn restore(&mut self, index: usize, key: Key, is_fingerprint: bool) -> Result<(), Error> {
-        let share_bytes =
-            (self.pool.soft_limit_bytes() >> self.router.shard_bits).saturating_mul(self.sizing.processes);
-        if self.get_mut(index).restore(key, is_fingerprint) > share_bytes
-            && let Some(disk) = self.disk.clone()
-        {
-            self.spills = self.spills.max(1);
-            self.get_mut(index).spill(&disk)?;
+    /// Gives a shard visited keys from a checkpoint, and says whether it spilled. Shards are of one size, so if it gets
+    /// more than its share of memory they will not all fit, and it spills now, while sorting it still takes little room.
+    pub fn restore<'k>(
+        &self,
+        index: usize,
+        keys: impl Iterator<Item = Key<'k>>,
+        are_fingerprints: bool,
+    ) -> Result<bool, Error> {
+        let share_bytes = self.pool.soft_limit_bytes() >> self.router.shard_bits;
+        let mut shard = self.shards[index].lock();
+        let mut has_spilled = false;
+        for key in keys {
+            if shard.restore(key, are_fingerprints) > share_bytes
+                && let Some(disk) = &self.disk
+            {
+                shard.spill(disk)?;
+                has_spilled = true;
+            }
         }
-        Ok(())
+        Ok(has_spilled)
     }
 
     /// Ends the restoring of a shard. What a spill left over is only a part of a table, so it goes to disk too.
-    pub fn finish_restoring(&mut self, index: usize) -> Result<(), Error> {
-        self.restored = 0;
-        match self.disk.clone().filter(|_| self.spills > 0) {
-            Some(disk) => self.get_mut(index).spill(&disk)?,
-            None => self.get_mut(index).admit(),
+    pub fn finish_restoring(&self, index: usize) -> Result<(), Error> {
+        let mut shard = self.shards[index].lock();
+        match self.disk.as_ref().filter(|_| self.spills > 0) {
+            Some(disk) => shard.spill(disk)?,
+            None => shard.admit(),
         }
         Ok(())
     }

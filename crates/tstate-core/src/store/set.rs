@@ -38,6 +38,12 @@ impl KeySet {
         self.fingerprints.clear();
     }
 
+    /// Makes room for this many more words and fingerprints.
+    pub fn reserve(&mut self, words: usize, fingerprints: usize) {
+        self.words.reserve(words);
+        self.fingerprints.reserve(fingerprints);
+    }
+
     /// Inserts words, given as the values that [`Router::route_word`] made of them, and calls `on_new` with the index
     /// of each that was absent.
     #[inline]
@@ -78,21 +84,29 @@ impl KeySet {
         }
     }
 
+    #[inline]
+    pub fn each_word(&self, mut visit: impl FnMut(u64)) {
+        self.words.each(|value| visit(self.router.word(self.shard, value)));
+    }
+
+    #[inline]
+    pub fn each_fingerprint(&self, mut visit: impl FnMut(u64)) {
+        self.fingerprints.each(|value| visit(self.router.head(self.shard, value)));
+    }
+
     pub fn words(&self) -> Vec<u64> {
-        collect(&self.words, |value| self.router.word(self.shard, value))
+        let mut words = Vec::with_capacity(self.words.len());
+        self.each_word(|word| words.push(word));
+        words
     }
 
     pub fn fingerprints(&self) -> Vec<u64> {
-        collect(&self.fingerprints, |value| self.router.head(self.shard, value))
+        let mut heads = Vec::with_capacity(self.fingerprints.len());
+        self.each_fingerprint(|head| heads.push(head));
+        heads
     }
 
     pub fn wide(&self) -> impl Iterator<Item = Key<'_>> {
         self.wide.iter()
     }
-}
-
-fn collect(set: &WordSet, restore: impl Fn(u64) -> u64) -> Vec<u64> {
-    let mut members = Vec::with_capacity(set.len());
-    set.each(|value| members.push(restore(value)));
-    members
 }

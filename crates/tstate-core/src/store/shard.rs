@@ -27,6 +27,8 @@ pub struct Shard {
 struct Restored {
     keys: KeyList,
     fingerprints: KeyList,
+    /// How many of `keys` are words.
+    words: usize,
     bytes: usize,
 }
 
@@ -37,15 +39,18 @@ impl Shard {
     }
 
     /// Keeps a visited key, or a fingerprint as a word, and gives the bytes that now wait for [`Shard::admit`].
+    #[inline]
     pub fn restore(&mut self, key: Key, is_fingerprint: bool) -> usize {
-        let Restored { keys, fingerprints, bytes } = &mut self.restored;
+        let Restored { keys, fingerprints, words, bytes } = &mut self.restored;
+        *words += usize::from(!is_fingerprint && matches!(key, Key::Word(_)));
         *bytes += if is_fingerprint { fingerprints } else { keys }.push(key, &self.pool).1.len();
         *bytes
     }
 
     /// Moves the restored keys to the set.
     pub fn admit(&mut self) {
-        let Restored { keys, fingerprints, .. } = std::mem::take(&mut self.restored);
+        let Restored { keys, fingerprints, words, .. } = std::mem::take(&mut self.restored);
+        self.set.reserve(words, fingerprints.len() as usize);
         keys.resident_keys().for_each(|key| _ = self.set.insert(key, key.head()));
         fingerprints.resident_keys().for_each(|key| _ = self.set.insert_fingerprint(key.head()));
     }

@@ -64,8 +64,12 @@ impl Table {
             page
         };
         let pages = (0..buckets / per_page).map(empty_page).collect();
-        // Probes do not wrap round, so the last buckets are nobody's home and only take overflow.
-        Self { pages, page_shift: per_page.ilog2(), buckets, homes: buckets - (buckets / 4).min(8) }
+        Self { pages, page_shift: per_page.ilog2(), buckets, homes: Self::homes_among(buckets) }
+    }
+
+    /// Probes do not wrap round, so the last buckets are nobody's home and only take overflow.
+    pub fn homes_among(buckets: usize) -> usize {
+        buckets - (buckets / 4).min(8)
     }
 
     pub fn buckets(&self) -> usize {
@@ -78,7 +82,12 @@ impl Table {
 
     /// How many entries it takes before it should grow. With memory short, it is filled further.
     pub fn capacity(&self, width: usize, pool: &Pool) -> usize {
-        self.homes * slots(width) * if pool.is_full() { 88 } else { 84 } / 100
+        Self::capacity_of(self.homes, width, pool)
+    }
+
+    /// The same, for a table with this many `homes`.
+    pub fn capacity_of(homes: usize, width: usize, pool: &Pool) -> usize {
+        homes * slots(width) * if pool.is_full() { 88 } else { 84 } / 100
     }
 
     /// The home of a hash whose top bits are the random ones. Homes rise with hashes.

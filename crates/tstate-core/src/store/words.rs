@@ -181,13 +181,29 @@ impl WordSet {
             self.capacity = stretched;
             return;
         }
+        self.grow_to(0);
+    }
+
+    /// Makes room for `more` members at once.
+    pub fn reserve(&mut self, more: usize) {
+        if self.len + more > self.capacity {
+            self.grow_to(self.len + more);
+        }
+    }
+
+    /// Moves to the next size of table that takes at least `members`.
+    fn grow_to(&mut self, members: usize) {
         let mut buckets = self.table.buckets();
         loop {
             buckets = Table::next_size(buckets, self.stagger, &self.pool);
-            let mut table = Table::new(buckets, &self.pool);
+            let homes = Table::homes_among(buckets);
             // Two more than the interval, for the rounding in `each`.
-            let interval = MAX_PROBES as u128 * (1u128 << self.bits).div_ceil(table.homes() as u128) + 2;
+            let interval = MAX_PROBES as u128 * (1u128 << self.bits).div_ceil(homes as u128) + 2;
             let width = (interval.ilog2() as usize + 1).div_ceil(8).clamp(4, 8);
+            if Table::capacity_of(homes, width, &self.pool) < members {
+                continue;
+            }
+            let mut table = Table::new(buckets, &self.pool);
             let shift = 64 - self.bits;
             let mut fits = true;
             with_width!(width, W => self.each(|value| fits &= table.place::<W>(table.home(value << shift), value)));

@@ -100,22 +100,25 @@ impl<'r, S> Attractor<'r, S> {
     pub fn basin(&self, basin: Basin) -> Result<impl ExactSizeIterator<Item = S> + use<'r, S>, Error> {
         let source = &self.all.source;
         let stored = source.stored();
-        let vertices = self.basins()?.of(self.number, basin, stored.reversed()?, &stored.budget())?;
+        let vertices =
+            self.basins()?.of(self.number, basin, stored.reversed()?, stored.threads.pool()?, &stored.budget())?;
         Ok(vertices.into_iter().map(|vertex| source.state(vertex)))
     }
 
     /// The number of states in that [`basin`](Self::basin). For many attractors, it is much quicker than listing them.
     pub fn basin_size(&self, basin: Basin) -> Result<u64, Error> {
         let stored = self.all.source.stored();
-        let graphs = [stored.digraph(), stored.reversed()?];
-        Ok(self.basins()?.size(self.number, basin, graphs, stored.components()?, &stored.budget())?)
+        let components = stored.components()?;
+        let basins = self.basins()?;
+        Ok(basins.size(self.number, basin, stored.reversed()?, components, stored.threads.pool()?, &stored.budget())?)
     }
 
     fn basins(&self) -> Result<&'r Basins, Error> {
         let Attractors { source, minimal, basins } = self.all;
         let stored = source.stored();
-        let reversed = stored.reversed()?;
-        stored.cached(basins, Phase::Basins, |budget| Basins::new(stored.digraph(), reversed, minimal, budget))
+        let graphs = [stored.digraph(), stored.reversed()?];
+        let pool = stored.threads.pool()?;
+        stored.cached(basins, Phase::Basins, |budget| Basins::new(graphs, minimal, pool, budget))
     }
 }
 

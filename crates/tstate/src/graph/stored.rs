@@ -19,7 +19,7 @@ use crate::{Error, Stop};
 pub(crate) struct Stored {
     pub(crate) graph: StateGraph,
     pub(super) has_labels: bool,
-    threads: Arc<Threads>,
+    pub(super) threads: Arc<Threads>,
     budget: Budget,
     timeout: Option<Duration>,
     components: OnceLock<Components>,
@@ -105,7 +105,7 @@ impl Stored {
     }
 
     pub(super) fn reversed(&self) -> Result<&Digraph, Error> {
-        self.cached(&self.reversed, Phase::Graph, |budget| self.digraph().reversed(budget))
+        self.cached(&self.reversed, Phase::Reversing, |budget| self.digraph().reversed(budget))
     }
 
     pub(super) fn shortest(&self) -> Result<&ShortestPaths, Error> {

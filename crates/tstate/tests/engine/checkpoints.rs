@@ -131,6 +131,49 @@ fn a_checkpoint_far_larger_than_the_budget_resumes_within_it() {
 }
 
 #[test]
+fn threads_write_a_part_each_and_any_number_of_them_reads_those() {
+    fn check(system: &impl System, store: Store) {
+        let directory = tempfile::tempdir().unwrap();
+        let explorer =
+            |threads| Explorer::new(system).threads(threads).store(store).checkpoint(directory.path()).resume();
+        let parts = || files(directory.path()).iter().filter(|file| file.to_str().unwrap().contains(".part-")).count();
+        for (threads, states, expected) in [(1, 70_000, 1), (5, 200_000, 3), (2, 280_000, 2)] {
+            assert_eq!(explorer(threads).max_states(states).run().unwrap().stopped_by(), Some(Stop::MaxStates));
+            assert!((expected..=threads.min(expected + 1)).contains(&parts()), "{threads} threads: {}", parts());
+        }
+        for threads in [7, 1] {
+            let report = explorer(threads).run().unwrap();
+            assert_eq!((report.states(), report.edges()), (TREE_STATES, 2 * (TREE_STATES - 1)));
+            assert_eq!(parts(), 0, "a search that is over needs no states");
+        }
+    }
+    check(&Tree::<1>, Store::Exact);
+    check(&Tree::<2>, Store::Exact);
+    check(&Tree::<2>, Store::Fingerprint);
+}
+
+/// Every state is initial, twice over, and none has a successor.
+struct Still;
+
+impl System for Still {
+    type State = (u32, Vec<u8>);
+
+    fn init(&self, out: &mut Sink<Self::State>) {
+        out.extend((0..200_000).map(|id| id % 100_000).map(|id| (id, vec![id as u8; id as usize % 9])));
+    }
+
+    fn succ(&self, _: &Self::State, _: &mut Sink<Self::State>) {}
+}
+
+#[test]
+fn many_threads_store_each_initial_state_once() {
+    for threads in [1, 2, 40] {
+        let report = Explorer::new(&Still).threads(threads).count().unwrap();
+        assert_eq!((report.states(), report.dead_ends(), report.depth()), (100_000, 100_000, 0), "{threads} threads");
+    }
+}
+
+#[test]
 fn another_search_is_refused_and_nothing_is_touched() {
     let system = modular();
     let directory = tempfile::tempdir().unwrap();

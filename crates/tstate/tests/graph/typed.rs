@@ -114,3 +114,62 @@ fn only_a_whole_exact_graph_is_given() {
     assert_eq!(refusal(explorer().constraint(|&state| state < 3)), Some(ErrorKind::Unsupported));
     assert_eq!(refusal(explorer().max_states(4).max_depth(1).constraint(|&state| state < 4)), None);
 }
+
+/// A hashed graph with many initial states, some given twice, whose states are words or longer by their id.
+struct Scattered {
+    count: u32,
+    labels: u32,
+}
+
+impl Scattered {
+    fn state(&self, seed: u32) -> (u32, Vec<u8>) {
+        let id = (seed.wrapping_mul(0x9e37_79b9) >> 8) % self.count;
+        (id, vec![id as u8; if self.labels > 9 { id as usize % 12 } else { 0 }])
+    }
+}
+
+impl System for Scattered {
+    type State = (u32, Vec<u8>);
+
+    fn init(&self, out: &mut Sink<Self::State>) {
+        out.extend((0..self.count / 8).map(|seed| self.state(seed % 2500)));
+    }
+
+    fn succ(&self, &(id, _): &Self::State, out: &mut Sink<Self::State>) {
+        (0..=id % 4).for_each(|step| out.step(("go", (id + step) % self.labels), self.state(7 * id + step)));
+    }
+}
+
+#[test]
+fn many_threads_number_a_wide_graph_as_one_would() -> Result<(), Error> {
+    for labels in [3, 300] {
+        let system = Scattered { count: 30_000, labels };
+        let mut order = Vec::new();
+        let mut numbers = HashMap::new();
+        let mut number = |state: (u32, Vec<u8>), order: &mut Vec<_>, parent| {
+            *numbers.entry(state.0).or_insert_with(|| {
+                order.push((state, parent));
+                order.len() - 1
+            })
+        };
+        tstate::initial_states(&system).into_iter().for_each(|state| _ = number(state, &mut order, None));
+        let mut steps = Vec::new();
+        while let Some((state, _)) = order.get(steps.len()).cloned() {
+            let step = |(action, next)| (action, number(next, &mut order, Some(state.clone())));
+            steps.push(tstate::successors(&system, &state).into_iter().map(step).collect::<Vec<_>>());
+        }
+        for threads in [1, 2, 7] {
+            let graph = Explorer::new(&system).threads(threads).labelled_graph()?;
+            assert_eq!(graph.states(), order.len() as u64);
+            for (id, ((state, parent), steps)) in graph.ids().zip(order.iter().zip(&steps)) {
+                assert_eq!((graph.state(id), graph.id(state)), (state.clone(), Some(id)), "{threads} threads");
+                assert!(graph.steps(id).map(|(action, to)| (action.cloned(), to.index())).eq(steps.iter().cloned()));
+                if id.index() % 500 == 0 {
+                    let trace = graph.trace_to(id)?;
+                    assert_eq!(trace.steps().iter().rev().nth(1).map(|step| step.state()), parent.as_ref());
+                }
+            }
+        }
+    }
+    Ok(())
+}

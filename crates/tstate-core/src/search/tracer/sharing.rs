@@ -5,7 +5,6 @@ use super::bundle::{Bundle, BundleWriter};
 use super::crew::Crew;
 use super::visited::Visited;
 use crate::error::Error;
-use crate::key::Key;
 use crate::peers::{Peers, garbled};
 use crate::record::{self, Records, read_number, write_number};
 use crate::store::Shards;
@@ -52,10 +51,6 @@ fn in_order(incoming: &[Vec<u8>]) -> Result<Vec<(usize, Bundle<'_>)>, Error> {
     Ok(bundles)
 }
 
-fn owner(shards: &Shards, key: Key, head: u64) -> usize {
-    shards.owner(shards.index_of(key, head))
-}
-
 /// As [`Visited::sift`], for whole keys and the batches of all processes.
 pub fn sift(peers: &dyn Peers, visited: &Visited, batches: &mut [Batch], crew: Crew) -> Result<(), Error> {
     let shards = &visited.shards;
@@ -82,7 +77,7 @@ pub fn sift(peers: &dyn Peers, visited: &Visited, batches: &mut [Batch], crew: C
     };
     let answers = counts.iter().map(&mut next).collect::<Option<Vec<_>>>().ok_or_else(garbled)?;
     crew.map(batches.iter_mut().zip(answers), |(batch, mut answers)| {
-        batch.keep_where(|key, head| answers[owner(shards, key, head)].next() == Some(&1));
+        batch.keep_where(|_, head| answers[shards.owner(head)].next() == Some(&1));
     });
     Ok(())
 }
@@ -90,7 +85,7 @@ pub fn sift(peers: &dyn Peers, visited: &Visited, batches: &mut [Batch], crew: C
 /// For each rank, how many states of `batch` it owns, and their bundle.
 fn split(batch: &Batch, shards: &Shards, ranks: usize) -> (Vec<usize>, Vec<Vec<u8>>) {
     let mut writers: Vec<_> = (0..ranks).map(|_| BundleWriter::default()).collect();
-    batch.keys.iter().zip(batch.keys.heads()).for_each(|(key, &head)| writers[owner(shards, key, head)].push(0, key));
+    batch.keys.iter().zip(batch.keys.heads()).for_each(|(key, &head)| writers[shards.owner(head)].push(0, key));
     let finish = |writer: &mut BundleWriter| {
         let mut bytes = Vec::new();
         let count = writer.count() as usize;
