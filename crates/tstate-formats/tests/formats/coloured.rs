@@ -286,3 +286,17 @@ fn terms_nest_up_to_the_limit_of_elements() {
         (0..120).fold(colour("c0"), |inner, level| op(if level < 60 { "successor" } else { "tuple" }, &[&inner]));
     assert_eq!(states_and_edges(&read(&[("C", &deep)], &[]).unwrap()), (1, 0));
 }
+
+#[test]
+fn products_nested_through_many_names_are_refused() {
+    let sort = |name: usize| {
+        let next = format!("<usersort declaration='s{}'/>", name + 1);
+        format!(
+            "<namedsort id='s{name}'>{}{next}{}</namedsort>",
+            "<productsort>".repeat(240),
+            "</productsort>".repeat(240)
+        )
+    };
+    let text = net_text(COLOURS, &(0..64).map(sort).collect::<String>(), &[("C", ALL)], &[]);
+    assert_refused(Net::from_bytes("n.pnml", text), Input, "n.pnml:2: ", "more than 64 others");
+}

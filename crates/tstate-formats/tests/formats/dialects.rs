@@ -55,6 +55,7 @@ fn immediate_transitions_come_first_and_then_the_highest_priority() {
             "t0",
         ),
         (&["", "<toolspecific tool='x'><immediate>true</immediate></toolspecific>"], "t1"),
+        (&["<timed>1</timed>", "<timed>0</timed>"], "t1"),
     ] {
         let net = read(&race(contents));
         let steps = successors(&net, &initial_states(&net)[0]).into_iter().map(|(by, _)| by.unwrap().to_string());
@@ -86,6 +87,20 @@ fn a_subprocess_replaces_its_transition() {
     assert_eq!(states_and_edges(&net), (4, 3));
     let undrawn = read(&format!("{STEP}<page id='t'><net><place id='p'/><place id='q'/></net></page>"));
     assert!(same_identity(&undrawn, &read(STEP)));
+}
+
+#[test]
+fn nothing_is_lost_with_the_transition_that_a_subprocess_replaces() {
+    let inner = "<page id='t'><net><place id='p'/><place id='q'/><transition id='u'/></net></page>";
+    for (plain, special, cause) in [
+        ("<transition id='t'/>", "<transition id='t' priority='2'/>", "`priority`"),
+        ("target='t'/>", "target='t'><inscription>2</inscription></arc>", "weights"),
+        ("target='t'/>", "target='t' type='inhibitor'/>", "`type`"),
+        ("<arc source='p'", "<inhibitorArc source='p'", "<inhibitorArc>"),
+    ] {
+        let document = format!("<pnml><net>{}{inner}</net></pnml>", STEP.replace(plain, special));
+        assert_refused(Net::from_bytes("n.pnml", document), Unsupported, "n.pnml:1: ", cause);
+    }
 }
 
 #[test]

@@ -27,8 +27,18 @@ const HARMLESS_ATTRIBUTES: &[&str] = &[
 ];
 
 /// The labels that change behaviour, and so are looked for at any depth of a `<toolspecific>`.
-const DECISIVE_LABELS: &[&str] =
-    &["priority", "priorities", "timed", "immediate", "distributionType", "capacity", "guard"];
+const DECISIVE_LABELS: &[&str] = &[
+    "priority",
+    "priorities",
+    "timed",
+    "immediate",
+    "distributionType",
+    "capacity",
+    "guard",
+    "arctype",
+    "inhibitor",
+    "reset",
+];
 
 /// A label's text, and the element to blame for it.
 pub(super) type Label<'a> = (String, Node<'a, 'a>);
@@ -92,6 +102,10 @@ impl<'a> Labels<'a> {
             return Err(self.refuse(child));
         }
         notes_of_tools(node).try_for_each(|notes| self.admit_notes(notes, read))?;
+        self.admit_attributes(node, read)
+    }
+
+    fn admit_attributes(&self, node: Node, read: &[&str]) -> Result<(), Error> {
         let mut names = node.attributes().filter(|attribute| attribute.namespace().is_none()).map(|a| a.name());
         names.find(|name| !HARMLESS_ATTRIBUTES.contains(name) && !read.contains(name)).map_or(Ok(()), |name| {
             let cause = format!("the attribute `{name}` is not supported, and might change what the net does");
@@ -114,27 +128,32 @@ impl<'a> Labels<'a> {
     /// The label of `node` that goes by one of `names`. Tools write it as an attribute, as a child, or inside their
     /// `<toolspecific>`; and a child's text is in `<text>`, `<value>`, a `value` attribute or the child itself.
     pub fn label(&self, node: Node<'a, 'a>, names: &[&str]) -> Result<Option<Label<'a>>, Error> {
-        let mut owners = vec![node];
+        let attribute = |owner: Node<'a, 'a>, name: &str| Some((owner.attribute(name)?.trim().to_owned(), owner));
+        let mut found: Vec<Label> = names.iter().filter_map(|name| attribute(node, name)).collect();
         let mut labels: Vec<Node> = elements(node).filter(|&child| names.contains(&tag(child))).collect();
-        if DECISIVE_LABELS.contains(&names[0]) {
-            owners.extend(notes_of_tools(node).flat_map(|notes| notes.descendants()).filter(Node::is_element));
-            labels.extend(owners[1..].iter().filter(|&&inner| is_called(inner, names[0])));
-        } else {
-            labels.extend(notes_of_tools(node).flat_map(elements).filter(|&child| names.contains(&tag(child))));
-        }
-        let mut found: Vec<Label> = Vec::new();
-        for owner in owners {
-            let attributes = names.iter().filter_map(|&name| owner.attribute(name));
-            found.extend(attributes.map(|value| (value.trim().to_owned(), owner)));
+        for notes in notes_of_tools(node) {
+            for &name in names {
+                if DECISIVE_LABELS.contains(&name) {
+                    found.extend(notes.descendants().filter_map(|inner| attribute(inner, name)));
+                    labels.extend(notes.descendants().filter(|&inner| is_called(inner, name)));
+                } else {
+                    labels.extend(elements(notes).filter(|&child| tag(child) == name));
+                }
+            }
         }
         for label in labels {
+            let earlier = found.len();
             found.push((text(label), label));
-            found.extend(label.attribute("value").map(|value| (value.trim().to_owned(), label)));
+            found.extend(attribute(label, "value"));
             for part in elements(label).filter(|&part| !is_harmless(part)) {
                 if !matches!(tag(part), "text" | "value") || elements(part).next().is_some() {
                     return Err(self.refuse(elements(part).next().unwrap_or(part)));
                 }
                 found.push((text(part), part));
+            }
+            // Its value may be in an attribute that goes by another name.
+            if found[earlier..].iter().all(|(value, _)| value.is_empty()) {
+                self.admit_attributes(label, &["key", "value"])?;
             }
         }
         found.retain(|(value, _)| !value.is_empty() && !is_any_age(value));
@@ -143,6 +162,17 @@ impl<'a> Labels<'a> {
             return Err(self.xml.invalid(*at, cause));
         }
         Ok(found.pop())
+    }
+
+    /// A label that is true or false. One without a value could mean either.
+    pub fn flag(&self, node: Node<'a, 'a>, name: &str) -> Result<Option<bool>, Error> {
+        let bare = || node.descendants().find(|&inner| is_called(inner, name)).map(|at| (String::new(), at));
+        let Some((value, at)) = self.label(node, &[name])?.or_else(bare) else { return Ok(None) };
+        match value.to_ascii_lowercase().as_str() {
+            "true" | "1" => Ok(Some(true)),
+            "false" | "0" => Ok(Some(false)),
+            _ => Err(self.xml.invalid(at, format!("`{name}` must be `true` or `false`, not {}", excerpt(&value)))),
+        }
     }
 
     /// Refuses a label unless it has one of the values that editors write to mean that `feature` is not in use.

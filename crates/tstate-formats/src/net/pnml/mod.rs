@@ -152,7 +152,10 @@ fn admit<'a>(labels: &Labels<'a>, found: &Elements<'a>) -> Result<(), Error> {
     }
     for arc in &found.arcs {
         meter.work(100)?;
-        labels.admit(arc.node, &["source", "target", "inscription", "weight", "type", "arctype", "hlinscription"])?;
+        // A tool's own mark for a special arc may repeat the type that is read.
+        let kind = plain::kind(labels, arc.node)?;
+        let read = ["source", "target", "inscription", "weight", "type", "arctype", "hlinscription", &kind];
+        labels.admit(arc.node, &read)?;
     }
     Ok(())
 }

@@ -146,7 +146,18 @@ impl<'a> PageReader<'a> {
         let Elements { transitions, arcs, .. } = &mut self.found;
         let mut neighbours: HashMap<usize, BTreeSet<usize>> =
             subprocesses.iter().map(|subprocess| (subprocess.transition, BTreeSet::new())).collect();
-        arcs.retain(|arc| neighbours.get_mut(&arc.transition).map(|places| places.insert(arc.place)).is_none());
+        // What is replaced may say nothing that would be lost with it.
+        subprocesses.iter().try_for_each(|own| self.labels.admit(transitions[own.transition], &[]))?;
+        for arc in arcs.iter() {
+            let Some(places) = neighbours.get_mut(&arc.transition) else { continue };
+            places.insert(arc.place);
+            if tag(arc.node) == "inhibitorArc" {
+                return Err(self.labels.refuse(arc.node));
+            }
+            self.labels.admit(arc.node, &["source", "target", "inscription"])?;
+            self.labels.require_neutral(arc.node, "inscription", &["1"], "weights on the arcs of a subprocess")?;
+        }
+        arcs.retain(|arc| !neighbours.contains_key(&arc.transition));
         if let Some(wrong) = subprocesses.iter().find(|own| own.borrowed != neighbours[&own.transition]) {
             let cause = "a subprocess must share with the outer net just the places that its transition has arcs with";
             return Err(self.xml.invalid(wrong.page, cause));

@@ -23,14 +23,15 @@ struct Timing<'a> {
 
 impl<'a> Timing<'a> {
     fn of(labels: &Labels<'a>, node: Node<'a, 'a>) -> Result<Self, Error> {
-        let is = |name, value: &str| {
-            Ok::<_, Error>(labels.label(node, &[name])?.map(|(text, _)| text.eq_ignore_ascii_case(value)))
-        };
-        Ok(Self {
-            priority: labels.label(node, &["priority"])?,
-            timed: is("timed", "true")?,
-            immediate: is("distributionType", "immediate")?.or(is("immediate", "true")?),
-        })
+        let timed = labels.flag(node, "timed")?;
+        let distribution = labels.label(node, &["distributionType"])?;
+        let by_distribution = distribution.map(|(name, _)| name.eq_ignore_ascii_case("immediate"));
+        let by_flag = labels.flag(node, "immediate")?;
+        let claims = [by_distribution, by_flag, timed.map(|timed| !timed)];
+        if claims.contains(&Some(true)) && claims.contains(&Some(false)) {
+            return Err(labels.xml.invalid(node, "the transition is said to be both immediate and timed"));
+        }
+        Ok(Self { priority: labels.label(node, &["priority"])?, timed, immediate: by_distribution.or(by_flag) })
     }
 
     fn written(&self) -> (Option<&str>, Option<bool>, Option<bool>) {

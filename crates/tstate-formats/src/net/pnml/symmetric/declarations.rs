@@ -10,7 +10,7 @@ use crate::net::coloured::{Colours, Domain, Sort, Sorts, Variable};
 use crate::source::excerpt;
 use crate::xml::{Xml, elements, tag};
 
-/// How many sorts a product may have, and through how many names a sort may be defined.
+/// How many sorts a product may have, and through how many others a sort may be defined.
 const MAX_PARTS: usize = 64;
 
 /// The most colours of a sort that is split into a partition.
@@ -39,7 +39,7 @@ pub(super) struct Declarations<'a> {
     pub partitions: HashMap<usize, Partition>,
     variables: Vec<Variable>,
     variable_numbers: HashMap<&'a str, usize>,
-    /// How many named sorts are being resolved.
+    /// How many sorts are being resolved.
     depth: usize,
 }
 
@@ -109,6 +109,17 @@ impl<'a> Declarations<'a> {
     }
 
     pub fn domain(&mut self, node: Node<'a, 'a>) -> Result<Domain, Error> {
+        if self.depth > MAX_PARTS {
+            let cause = format!("this sort is defined by itself, or through more than {MAX_PARTS} others");
+            return Err(self.xml.invalid(node, cause));
+        }
+        self.depth += 1;
+        let domain = self.resolve(node);
+        self.depth -= 1;
+        domain
+    }
+
+    fn resolve(&mut self, node: Node<'a, 'a>) -> Result<Domain, Error> {
         match tag(node) {
             "dot" => Ok(Domain::new()),
             "bool" => Ok(vec![TRUTH]),
@@ -144,17 +155,10 @@ impl<'a> Declarations<'a> {
             return Ok(domain.clone());
         }
         let &node = self.nodes.get(id).ok_or_else(|| self.undeclared(user, "sort", id))?;
-        if self.depth == MAX_PARTS {
-            let cause =
-                format!("the sort {} is defined by itself, or through more than {MAX_PARTS} others", excerpt(id));
-            return Err(self.xml.invalid(node, cause));
-        }
-        self.depth += 1;
         let domain = match tag(node) {
             "partition" => vec![self.partition(node)?],
             _ => self.xml.operands(node).and_then(|[sort]| self.domain(sort))?,
         };
-        self.depth -= 1;
         self.domains.insert(id, domain.clone());
         Ok(domain)
     }

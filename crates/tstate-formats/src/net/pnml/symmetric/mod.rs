@@ -22,9 +22,10 @@ fn child<'a>(node: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
 
 pub(super) fn is_coloured(found: &Elements) -> bool {
     let has_sort = |&place: &Node| child(place, "type").is_some_and(|label| child(label, "structure").is_some());
-    found.places.iter().any(|place| has_sort(place) || child(*place, "hlinitialMarking").is_some())
-        || found.transitions.iter().any(|&transition| child(transition, "condition").is_some())
-        || found.arcs.iter().any(|arc| child(arc.node, "hlinscription").is_some())
+    let has = |node: Node, name| child(node, name).is_some() || node.has_attribute(name);
+    found.places.iter().any(|place| has_sort(place) || has(*place, "hlinitialMarking"))
+        || found.transitions.iter().any(|&transition| has(transition, "condition"))
+        || found.arcs.iter().any(|arc| has(arc.node, "hlinscription"))
 }
 
 /// What the label `name` of `node` holds. Its `<text>` is only for people, so its `<structure>` must be there.
