@@ -75,11 +75,15 @@ struct PageReader<'a> {
 impl<'a> PageReader<'a> {
     fn read(&mut self, net: Node<'a, 'a>, mut within: Option<&mut Subprocess>) -> Result<(), Error> {
         let outer_places = self.found.places.len();
-        let mut pending: Vec<Node> = elements(net).rev().collect();
-        while let Some(node) = pending.pop() {
+        let mut pages = vec![elements(net)];
+        while let Some(page) = pages.last_mut() {
+            let Some(node) = page.next() else {
+                pages.pop();
+                continue;
+            };
             self.xml.meter().hold(NODE_BYTES)?;
             match tag(node) {
-                "page" => pending.extend(elements(node).rev()),
+                "page" => pages.push(elements(node)),
                 "net" if node.parent().is_some_and(|page| tag(page) == "page") => self.inner_nets.push(node),
                 "place" => match (&mut within, self.found.place(self.xml.required(node, "id")?)) {
                     (Some(subprocess), Some(place)) if place < outer_places => {
