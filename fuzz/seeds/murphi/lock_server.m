@@ -1,0 +1,1 @@
+../../../examples/murphi/lock_server.m
