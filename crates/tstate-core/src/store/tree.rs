@@ -35,6 +35,12 @@ pub struct Tree {
     keys: usize,
 }
 
+/// Where the link to the leaves in `span` is, among all links from left to right.
+#[inline(always)]
+fn place(span: &Range<usize>) -> usize {
+    if span.len() == 1 { 2 * span.start } else { 2 * span.start.midpoint(span.end) - 1 }
+}
+
 impl Tree {
     /// Makes room to remember `parts` parts, a power of two.
     pub fn open(&mut self, parts: usize) {
@@ -60,13 +66,35 @@ impl Tree {
 
     fn restore(&mut self, parts: &Parts, handle: u64) -> &[u8] {
         let link = |shift: u32| (handle >> shift) as u32 & ((1 << LINK_BITS) - 1);
-        self.leaves.clear();
-        self.links.clear();
-        self.follow(parts, link(LINK_BITS));
-        self.links.push(NO_NUMBER);
-        self.follow(parts, link(0));
+        if self.leaves.is_empty() || !self.update_halves(parts, 0..self.leaves.len(), link(LINK_BITS), link(0)) {
+            self.leaves.clear();
+            self.links.clear();
+            self.follow(parts, link(LINK_BITS));
+            self.links.push(NO_NUMBER);
+            self.follow(parts, link(0));
+        }
         let bytes = self.leaves.as_flattened();
         &bytes[..bytes.len() - (handle >> (2 * LINK_BITS) & 7) as usize]
+    }
+
+    /// Changes the leaves in `span` to those of two links, reading only the parts that differ. Fails if those make a
+    /// tree of another shape.
+    fn update_halves(&mut self, parts: &Parts, span: Range<usize>, left: u32, right: u32) -> bool {
+        let middle = span.start.midpoint(span.end);
+        self.update(parts, span.start..middle, left) && self.update(parts, middle..span.end, right)
+    }
+
+    #[inline(always)]
+    fn update(&mut self, parts: &Parts, span: Range<usize>, link: u32) -> bool {
+        if std::mem::replace(&mut self.links[place(&span)], link) == link {
+            return true;
+        }
+        let word = parts.word(link >> 1);
+        if span.len() == 1 {
+            self.leaves[span.start] = word.to_le_bytes();
+            return link & 1 == 0;
+        }
+        link & 1 == 1 && self.update_halves(parts, span, (word >> 32) as u32, word as u32)
     }
 
     fn follow(&mut self, parts: &Parts, mut link: u32) {
@@ -133,8 +161,7 @@ impl Tree {
     #[inline(always)]
     fn link(&mut self, parts: &Parts, span: Range<usize>, changed: &[(usize, u64)]) -> Option<u32> {
         match (span.len(), changed) {
-            (1, []) => Some(self.links[2 * span.start]),
-            (_, []) => Some(self.links[2 * span.start.midpoint(span.end) - 1]),
+            (_, []) => Some(self.links[place(&span)]),
             (1, &[(_, leaf)]) => Some(self.number(parts, leaf)? << 1),
             _ => self.inner_link(parts, span, changed),
         }
