@@ -102,7 +102,7 @@ impl<P: Protocol> Condition<P> {
                     None => evaluate(),
                 }
             }
-            Test::AnyMessage(holds) => actors.flat_map(|actor| &state.node(actor).inbox).any(|&envelope| {
+            Test::AnyMessage(holds) => actors.flat_map(|actor| parts.inbox(state.node(actor))).any(|&envelope| {
                 self.cached(envelope, 0, || {
                     let Envelope { from, to, message, .. } = &parts.envelopes[envelope];
                     holds(*from, *to, message)

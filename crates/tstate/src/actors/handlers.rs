@@ -145,15 +145,16 @@ impl<P: Protocol> Handlers<P> {
         let parts = &*self.parts;
         let network = parts.network;
         let process = &parts.processes[node.process];
+        let inbox = parts.inbox(node);
         let mut moves = Vec::new();
         let waits = |ahead: u32, envelope: u32| {
             ahead == envelope || network.is_ordered && parts.channel(ahead) == parts.channel(envelope)
         };
-        for (position, &envelope) in node.inbox.iter().enumerate() {
-            if position > 0 && waits(node.inbox[position - 1], envelope) {
+        for (position, &envelope) in inbox.iter().enumerate() {
+            if position > 0 && waits(inbox[position - 1], envelope) {
                 continue;
             }
-            let others = || [&node.inbox[..position], &node.inbox[position + 1..]].concat();
+            let others = || [&inbox[..position], &inbox[position + 1..]].concat();
             let cause = Cause::Deliver(envelope);
             for &number in if process.is_crashed { &[] } else { self.call(node.process, cause)? } {
                 let Outcome { process, sends, records, failure, .. } = &self.outcomes[number as usize];
@@ -166,7 +167,7 @@ impl<P: Protocol> Handlers<P> {
                 let is_ignored =
                     *process == node.process && sends.is_empty() && records.is_empty() && failure.is_none();
                 if network.is_duplicating && !is_ignored {
-                    add(node.inbox.to_vec());
+                    add(inbox.to_vec());
                 }
             }
             if network.is_lossy {
@@ -187,7 +188,7 @@ impl<P: Protocol> Handlers<P> {
     /// The moves of `node` for a cause that takes no message.
     pub fn own_moves(&self, node: &Node, cause: Cause) -> Moves {
         let moves = self.call(node.process, cause)?.iter().map(|&outcome| {
-            let node = self.parts.node(self.outcomes[outcome as usize].process, node.inbox.to_vec());
+            let node = self.parts.node(self.outcomes[outcome as usize].process, self.parts.inbox(node).to_vec());
             Move { cause, node, outcome: Some(outcome) }
         });
         Ok(moves.collect())

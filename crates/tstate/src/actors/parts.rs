@@ -40,11 +40,10 @@ pub struct Envelope<M> {
 #[derive(PartialEq, Hash)]
 pub struct Node {
     pub process: u32,
-    /// Sorted by sender and channel, and then by age in an ordered network and by message in an unordered one.
-    pub inbox: Box<[u32]>,
+    inbox: u32,
     pub moves: Cached<Moves>,
     /// Its crash, or its restart if it has crashed.
-    pub faults: Cached<Moves>,
+    pub faults: Cached<Box<Moves>>,
 }
 
 pub type Moves = Result<Box<[Move]>, Error>;
@@ -148,6 +147,8 @@ pub struct Parts<P: Protocol> {
     pub processes: Table<ProcessOf<P>>,
     pub envelopes: Table<Envelope<P::Message>>,
     pub histories: Table<P::History>,
+    /// Lists of envelopes. There are far fewer than nodes.
+    inboxes: Table<Box<[u32]>>,
     /// A table for each actor, which keeps the numbers in a row small.
     pub nodes: Box<[Table<Node>]>,
     /// From an envelope and its receiver's node to the node that holds it.
@@ -164,6 +165,7 @@ impl<P: Protocol> Parts<P> {
             processes: Table::new(&size_bytes),
             envelopes: Table::new(&size_bytes),
             histories: Table::new(&size_bytes),
+            inboxes: Table::new(&size_bytes),
             nodes: (0..actor_count).map(|_| Table::new(&size_bytes)).collect(),
             arrivals: Memo::new(size_bytes.clone()),
             size_bytes,
@@ -193,8 +195,16 @@ impl<P: Protocol> Parts<P> {
         if self.network.is_set() {
             inbox.dedup();
         }
-        let node = Node { process, inbox: inbox.into(), moves: Cached::default(), faults: Cached::default() };
+        let inbox = self.inboxes.number(inbox.into());
+        let node = Node { process, inbox, moves: Cached::default(), faults: Cached::default() };
         self.nodes[self.processes[process].actor].number(node)
+    }
+
+    /// The envelopes of `node`, sorted by sender and channel, and then by age in an ordered network and by message in
+    /// an unordered one.
+    #[inline]
+    pub fn inbox(&self, node: &Node) -> &[u32] {
+        &self.inboxes[node.inbox]
     }
 
     /// What tells the queues of one inbox apart.
@@ -206,8 +216,8 @@ impl<P: Protocol> Parts<P> {
     #[inline]
     pub fn arrive(&self, envelope: u32, node: u32) -> u32 {
         self.arrivals.get_or(envelope, node, || {
-            let Node { process, inbox, .. } = &self.nodes[self.envelopes[envelope].to][node];
-            self.node(*process, [inbox, &[envelope][..]].concat())
+            let node = &self.nodes[self.envelopes[envelope].to][node];
+            self.node(node.process, [self.inbox(node), &[envelope]].concat())
         })
     }
 }

@@ -52,9 +52,9 @@ impl Pieces {
             local.pack(out);
             timers.pack(out);
             is_crashed.pack(out);
-            out.write_count(nodes[number].inbox.len() as u64);
-            for Envelope { from, message, .. } in nodes[number].inbox.iter().map(|&envelope| &parts.envelopes[envelope])
-            {
+            let inbox = parts.inbox(&nodes[number]);
+            out.write_count(inbox.len() as u64);
+            for Envelope { from, message, .. } in inbox.iter().map(|&envelope| &parts.envelopes[envelope]) {
                 out.write_count(*from as u64);
                 message.pack(out);
             }

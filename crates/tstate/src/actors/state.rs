@@ -40,7 +40,7 @@ impl<P: Protocol> State<P> {
     /// The messages on their way to `actor`, each with its sender. Those of an ordered channel come in the order sent.
     #[inline]
     pub fn inbox(&self, actor: usize) -> impl ExactSizeIterator<Item = (usize, &P::Message)> {
-        let envelopes = self.node(actor).inbox.iter().map(|&envelope| &self.parts.envelopes[envelope]);
+        let envelopes = self.parts.inbox(self.node(actor)).iter().map(|&envelope| &self.parts.envelopes[envelope]);
         envelopes.map(|envelope| (envelope.from, &envelope.message))
     }
 

@@ -64,7 +64,7 @@ impl Symmetry {
         let local = local.renamed(Marks::NONE, renaming);
         let timers = timers.renamed(Marks::NONE, renaming);
         let process = parts.process(Process { actor, local, timers, is_crashed: *is_crashed })?;
-        let inbox = nodes[number].inbox.iter().map(|&envelope| {
+        let inbox = parts.inbox(&nodes[number]).iter().map(|&envelope| {
             let Envelope { from, channel, message, .. } = &parts.envelopes[envelope];
             let message = message.renamed(Marks::NONE, renaming);
             parts.envelope(Envelope { to: actor, from: self.image(*from, renaming), channel: *channel, message })
@@ -117,7 +117,8 @@ where
                 let local = mix(local.sign(Marks::NONE, 1, signer), timers.sign(Marks::NONE, 2, signer));
                 mix(mix(local, (*is_crashed).into()), self.sign_actor(actor, 3, signer))
             });
-            for queue in state.node(actor).inbox.chunk_by(|&one, &two| parts.channel(one) == parts.channel(two)) {
+            for queue in parts.inbox(state.node(actor)).chunk_by(|&one, &two| parts.channel(one) == parts.channel(two))
+            {
                 for (position, &envelope) in (0..).zip(queue) {
                     let Envelope { from, message, .. } = &parts.envelopes[envelope];
                     // In an unordered network the position comes from the ids.

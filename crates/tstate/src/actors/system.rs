@@ -223,7 +223,8 @@ impl<P: Protocol> Actors<P> {
                 (Cause::Crash, down < *most_at_once)
             };
             if is_possible {
-                self.take(state, actor, node.faults.0.get_or_init(|| self.handlers.own_moves(node, cause)), out)?;
+                let moves = node.faults.0.get_or_init(|| Box::new(self.handlers.own_moves(node, cause)));
+                self.take(state, actor, moves, out)?;
             }
         }
         Ok(())
