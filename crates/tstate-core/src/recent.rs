@@ -1,7 +1,7 @@
 //! The keys that one thread met lately, in a table small enough to stay in its cache. The successors of neighbouring
 //! states overlap widely, and finding a repeat here is much cheaper than a look in the visited set.
 
-use crate::key::Keys;
+use crate::key::{Key, Keys};
 
 /// A larger table would leave the cache, and catch few more repeats.
 const MOST_SLOTS: usize = 1 << 13;
@@ -85,6 +85,41 @@ impl Recent<u64> {
     }
 }
 
+/// Wide keys, which it keeps whole. When they fill its room it forgets them all.
+#[derive(Default)]
+pub(crate) struct RecentWide {
+    positions: Recent<u32>,
+    keys: Keys,
+    most_bytes: usize,
+}
+
+impl RecentWide {
+    pub fn open(&mut self, slots: usize, most_bytes: usize) {
+        self.positions.open(slots);
+        self.most_bytes = most_bytes;
+    }
+
+    pub fn capacity_bytes(&self) -> usize {
+        size_of_val(&*self.positions.slots) + self.keys.capacity_bytes()
+    }
+
+    /// Whether it remembers `bytes`, which have this `head`. It does afterwards.
+    #[inline]
+    pub fn is_repeat(&mut self, head: u64, bytes: &[u8]) -> bool {
+        let position = &mut self.positions.slots[slot(head, self.positions.shift)];
+        let known = *position as usize;
+        if self.keys.heads().get(known) == Some(&head) && self.keys.get(known) == Key::Wide(bytes) {
+            return true;
+        }
+        if self.keys.size_bytes() + bytes.len() > self.most_bytes {
+            self.keys.clear();
+        }
+        *position = self.keys.len() as u32;
+        self.keys.push_wide(head, bytes);
+        false
+    }
+}
+
 /// Where `word` belongs in a table of 2^(64 - `shift`) slots.
 #[inline(always)]
 fn slot(word: u64, shift: u32) -> usize {
@@ -94,6 +129,15 @@ fn slot(word: u64, shift: u32) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn wide_keys_with_one_head_stay_apart() {
+        let mut recent = RecentWide::default();
+        recent.open(4, 100);
+        for byte in 0..20 {
+            assert_eq!([(); 2].map(|()| recent.is_repeat(7, &[byte; 10])), [false, true]);
+        }
+    }
 
     #[test]
     fn no_word_is_remembered_before_it_is_seen() {

@@ -11,7 +11,7 @@ use crossbeam_utils::CachePadded;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::key::{Key, Keys};
-use crate::recent::Recent;
+use crate::recent::{Recent, RecentWide};
 use crate::record::{self, Records, read_number, write_number};
 use crate::store::Shards;
 use crate::store::batches::{Batch, Batches};
@@ -92,6 +92,8 @@ pub struct Outbox {
     /// Words that have yet to pass `recent`.
     words: Vec<u64>,
     recent: Recent<u64>,
+    /// Splitting a key into parts costs more than comparing it whole.
+    recent_wide: RecentWide,
 
     block: Keys,
     /// How many keys fill it in this round.
@@ -119,7 +121,10 @@ impl Outbox {
         self.block.hold(most_keys);
         self.batches.hold(most_keys);
         self.recent.open(shards.sizing.block_keys);
-        shards.parts.iter().for_each(|_| self.tree.open(shards.sizing.recent_parts()));
+        if shards.parts.is_some() {
+            self.tree.open(shards.sizing.recent_parts());
+            self.recent_wide.open(shards.sizing.block_keys, self.block_keys.min(1 << 14) * BLOCK_BYTES_A_KEY);
+        }
     }
 
     /// The memory that its buffers hold.
@@ -130,6 +135,7 @@ impl Outbox {
         let keys = of(&self.words) + self.recent.capacity_bytes() + self.block.capacity_bytes();
         let sorted = self.batches.capacity_bytes() + of(&self.values) + of(&self.is_new);
         keys + sorted
+            + self.recent_wide.capacity_bytes()
             + self.tree.capacity_bytes()
             + self.kept.capacity_bytes()
             + self.frames.iter().map(of).sum::<usize>()
@@ -161,6 +167,9 @@ impl Outbox {
     #[inline(never)]
     fn post_as_trees(&mut self, keys: &Keys, source: Option<Key>, to: &Delivery) {
         for (key, &head) in keys.iter().zip(keys.heads()) {
+            if matches!(key, Key::Wide(bytes) if self.recent_wide.is_repeat(head, bytes)) {
+                continue;
+            }
             // Only a whole key is the same in every process, so that decides whose it is.
             let owner = to.shards.owner(head);
             if owner != to.rank {
