@@ -75,11 +75,12 @@ ENDLESS: dict[str, Callable[[], object]] = {
 }
 
 
-def seconds(work: Callable[[], int], expected: int) -> float:
+def seconds(work: Callable[[], int], expected: int) -> tuple[float, float]:
+    """On the clock, and of the processor."""
     gc.collect()
-    start = time.perf_counter()
+    start = (time.perf_counter(), time.process_time())
     found = work()
-    elapsed = time.perf_counter() - start
+    elapsed = (time.perf_counter() - start[0], time.process_time() - start[1])
     assert found == expected, f"the count is {found}, not {expected}"
     return elapsed
 
@@ -97,11 +98,13 @@ def seconds_to_stop(work: Callable[[], object], after: float = 1.0) -> float:
 def main() -> None:
     rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 3
     times = [{name: seconds(*case) for name, case in CASES.items()} for _ in range(rounds)]
-    best = {name: min(one[name] for one in times) for name in CASES}
-    for name in CASES:
-        print(f"{name:20}{best[name]:7.2f} s (worst of {rounds}: {max(one[name] for one in times):.2f} s)")
-    for own, other in [("tstate.reachable", "a loop over a set"), ("tstate.attractors", "networkx")]:
-        print(f"{own} takes {best[own] / best[other]:.2f} of the time of {other}")
+    for kind, title in enumerate(["On the clock", "Processor time"]):
+        print(f"{title}, the best and worst of {rounds}:")
+        spread = {name: sorted(one[name][kind] for one in times) for name in CASES}
+        for name in CASES:
+            print(f"  {name:20}{spread[name][0]:7.2f} s{spread[name][-1]:7.2f} s")
+        for own, other in [("tstate.reachable", "a loop over a set"), ("tstate.attractors", "networkx")]:
+            print(f"  {own} takes {spread[own][0] / spread[other][0]:.2f} of the time of {other}")
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for name, work in ENDLESS.items():
         print(f"Ctrl-C stops {name} in {seconds_to_stop(work):.2f} s")
