@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 
 import networkx
 
@@ -29,7 +29,7 @@ def successors(state: State) -> list[State]:
     return [((a + 1) % 100, b, c), (a, (b + 1) % 100, c), (a, b, min(c + 1, 49))]
 
 
-def by_hand() -> int:
+def by_hand() -> set[State]:
     seen = {START}
     queue = [START]
     for state in queue:
@@ -37,10 +37,10 @@ def by_hand() -> int:
             if after not in seen:
                 seen.add(after)
                 queue.append(after)
-    return len(seen)
+    return seen
 
 
-def by_networkx() -> int:
+def by_networkx() -> set[State]:
     graph = networkx.DiGraph()
     queue = [START]
     graph.add_node(START)
@@ -50,22 +50,23 @@ def by_networkx() -> int:
                 queue.append(after)
             graph.add_edge(state, after)
     (attractor,) = networkx.attracting_components(graph)
-    return len(attractor)
+    return set(attractor)
 
 
-def minimal_attractor() -> int:
+def minimal_attractor() -> frozenset[State]:
     (attractor,) = tstate.attractors([START], successors).minimal
-    return len(attractor)
+    return attractor
 
 
 MODEL = tstate.Model([START], successors)
 
-CASES: dict[str, tuple[Callable[[], int], int]] = {
+# Each gives a collection of states, whose size is known.
+CASES: dict[str, tuple[Callable[[], Sized], int]] = {
     "a loop over a set": (by_hand, STATES),
-    "tstate.reachable": (lambda: len(tstate.reachable([START], successors)), STATES),
+    "tstate.reachable": (lambda: tstate.reachable([START], successors), STATES),
     "networkx": (by_networkx, ATTRACTOR_STATES),
     "tstate.attractors": (minimal_attractor, ATTRACTOR_STATES),
-    "tstate.check": (lambda: tstate.check(MODEL, invariant=lambda state: state[2] < 50).states, STATES),
+    "tstate.check": (lambda: range(tstate.check(MODEL, invariant=lambda state: state[2] < 50).states), STATES),
 }
 
 ENDLESS: dict[str, Callable[[], object]] = {
@@ -75,13 +76,13 @@ ENDLESS: dict[str, Callable[[], object]] = {
 }
 
 
-def seconds(work: Callable[[], int], expected: int) -> tuple[float, float]:
+def seconds(work: Callable[[], Sized], expected: int) -> tuple[float, float]:
     """On the clock, and of the processor."""
     gc.collect()
     start = (time.perf_counter(), time.process_time())
     found = work()
     elapsed = (time.perf_counter() - start[0], time.process_time() - start[1])
-    assert found == expected, f"the count is {found}, not {expected}"
+    assert len(found) == expected, f"the count is {len(found)}, not {expected}"
     return elapsed
 
 
