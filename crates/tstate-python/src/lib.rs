@@ -9,6 +9,7 @@ mod errors;
 mod function;
 mod model;
 mod search;
+mod shortcuts;
 mod table;
 mod value;
 

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFrozenSet, PySet};
+use pyo3::types::PyDict;
 use tstate::Stop;
 
 use crate::errors::exception;
+use crate::shortcuts::{GrowingSet, call};
 use crate::table::{Edges, table};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -33,11 +34,10 @@ trait Seen<'py> {
     fn end_row(&mut self) {}
 }
 
-impl<'py> Seen<'py> for Bound<'py, PySet> {
+impl<'py> Seen<'py> for GrowingSet<'py> {
     #[inline]
     fn add(&mut self, state: &Object<'py>, count: usize) -> PyResult<bool> {
-        PySetMethods::add(self, state)?;
-        Ok(PySetMethods::len(self) > count)
+        Ok(self.insert(state)? > count)
     }
 }
 
@@ -84,7 +84,7 @@ impl<'py, S: Seen<'py>> Search<'py, S> {
         let mut depth = 0;
         while !level.is_empty() {
             for number in level.clone() {
-                search.add_row(py, successors.call1((&search.states[number],)), number as u32)?;
+                search.add_row(py, call(successors, &search.states[number]), number as u32)?;
                 if max_depth == Some(depth) && search.states.len() > level.end {
                     return Err(exception(Stop::MaxDepth));
                 }
@@ -113,7 +113,7 @@ impl<'py, S: Seen<'py>> Search<'py, S> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, py: Python) -> PyResult<()> {
         self.steps = self.steps.wrapping_add(1);
         if self.steps.is_multiple_of(STEPS_BETWEEN_PAUSES) {
@@ -143,9 +143,8 @@ impl<'py, S: Seen<'py>> Search<'py, S> {
 }
 
 pub fn reachable(py: Python, (initial, successors, limits): Call) -> PyResult<Py<PyAny>> {
-    let search = Search::run(PySet::empty(py)?, initial.into_bound(py), successors.bind(py), limits)?;
-    // Given a set, this copies the hashes and compares no states.
-    Ok(py.get_type::<PyFrozenSet>().call1((search.seen,))?.unbind())
+    let search = Search::run(GrowingSet::new(py)?, initial.into_bound(py), successors.bind(py), limits)?;
+    Ok(search.seen.freeze().into_any().unbind())
 }
 
 /// The states in breadth-first order, the number of each, and the analyses of their graph.
