@@ -77,6 +77,14 @@ impl<'a, S> Spec<'a, S> {
         self.observers.len() - 1
     }
 
+    /// Whether a footprint for the condition `name` could be about anything that is declared so far.
+    #[doc(hidden)]
+    pub fn has_condition(&self, name: &str) -> bool {
+        let Declared { propositions, properties, .. } = &self.declared;
+        propositions.iter().any(|(own, _)| own == name)
+            || properties.iter().any(|own| own.name == name && own.claim.formula().is_none())
+    }
+
     /// Registers a function of steps, and gives the claim that it is always true.
     #[doc(hidden)]
     pub fn judge(&mut self, holds: impl Fn(&S, Option<&Action>, &S) -> bool + Sync + 'a) -> Claim {
@@ -311,7 +319,8 @@ impl<'a, S> Spec<'a, S> {
     }
 
     /// Says that `proposition` does not treat `id`, of the type `ids`, like the others. Under symmetry, a formula that
-    /// uses it is then checked with that id set apart.
+    /// uses it is then checked with that id set apart. An invariant or goal that uses it, or is declared under its name, is
+    /// refused.
     pub fn singles_out(&mut self, proposition: impl Into<String>, ids: impl Into<String>, id: usize) -> &mut Self {
         self.declared.singled_out.push((proposition.into(), ids.into(), id));
         self

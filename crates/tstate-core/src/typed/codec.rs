@@ -45,6 +45,14 @@ pub fn packed_words(pack: impl FnOnce(&mut Writer)) -> Result<Vec<u64>, Error> {
     overflow.rejection.map_or(Ok(words), |reason| Err(Error::new(ErrorKind::OutOfRange, reason)))
 }
 
+/// Fails if `part` cannot be packed. The error names the field at fault, starting from the part's own `name`.
+pub fn require_fit(part: &impl Pack, name: std::fmt::Arguments) -> Result<(), Error> {
+    packed_words(|out| part.pack(out)).map(drop).map_err(|error| {
+        let named = Value::Struct(vec![(name.to_string(), part.value())]);
+        Error::new(error.kind(), name_field(error.message().into(), &mut std::iter::once(named)))
+    })
+}
+
 impl<'a, S: System> Typed<'a, S> {
     /// Wraps `system`, with what it declares.
     pub fn new(system: &'a S) -> Self {

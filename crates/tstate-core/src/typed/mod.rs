@@ -6,4 +6,4 @@ mod model;
 mod refinement;
 mod renamer;
 
-pub use codec::{Typed, declarations, packed_words, push_written};
+pub use codec::{Typed, declarations, packed_words, push_written, require_fit};

@@ -68,7 +68,8 @@ impl<P: Protocol> Condition<P> {
         Self::new(Test::EachPair(Box::new(holds)))
     }
 
-    /// True if `holds` is true of the states of `actors`, taken together.
+    /// True if `holds` is true of the states of `actors`, taken together. [`Actors`](super::Actors) panics if it is given
+    /// one that lists an actor which does not exist.
     pub fn actors(
         actors: impl IntoIterator<Item = usize>,
         holds: impl Fn(&[&P::Local]) -> bool + Send + Sync + 'static,

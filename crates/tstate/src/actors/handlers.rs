@@ -211,8 +211,7 @@ impl<P: Protocol> Handlers<P> {
     fn record(&self, outcome: u32, history: u32) -> Result<u32, Error> {
         let mut next = self.parts.histories[history].clone();
         self.outcomes[outcome as usize].records.iter().for_each(|record| record(&mut next));
-        let next = if next == self.parts.histories[history] { history } else { self.parts.history(next)? };
-        Ok(self.recorded.insert(outcome, history, next))
+        Ok(self.recorded.insert(outcome, history, self.parts.history_after(Some(history), next)?))
     }
 
     /// What a trace shows beside the label of a move of `node`.

@@ -7,13 +7,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use tstate_core::typed::packed_words;
+use tstate_core::typed::require_fit;
 
 use super::memo::Memo;
 use super::network::Network;
 use super::protocol::Protocol;
+use crate::Error;
 use crate::intern::Interner;
-use crate::{Error, Pack};
 
 /// All that an actor's handlers read and change.
 #[derive(Clone, PartialEq, Hash)]
@@ -112,16 +112,6 @@ impl<T: Hash + PartialEq> Table<T> {
     pub fn number(&self, part: T) -> u32 {
         narrow(self.0.intern(part))
     }
-
-    /// As [`number`](Self::number), for a part that holds the user's values. A search does not pack those, so `check`
-    /// is where one outside its range is noticed.
-    fn checked_number(&self, part: T, check: impl FnOnce(&T) -> Result<(), Error>) -> Result<u32, Error> {
-        if let Some(known) = self.0.find(&part) {
-            return Ok(narrow(known));
-        }
-        check(&part)?;
-        Ok(self.number(part))
-    }
 }
 
 impl<T> std::ops::Index<u32> for Table<T> {
@@ -136,10 +126,6 @@ impl<T> std::ops::Index<u32> for Table<T> {
 pub fn narrow(number: u64) -> u32 {
     let number = u32::try_from(number).ok().filter(|&number| number < u32::MAX);
     number.expect("states of actors have at most 4,294,967,295 parts of one kind")
-}
-
-fn fits(value: &impl Pack) -> Result<(), Error> {
-    packed_words(|out| value.pack(out)).map(drop)
 }
 
 pub struct Parts<P: Protocol> {
@@ -172,16 +158,28 @@ impl<P: Protocol> Parts<P> {
         }
     }
 
+    /// A search does not pack the user's values, so their ranges are tested here. That comes first, since a collection
+    /// beyond its capacity can be neither hashed nor compared.
     pub fn process(&self, process: ProcessOf<P>) -> Result<u32, Error> {
-        self.processes.checked_number(process, |new| fits(&new.local).and_then(|()| fits(&new.timers)))
+        require_fit(&process.local, format_args!("actors[{}]", process.actor))?;
+        require_fit(&process.timers, format_args!("timers[{}]", process.actor))?;
+        Ok(self.processes.number(process))
     }
 
     pub fn envelope(&self, envelope: Envelope<P::Message>) -> Result<u32, Error> {
-        self.envelopes.checked_number(envelope, |new| fits(&new.message))
+        require_fit(&envelope.message, format_args!("message"))?;
+        Ok(self.envelopes.number(envelope))
     }
 
     pub fn history(&self, history: P::History) -> Result<u32, Error> {
-        self.histories.checked_number(history, fits)
+        self.history_after(None, history)
+    }
+
+    /// As [`history`](Self::history), and quicker if it equals the `earlier` one.
+    pub fn history_after(&self, earlier: Option<u32>, history: P::History) -> Result<u32, Error> {
+        require_fit(&history, format_args!("history"))?;
+        let unchanged = earlier.filter(|&earlier| self.histories[earlier] == history);
+        Ok(unchanged.unwrap_or_else(|| self.histories.number(history)))
     }
 
     /// The node of `process` with `inbox`, in which each channel's messages are in the order sent.

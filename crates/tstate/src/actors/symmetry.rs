@@ -22,19 +22,23 @@ pub struct Sort {
     pub is_ring: bool,
 }
 
-pub struct Symmetry {
+pub struct Symmetry<'a, P> {
+    protocol: &'a P,
     sorts: Vec<Sort>,
     permutations: Option<Table<smallvec::SmallVec<[usize; 8]>>>,
     /// From a permutation and a column, and a number in that column, to the image.
     images: Memo,
 }
 
-impl Symmetry {
-    pub fn new<P: Protocol>(sorts: Vec<Sort>, parts: &Parts<P>) -> Self {
+impl<'a, P> Symmetry<'a, P>
+where
+    P: Protocol<Local: Symmetric, Message: Symmetric, Timer: Symmetric, History: Symmetric>,
+{
+    pub fn new(protocol: &'a P, sorts: Vec<Sort>, parts: &Parts<P>) -> Self {
         let factors = |sort: &Sort| if sort.is_ring { sort.actors.len() } else { 1 }..=sort.actors.len();
         let order = sorts.iter().flat_map(factors).fold(1, usize::saturating_mul);
         let permutations = (order <= MAX_PERMUTATIONS).then(|| Table::new(&parts.size_bytes));
-        Self { sorts, permutations, images: Memo::new(parts.size_bytes.clone()) }
+        Self { protocol, sorts, permutations, images: Memo::new(parts.size_bytes.clone()) }
     }
 
     /// The sort of `actor`, and its id there.
@@ -52,10 +56,7 @@ impl Symmetry {
     }
 
     /// The image of the node or history `number` in `column`.
-    fn rename<P>(&self, parts: &Parts<P>, column: usize, number: u32, renaming: &Renaming) -> Result<u32, Error>
-    where
-        P: Protocol<Local: Symmetric, Message: Symmetric, Timer: Symmetric, History: Symmetric>,
-    {
+    fn rename(&self, parts: &Parts<P>, column: usize, number: u32, renaming: &Renaming) -> Result<u32, Error> {
         let Some(nodes) = parts.nodes.get(column) else {
             return parts.history(parts.histories[number].renamed(Marks::NONE, renaming));
         };
@@ -67,16 +68,15 @@ impl Symmetry {
         let inbox = parts.inbox(&nodes[number]).iter().map(|&envelope| {
             let Envelope { from, channel, message, .. } = &parts.envelopes[envelope];
             let message = message.renamed(Marks::NONE, renaming);
-            parts.envelope(Envelope { to: actor, from: self.image(*from, renaming), channel: *channel, message })
+            // The channel may depend on an id in the message.
+            let channel = if parts.network.is_ordered { self.protocol.channel(&message) } else { *channel };
+            parts.envelope(Envelope { to: actor, from: self.image(*from, renaming), channel, message })
         });
         Ok(parts.node(process, inbox.collect::<Result<_, _>>()?))
     }
 
     /// What renaming does to the number at `path`, apart from moving its actor.
-    fn inner_place<P>(path: &[usize]) -> Option<Place>
-    where
-        P: Protocol<Local: Symmetric, Timer: Symmetric, History: Symmetric>,
-    {
+    fn inner_place(path: &[usize]) -> Option<Place> {
         match path {
             [HISTORY, rest @ ..] => Renamable::<P::History>::place(&Derived, rest),
             [ACTORS, _, rest @ ..] => Renamable::<P::Local>::place(&Derived, rest),
@@ -86,7 +86,7 @@ impl Symmetry {
     }
 }
 
-impl<P> Renamable<State<P>> for Symmetry
+impl<P> Renamable<State<P>> for Symmetry<'_, P>
 where
     P: Protocol<Local: Symmetric, Message: Symmetric, Timer: Symmetric, History: Symmetric>,
 {
@@ -147,12 +147,12 @@ where
     }
 
     fn sort_of(&self, path: &[usize]) -> Option<&str> {
-        Self::inner_place::<P>(path)?.id
+        Self::inner_place(path)?.id
     }
 
     /// A place can say that an index is an id, but not that it is an id plus something.
     fn place(&self, path: &[usize]) -> Option<Place> {
-        let mut place = Self::inner_place::<P>(path)?;
+        let mut place = Self::inner_place(path)?;
         if let [ACTORS..=CRASHED, _, rest @ ..] = path {
             let [Sort { name, actors: Range { start: 0, .. }, .. }] = self.sorts[..] else { return None };
             place.indices.push((rest.len(), name));

@@ -36,7 +36,7 @@ pub struct Actors<P: Protocol> {
     declarations: Vec<Box<Declare<P>>>,
     sorts: Vec<Sort>,
     /// Set with the first sort, where the parts are known to be `Symmetric`.
-    declare_symmetry: fn(&Self, &mut Spec<State<P>>),
+    declare_symmetry: for<'a> fn(&'a Self, &mut Spec<'a, State<P>>),
 }
 
 type Declare<P> = dyn Fn(&mut Spec<State<P>>) + Send + Sync;
@@ -97,8 +97,15 @@ impl<P: Protocol> Actors<P> {
         assert!(actor < count, "there is no actor {actor}: the protocol has {count}");
     }
 
+    fn checked(&self, condition: Condition<P>) -> Condition<P> {
+        if let Test::Actors(named, _) = &condition.test {
+            named.iter().for_each(|&actor| self.require(actor));
+        }
+        condition
+    }
+
     fn condition(mut self, name: String, role: Role, condition: Condition<P>) -> Self {
-        self.conditions.push((name, role, condition));
+        self.conditions.push((name, role, self.checked(condition)));
         self
     }
 
@@ -119,7 +126,7 @@ impl<P: Protocol> Actors<P> {
 
     /// Says where it is fine for no step to be possible. Any other dead end is a deadlock.
     pub fn proper_end(mut self, condition: Condition<P>) -> Self {
-        self.proper_end = Some(condition);
+        self.proper_end = Some(self.checked(condition));
         self
     }
 
@@ -159,7 +166,9 @@ impl<P: Protocol> Actors<P> {
                 declared.dependencies(dependencies.clone());
             }
             // A footprint goes by the name, so it must cover every condition that has it.
-            for (name, ..) in &self.conditions {
+            let mut others = Spec::empty();
+            self.declarations.iter().for_each(|declare| declare(&mut others));
+            for (name, ..) in self.conditions.iter().filter(|(name, ..)| !others.has_condition(name)) {
                 let namesakes = self.conditions.iter().filter(|(other, ..)| other == name);
                 let supports = namesakes.map(|(.., condition)| footprints::support(&self.handlers, outlook, condition));
                 if let Some(supports) = supports.collect::<Option<Vec<_>>>() {
@@ -169,11 +178,11 @@ impl<P: Protocol> Actors<P> {
         });
     }
 
-    /// Says which ids the processes in labels are, and which ids each proposition on a few actors names.
+    /// Says which ids the processes in labels are, and which ids each condition on a few actors names.
     fn declare_ids(&self, spec: &mut Spec<State<P>>) {
         spec.process_ranges("*", self.sorts.iter().map(|sort| (sort.name, sort.actors.start)));
-        for (name, role, condition) in &self.conditions {
-            let (Role::Proposition, Test::Actors(named, _)) = (role, &condition.test) else { continue };
+        for (name, _, condition) in &self.conditions {
+            let Test::Actors(named, _) = &condition.test else { continue };
             for sort in self.sorts.iter().filter(|sort| sort.actors.clone().any(|actor| !named.contains(&actor))) {
                 for actor in named.iter().filter(|actor| sort.actors.contains(actor)) {
                     spec.singles_out(name, sort.name, actor - sort.actors.start);
@@ -280,7 +289,7 @@ where
         self.sorts.push(sort);
         self.declare_symmetry = |actors, spec| {
             let sorts = actors.sorts.iter().map(|sort| (sort.name, sort.actors.len(), sort.is_ring));
-            spec.renaming(sorts, Symmetry::new(actors.sorts.clone(), &actors.handlers.parts));
+            spec.renaming(sorts, Symmetry::new(actors.protocol(), actors.sorts.clone(), &actors.handlers.parts));
             actors.declare_ids(spec);
         };
         self

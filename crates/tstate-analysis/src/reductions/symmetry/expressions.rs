@@ -7,6 +7,7 @@
 //! matter, so its variable is like a field: an id, an item that holds ids, or a plain number.
 
 use tstate_core::Error;
+use tstate_core::declared::{Claim, Declared, Term};
 use tstate_core::model::{Model, guard};
 use tstate_core::pack::Shape;
 use tstate_core::reductions::Reducible;
@@ -39,6 +40,9 @@ fn objection(model: &dyn Model, tree: &Expr) -> Result<(), String> {
             ))
         });
     }
+    if let Some((name, sort, id)) = tree.propositions().find_map(|observer| singled_out(model.declared(), observer)) {
+        return Err(format!("`{name}` singles out {sort} {id}"));
+    }
     let original = forms(model, tree, &Permutation::new(sorts, |_| {}))?;
     for generator in generators(sorts) {
         if forms(model, tree, &generator)? != original {
@@ -46,6 +50,15 @@ fn objection(model: &dyn Model, tree: &Expr) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// An id that the model's function `observer` is declared to single out. An audit would only sample its answers.
+fn singled_out(declared: &Declared, observer: usize) -> Option<&(String, String, usize)> {
+    let claims = [Claim::Invariant, Claim::Reachable].map(|claim| claim(Term::Observer(observer)));
+    declared.singled_out.iter().find(|(name, ..)| {
+        declared.propositions.iter().any(|own| own.0 == *name && own.1 == observer)
+            || declared.properties.iter().any(|own| own.name == *name && claims.contains(&own.claim))
+    })
 }
 
 /// `tree` after `permutation`, as text. Where the model does not say which sort a label's process has, it may be any,

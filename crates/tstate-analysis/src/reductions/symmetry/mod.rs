@@ -27,7 +27,7 @@ use self::group::WHOLE_GROUP;
 pub use self::processes::ProcessIds;
 pub use self::subgroup::Subgroup;
 use crate::expression::{Expr, Expression};
-use crate::property::SafetyProperty;
+use crate::property::{SafetyProperty, Subject};
 
 impl<'a> Symmetry<'a> {
     pub fn new(
@@ -40,6 +40,9 @@ impl<'a> Symmetry<'a> {
         let sorts = declared.sorts();
         let mut opaque_texts = Vec::new();
         for &property in properties {
+            if let Subject::Observer(observer) = property.subject {
+                require_symmetric(model, &property.check.name, &Expr::Proposition(observer))?;
+            }
             let Some(tree) = property.subject.expression().map(Expression::tree) else { continue };
             require_symmetric(model, &property.check.name, tree)?;
             let is_opaque = |leaf: &Expr| {

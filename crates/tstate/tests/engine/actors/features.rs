@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tstate::actors::{Actors, Condition, Context, Network, Protocol};
-use tstate::{ErrorKind, Explorer, Pack, Stop, Symmetric, Verdict};
+use tstate::{Composition, ErrorKind, Explorer, Pack, Seq, Stop, Symmetric, Verdict};
 
 #[derive(Clone, PartialEq, Hash, Pack, Symmetric)]
 struct Station {
@@ -195,4 +195,96 @@ fn a_symmetry_that_does_not_hold_is_refused() {
     // The necklaces of four beads in three colours.
     assert_eq!(check("forall(i in 0..4, actors[i].heard < 3)").unwrap().assert_holds().states(), 24);
     assert!(check("actors[0].heard < 3").is_err());
+}
+
+#[test]
+fn under_symmetry_a_condition_on_some_of_the_actors_is_refused() {
+    // It holds, so no audit could object to it.
+    let first = || Condition::actors([0], |first: &[&Station]| first[0].heard < 3);
+    let ring = || Actors::new(relay(4, 4, 1), Network::unordered()).ring("station", 0..4);
+    let declared = Explorer::new(&ring().invariant("first", first())).symmetry().run();
+    let named = Explorer::new(&ring().proposition("first", first())).invariant_text("it", "first").symmetry().run();
+    for error in [declared, named].map(Result::unwrap_err) {
+        assert!(error.message().contains("`first` singles out station 0"), "{error}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "there is no actor 4")]
+fn a_condition_on_a_missing_actor_is_refused() {
+    _ = Actors::new(relay(4, 4, 1), Network::unordered()).invariant("it", Condition::actors([4], |_| true));
+}
+
+#[test]
+fn a_closure_does_not_get_the_footprint_of_its_namesake() {
+    let actors = Actors::new(relay(3, 3, 1), Network::ordered())
+        .proposition("quiet", Condition::history(|_| true))
+        .declaring(|spec| _ = spec.invariant("quiet", |state| state.actor(1).heard < 2));
+    Explorer::new(&actors).partial_order().run().unwrap().assert_violated("quiet");
+}
+
+#[test]
+fn actors_compose() {
+    let part = || Actors::new(relay(3, 3, 1), Network::unordered());
+    let both = Composition::new(("left", part()), ("right", part()));
+    assert_eq!(Explorer::new(&both).count().unwrap().states(), 27 * 27);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Pack, Symmetric)]
+struct Order {
+    #[symmetric(id = "client")]
+    client: u8,
+}
+
+#[derive(Clone, Default, PartialEq, Hash, Pack, Symmetric)]
+struct Book<const N: usize> {
+    orders: Seq<Order, N>,
+}
+
+/// Clients 0 and 1 each send an order to actor 2. That passes it on twice, in the client's own channel, to actor 3, which
+/// notes up to `N` orders.
+struct Shop<const N: usize>;
+
+impl<const N: usize> Protocol for Shop<N> {
+    type Local = Book<N>;
+    type Message = Order;
+    type Timer = ();
+    type History = ();
+
+    fn actor_count(&self) -> usize {
+        4
+    }
+
+    fn start(&self, out: &mut Context<Self>) -> Book<N> {
+        if out.actor() < 2 {
+            out.send(2, Order { client: out.actor() as u8 });
+        }
+        Book::default()
+    }
+
+    fn on_message(&self, book: &mut Book<N>, _: usize, &order: &Order, out: &mut Context<Self>) {
+        if out.actor() == 2 { out.broadcast([3, 3], order) } else { book.orders.push(order) }
+    }
+
+    fn channel(&self, order: &Order) -> usize {
+        order.client.into()
+    }
+}
+
+#[test]
+fn symmetry_renames_a_channel_that_follows_an_id() {
+    let shop = || Actors::new(Shop::<4>, Network::ordered()).interchangeable("client", 0..2);
+    // None has passed actor 2; one has, and up to two copies are noted; both have, and the book has any start of an
+    // arrangement of two pairs.
+    let states = 1 + 2 * 3 + (1 + 2 + 4 + 6 + 6);
+    assert_eq!(Explorer::new(&shop()).count().unwrap().states(), states);
+    assert_eq!(Explorer::new(&shop()).symmetry().count().unwrap().unreduced_states(), Some(states.into()));
+}
+
+#[test]
+fn an_exceeded_capacity_names_the_field() {
+    let error = Explorer::new(&Actors::new(Shop::<3>, Network::ordered())).count().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfRange, "{error}");
+    assert!(error.message().starts_with("`actors[3].orders` exceeds its capacity of 3"), "{error}");
+    assert_eq!(error.trace().unwrap().steps().len(), 6);
 }
