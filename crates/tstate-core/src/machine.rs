@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::threads::STACK_BYTES;
+/// A worker's stack. It is as much as a main thread usually has, so that a model behaves the same on both.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// The address space that the C library's allocator sets aside for each thread.
 const ARENA_BYTES: u64 = 64 << 20;

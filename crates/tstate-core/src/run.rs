@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::budget::{Budget, Reservation};
-use crate::checkpoint::Stages;
+use crate::checkpoint::{StageReader, StageWriter, Stages};
 use crate::error::Error;
 use crate::model::Model;
 use crate::options::Options;
@@ -132,5 +132,21 @@ impl<'a> Run<'a> {
         outcome.threads = self.threads.count();
         outcome.advanced = self.has_advanced();
         outcome.store = self.options.store;
+    }
+
+    /// Replaces the stage called `name`, if the run keeps checkpoints. `question` is whatever its contents depend on,
+    /// beyond the search's identity. Call it only with more than [`load_stage`](Self::load_stage) gave.
+    pub fn save_stage(
+        &self,
+        name: &str,
+        question: &str,
+        write: impl FnOnce(&mut StageWriter) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.shared.stages.get().map_or(Ok(()), |stages| stages.save(name, question, write))
+    }
+
+    /// The stage called `name`, if it was saved for this `question`.
+    pub fn load_stage(&self, name: &str, question: &str) -> Result<Option<StageReader>, Error> {
+        self.shared.stages.get().map_or(Ok(None), |stages| stages.load(name, question, &self.budget))
     }
 }

@@ -6,12 +6,10 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, ErrorKind};
+use crate::machine::STACK_BYTES;
 
 /// Far above any server's core count, and low enough to refuse a typing mistake before it exhausts the machine.
 const MAX_THREADS: usize = 4096;
-
-/// As much as a main thread usually has, so that a model behaves the same on a worker.
-pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// The threads of a run.
 pub struct Threads {

@@ -13,7 +13,6 @@ use crate::budget::Budget;
 use crate::error::Error;
 use crate::key::{Key, Keys};
 use crate::record::{self, Records, read_number, write_number};
-use crate::run::Run;
 
 const FRAME_BYTES: usize = 32 << 10;
 
@@ -30,21 +29,16 @@ impl Stages {
     fn header(&self, question: &str) -> Option<String> {
         Some(json!([env!("CARGO_PKG_VERSION"), self.generation?, question]).to_string())
     }
-}
 
-impl Run<'_> {
-    /// Replaces the stage called `name`, if the run keeps checkpoints. `question` is whatever its contents depend on,
-    /// beyond the search's identity. Call it only with more than [`load_stage`](Self::load_stage) gave.
-    pub fn save_stage(
+    pub fn save(
         &self,
         name: &str,
         question: &str,
         write: impl FnOnce(&mut StageWriter) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let Some(stages) = self.shared.stages.get() else { return Ok(()) };
-        let Some(header) = stages.header(question) else { return Ok(()) };
-        let draft = stages.directory.draft();
-        let path = stages.directory.stage(name);
+        let Some(header) = self.header(question) else { return Ok(()) };
+        let draft = self.directory.draft();
+        let path = self.directory.stage(name);
         let save = || {
             let mut out = StageWriter { file: FrameWriter::create(&draft)?, bytes: Vec::new() };
             out.file.write(Kind::Header, header.as_bytes())?;
@@ -53,18 +47,16 @@ impl Run<'_> {
             fs::rename(&draft, &path).map_err(|cause| write_failure(&path, &cause))
         };
         save().inspect_err(|_| _ = fs::remove_file(&draft))?;
-        stages.advanced.set(true);
+        self.advanced.set(true);
         Ok(())
     }
 
-    /// The stage called `name`, if it was saved for this `question`.
-    pub fn load_stage(&self, name: &str, question: &str) -> Result<Option<StageReader>, Error> {
-        let Some(stages) = self.shared.stages.get() else { return Ok(None) };
-        let Some(header) = stages.header(question) else { return Ok(None) };
-        let Some(path) = existing(stages.directory.stage(name))? else { return Ok(None) };
+    pub fn load(&self, name: &str, question: &str, budget: &Budget) -> Result<Option<StageReader>, Error> {
+        let Some(header) = self.header(question) else { return Ok(None) };
+        let Some(path) = existing(self.directory.stage(name))? else { return Ok(None) };
         let mut file = FrameReader::open(&path)?;
         let fits = file.next()? == Some((Kind::Header, header.as_bytes()));
-        Ok(fits.then(|| StageReader { file, budget: self.budget.clone() }))
+        Ok(fits.then(|| StageReader { file, budget: budget.clone() }))
     }
 }
 
