@@ -184,7 +184,8 @@ impl Checker<'_> {
     /// it misses is unreachable only if no run leaves the domain, since one could come back.
     fn mark_reachable(&self, mut reached: FixedBitSet, answer: &mut Answer) -> Result<(), Error> {
         let _levels = self.budget.reserve((2 * self.domain.keys.len() * size_of::<usize>()) as u64)?;
-        let (mut level, mut complete): (Vec<usize>, _) = (reached.ones().collect(), answer.initial_outside == 0);
+        let mut level: Vec<usize> = reached.ones().collect();
+        let mut complete = answer.initial_outside == 0;
         while !level.is_empty() {
             let mut next = Vec::new();
             // A few blocks at a time, so that the targets waiting to be merged stay small.

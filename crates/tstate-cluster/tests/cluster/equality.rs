@@ -14,7 +14,8 @@ const LARGE: Web = Web { seed: 7, nodes: 30_000, wide: true };
 /// All of a report that must not depend on the processes.
 fn essence(report: &Report<Node>) -> String {
     let counts = (report.edges(), report.dead_ends(), report.dropped_by_constraint(), report.stopped_by());
-    let (levels, coverage): (Vec<_>, Vec<_>) = (report.levels().collect(), report.coverage().collect());
+    let levels: Vec<_> = report.levels().collect();
+    let coverage: Vec<_> = report.coverage().collect();
     let properties: Vec<_> = report.properties().iter().map(|property| format!("{property:#}")).collect();
     format!("{counts:?} {levels:?} {coverage:?}\n{}", properties.join("\n"))
 }

@@ -153,7 +153,8 @@ fn invariants(net: &Structure, viable: &[usize], fields: &Fields, peaks: &[u64])
         };
         let mut gains = invariants.iter().map(gain).collect::<Option<Vec<_>>>()?;
         let Some(first) = gains.iter().position(|&gain| gain != 0) else { continue };
-        let (spent, spent_gain) = (invariants.remove(first), gains.remove(first));
+        let spent = invariants.remove(first);
+        let spent_gain = gains.remove(first);
         for (Invariant { weights, .. }, gain) in invariants.iter_mut().zip(gains).filter(|(_, gain)| *gain != 0) {
             for (weight, other) in weights.iter_mut().zip(&spent.weights) {
                 *weight = weight.checked_mul(spent_gain)?.checked_sub(other.checked_mul(gain)?)?;

@@ -232,7 +232,8 @@ impl Coding {
             if tokens > MAX_TOKENS {
                 out.reject(self.too_many(self.counted_place(field), tokens));
             }
-            let (field_bits, bytes) = (self.field_bits(), bits_for(tokens >> 1) / 8);
+            let field_bits = self.field_bits();
+            let bytes = bits_for(tokens >> 1) / 8;
             out.write(field as u64 | u64::from(bytes) << field_bits, field_bits + LENGTH_BITS);
             out.write(tokens, count_bits(bytes));
         }

@@ -26,7 +26,8 @@ impl<S: System> Explorer<'_, S> {
     ///     }
     /// }
     ///
-    /// let (minutes, hours) = (Clock(24 * 60), Clock(24));
+    /// let minutes = Clock(24 * 60);
+    /// let hours = Clock(24);
     /// Explorer::new(&minutes).refines(&hours, |minute| minute / 60)?.assert_holds();
     ///
     /// let report = Explorer::new(&minutes).refines(&Clock(12), |minute| minute / 60)?;

@@ -42,7 +42,7 @@ const CUT_SHORT: &str = "the constraint dropped steps, so the states that are le
 const NO_RUN: &str = "no fair run stays within the constraint, so there is none to judge";
 
 /// Where the graph has the truth of an atom.
-enum Source<'a> {
+enum AtomSource<'a> {
     Probe,
     Steps,
     /// It is a plain `enabled(..)` with nothing to warn of, which the labels answer.
@@ -121,17 +121,17 @@ impl<'a> Attempt<'a> {
         ended
     }
 
-    fn sources(&self) -> Vec<(usize, &'a Expression, Source<'a>)> {
+    fn sources(&self) -> Vec<(usize, &'a Expression, AtomSource<'a>)> {
         // Under partial order, the edges are not all that is enabled.
         let has_labels = self.space.ample.is_none() && !self.is_streamed;
         let source = |&number: &usize| {
             let atom = &self.plan.formulas.atoms.list()[number];
             let source = match atom.tree() {
-                _ if atom.is_about_step() => Source::Steps,
+                _ if atom.is_about_step() => AtomSource::Steps,
                 Expr::Enabled(patterns) if has_labels && patterns.iter().all(|own| own.declared) => {
-                    Source::Labels(patterns)
+                    AtomSource::Labels(patterns)
                 }
-                _ => Source::Probe,
+                _ => AtomSource::Probe,
             };
             (number, atom, source)
         };
@@ -155,9 +155,9 @@ impl<'a> Attempt<'a> {
         }
         for (_, atom, source) in self.sources() {
             match source {
-                Source::Probe => request.probes.push(atom.probe()),
-                Source::Steps => request.step_atoms.push(atom.clone()),
-                Source::Labels(_) => request.labels = true,
+                AtomSource::Probe => request.probes.push(atom.probe()),
+                AtomSource::Steps => request.step_atoms.push(atom.clone()),
+                AtomSource::Labels(_) => request.labels = true,
             }
         }
         request
@@ -238,7 +238,7 @@ fn limit(error: Error) -> Result<Stop, Error> {
 struct Checker<'a> {
     graph: &'a StateGraph,
     actions: Vec<ActionId>,
-    sources: Vec<(usize, &'a Expression, Source<'a>)>,
+    sources: Vec<(usize, &'a Expression, AtomSource<'a>)>,
     assumptions: &'a [Assumption],
     /// Whether an action that the graph lacks is never enabled.
     has_every_step: bool,
@@ -269,8 +269,10 @@ impl Checker<'_> {
         let fairness = Fairness::new(self.assumptions, labels, &graph.permutations, budget)?;
         warnings.extend(fairness.warnings().iter().filter(|_| self.has_every_step).cloned());
 
-        let lists =
-            self.sources.iter().filter_map(|(.., own)| if let Source::Labels(list) = own { Some(*list) } else { None });
+        let lists = self
+            .sources
+            .iter()
+            .filter_map(|(.., own)| if let AtomSource::Labels(list) = own { Some(*list) } else { None });
         let (enabling, _memory) = labels.enabling(&graph.digraph, &lists.collect::<Vec<_>>(), budget)?;
         let (probed, repeats) = graph.truths.split_at(graph.truths.len() - graph.edge_truths.len());
         let [mut labelled, mut probed, mut repeats] = [&enabling[..], probed, repeats].map(|sets| sets.iter());
@@ -280,9 +282,9 @@ impl Checker<'_> {
         let mut step_atoms = Vec::new();
         for &(number, _, ref source) in &self.sources {
             let set = match source {
-                Source::Probe => probed.next(),
-                Source::Labels(_) => labelled.next(),
-                Source::Steps => {
+                AtomSource::Probe => probed.next(),
+                AtomSource::Labels(_) => labelled.next(),
+                AtomSource::Steps => {
                     step_atoms.resize(number, None);
                     step_atoms.push(edges.next());
                     repeats.next()

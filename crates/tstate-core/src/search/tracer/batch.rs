@@ -87,7 +87,8 @@ impl Batch {
 
         // Shifted by one, so that filling a group moves its entry from the group's start to the next one's.
         let cursors = &mut starts[1..];
-        let (values, order) = (&mut values[..], &mut order[..]);
+        let values = &mut values[..];
+        let order = &mut order[..];
         keys.heads().iter().enumerate().map(route).for_each(|(group, _)| cursors[group + 1] += 1);
         (1..cursors.len()).for_each(|group| cursors[group] += cursors[group - 1]);
         for (index, (group, value)) in (0..).zip(keys.heads().iter().enumerate().map(route)) {

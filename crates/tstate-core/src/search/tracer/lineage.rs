@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::batch::Batch;
 use super::bundle::{Bundle, BundleWriter};
-use super::crew::Crew;
+use super::executor::Executor;
 use crate::error::Error;
 use crate::key::Key;
 use crate::store::Disk;
@@ -66,9 +66,9 @@ impl Lineage {
     }
 
     /// Adds `count` states, of which this process holds those that `batches` keep.
-    pub fn extend(&mut self, batches: &[Batch], count: u64, pool: &Arc<Pool>, crew: Crew) {
+    pub fn extend(&mut self, batches: &[Batch], count: u64, pool: &Arc<Pool>, executor: Executor) {
         let own: u64 = batches.iter().map(Batch::kept_count).sum();
-        let tasks = ((own / TASK_STATES) as usize).clamp(1, crew.threads());
+        let tasks = ((own / TASK_STATES) as usize).clamp(1, executor.threads());
         if self.lists.len() < tasks {
             self.lists.resize_with(tasks, KeyList::long);
         }
@@ -77,7 +77,7 @@ impl Lineage {
             return write(batches, 0, &mut self.lists[0], pool, &mut self.stretches);
         }
         let shares = batches.chunks(batches.len().div_ceil(tasks)).zip(&mut self.lists).enumerate();
-        let written = crew.map(shares, |(index, (batches, list))| {
+        let written = executor.map(shares, |(index, (batches, list))| {
             let mut stretches = Vec::new();
             write(batches, index, list, pool, &mut stretches);
             stretches

@@ -5,7 +5,7 @@
 
 mod batch;
 mod bundle;
-mod crew;
+mod executor;
 mod expander;
 mod lineage;
 mod ordered;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::batch::Batch;
 use super::bundle::{Bundle, BundleWriter};
-use super::crew::Crew;
+use super::executor::Executor;
 use super::expander::{Expanded, Expander, Goal, NOWHERE, Task};
 use super::lineage::Lineage;
 use super::sharing::{self, HAND, holder, lower};
@@ -157,16 +157,16 @@ impl<'a> OrderedSearch<'a> {
 
     fn admit_waiting(&mut self, waiting: &mut Waiting) -> Result<(), Error> {
         let mut batches = std::mem::take(&mut waiting.batches);
-        let crew = Crew::new(self.run, batches.len() > 1)?;
+        let executor = Executor::new(self.run, batches.len() > 1)?;
         if let Some(parts) = self.visited.shards.parts.as_ref().filter(|_| self.is_local()) {
-            crew.map(&mut batches, |batch| {
+            executor.map(&mut batches, |batch| {
                 let mut tree = Tree::default();
                 let whole = std::mem::take(&mut batch.keys);
                 whole.iter().for_each(|key| batch.keys.push(tree.stored(Some(parts), key)));
             });
         }
         batches.retain(|_| self.run.peers.rank() == 0);
-        self.number(&mut batches, crew)?;
+        self.number(&mut batches, executor)?;
         self.keep_within_limits()
     }
 
@@ -209,7 +209,7 @@ impl<'a> OrderedSearch<'a> {
         self.batches.truncate(most);
         self.batches.resize_with(self.batches.len().max(pieces.len()), Batch::default);
         let is_shared = pieces.len() > 1 && end - first > within(LEAST_WORK);
-        let crew = Crew::new(run, is_shared)?;
+        let executor = Executor::new(run, is_shared)?;
         let budget = &run.budget;
         let task = Task {
             goals,
@@ -221,7 +221,7 @@ impl<'a> OrderedSearch<'a> {
             budget,
         };
         let work = pieces.iter().cloned().zip(&mut self.batches);
-        let results = crew.map_with(
+        let results = executor.map_with(
             work,
             (own, || Expander::new(level, budget)),
             |expander, (piece, batch)| expander.expand(&task, piece, batch),
@@ -257,27 +257,27 @@ impl<'a> OrderedSearch<'a> {
     /// Numbers the new states of `round`, which must be the last that was expanded.
     pub fn keep(&mut self, round: &Round) -> Result<(), Error> {
         let mut batches = std::mem::take(&mut self.batches);
-        let numbered = self.number(&mut batches[..round.batches], Crew::new(self.run, round.is_shared)?);
+        let numbered = self.number(&mut batches[..round.batches], Executor::new(self.run, round.is_shared)?);
         self.batches = batches;
         numbered
     }
 
-    fn number(&mut self, batches: &mut [Batch], crew: Crew) -> Result<(), Error> {
+    fn number(&mut self, batches: &mut [Batch], executor: Executor) -> Result<(), Error> {
         let peers = self.run.peers;
         let visited = &self.visited;
         let lineage = if visited.is_unsure() { &mut self.candidates } else { &mut self.lineage };
         if peers.count() > 1 {
-            sharing::sift(peers, visited, batches, crew)?;
-            let (held, count) = sharing::deal(peers, &visited.shards, batches, lineage.len(), crew)?;
-            lineage.extend(&held, count, &visited.shards.pool, crew);
+            sharing::keep_new(peers, visited, batches, executor)?;
+            let (held, count) = sharing::deal(peers, &visited.shards, batches, lineage.len(), executor)?;
+            lineage.extend(&held, count, &visited.shards.pool, executor);
         } else {
-            visited.sift(batches, crew);
+            visited.keep_new(batches, executor);
             let mut count = 0;
             for batch in batches.iter_mut() {
                 batch.first = lineage.len() + count;
                 count += batch.kept_count();
             }
-            lineage.extend(batches, count, &visited.shards.pool, crew);
+            lineage.extend(batches, count, &visited.shards.pool, executor);
         }
         Ok(())
     }
@@ -291,19 +291,19 @@ impl<'a> OrderedSearch<'a> {
             return Ok(());
         }
         let run = self.run;
-        self.visited.begin_confirming(Crew::new(run, count >= MANY)?)?;
+        self.visited.begin_confirming(Executor::new(run, count >= MANY)?)?;
         let mut start = 0;
         let mut state_bytes = usize::MAX;
         while start < count {
             self.evict_if_full()?;
             let (batch_bytes, most) = self.room();
             let (pieces, end) = self.pieces(start..count, (batch_bytes / state_bytes).max(1) as u64, most)?;
-            let crew = Crew::new(run, end - start >= MANY)?;
+            let executor = Executor::new(run, end - start >= MANY)?;
             let mut batches = std::mem::take(&mut self.batches);
             batches.resize_with(pieces.len(), Batch::default);
             let candidates = &self.candidates;
             let parts = self.visited.shards.parts.as_ref().filter(|_| !self.is_local());
-            let read = crew.map(pieces.into_iter().zip(&mut batches), |(piece, batch)| {
+            let read = executor.map(pieces.into_iter().zip(&mut batches), |(piece, batch)| {
                 let mut tree = Tree::default();
                 batch.clear();
                 batch.first = piece.start;
@@ -312,7 +312,7 @@ impl<'a> OrderedSearch<'a> {
             read.into_iter().collect::<Result<(), _>>()?;
             let sizes = batches.iter().map(|batch| batch.size_bytes() / batch.keys.len().max(1));
             state_bytes = sizes.max().unwrap_or(state_bytes).max(1);
-            self.number(&mut batches, crew)?;
+            self.number(&mut batches, executor)?;
             self.batches = batches;
             start = end;
             run.report(|_| {});

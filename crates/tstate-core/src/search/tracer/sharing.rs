@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::bundle::{Bundle, BundleWriter};
-use super::crew::Crew;
+use super::executor::Executor;
 use super::visited::Visited;
 use crate::error::Error;
 use crate::peers::{Peers, garbled};
@@ -51,21 +51,22 @@ fn in_order(incoming: &[Vec<u8>]) -> Result<Vec<(usize, Bundle<'_>)>, Error> {
     Ok(bundles)
 }
 
-/// As [`Visited::sift`], for whole keys and the batches of all processes.
-pub fn sift(peers: &dyn Peers, visited: &Visited, batches: &mut [Batch], crew: Crew) -> Result<(), Error> {
+/// As [`Visited::keep_new`], for whole keys and the batches of all processes.
+pub fn keep_new(peers: &dyn Peers, visited: &Visited, batches: &mut [Batch], executor: Executor) -> Result<(), Error> {
     let shards = &visited.shards;
     let ranks = peers.count();
-    let (counts, made): (Vec<_>, Vec<_>) = crew.map(&*batches, |batch| split(batch, shards, ranks)).into_iter().unzip();
+    let (counts, made): (Vec<_>, Vec<_>) =
+        executor.map(&*batches, |batch| split(batch, shards, ranks)).into_iter().unzip();
     let incoming = send(peers, &made)?;
     drop(made);
 
     let bundles = in_order(&incoming)?;
-    let shares = || bundles.chunks(bundles.len().div_ceil(2 * crew.threads()).max(1));
+    let shares = || bundles.chunks(bundles.len().div_ceil(2 * executor.threads()).max(1));
     let store = |share: &[(usize, Bundle)]| Batch::stored(share.iter().map(|own| own.1), shards, &mut Tree::default());
-    let mut owned = crew.map(shares(), store);
-    visited.sift(&mut owned, crew);
+    let mut owned = executor.map(shares(), store);
+    visited.keep_new(&mut owned, executor);
     let mut answers = vec![Vec::new(); ranks];
-    for (share, bits) in shares().zip(crew.map(&owned, Batch::kept_bits)) {
+    for (share, bits) in shares().zip(executor.map(&owned, Batch::kept_bits)) {
         let mut flags = bits.iter().flat_map(|word| (0..64).map(move |bit| (word >> bit & 1) as u8));
         share.iter().for_each(|(rank, bundle)| answers[*rank].extend(flags.by_ref().take(bundle.count as usize)));
     }
@@ -76,7 +77,7 @@ pub fn sift(peers: &dyn Peers, visited: &Visited, batches: &mut [Batch], crew: C
         unread.iter_mut().zip(counts).map(|(rest, &count)| rest.split_off(..count).map(<[u8]>::iter)).collect()
     };
     let answers = counts.iter().map(&mut next).collect::<Option<Vec<_>>>().ok_or_else(garbled)?;
-    crew.map(batches.iter_mut().zip(answers), |(batch, mut answers)| {
+    executor.map(batches.iter_mut().zip(answers), |(batch, mut answers)| {
         batch.keep_where(|_, head| answers[shards.owner(head)].next() == Some(&1));
     });
     Ok(())
@@ -104,7 +105,7 @@ pub fn deal(
     shards: &Shards,
     batches: &mut [Batch],
     first: u64,
-    crew: Crew,
+    executor: Executor,
 ) -> Result<(Vec<Batch>, u64), Error> {
     let all = gather(peers, batches.iter().flat_map(|batch| [batch.first, batch.kept_count()]))?.concat();
     let mut all = all.as_chunks::<2>().0.to_vec();
@@ -117,7 +118,7 @@ pub fn deal(
     }
 
     let ranks = peers.count();
-    let made = crew.map(&*batches, |batch| {
+    let made = executor.map(&*batches, |batch| {
         let mut outgoing = vec![Vec::new(); ranks];
         let mut writer = BundleWriter::default();
         let mut next = batch.first;
@@ -133,7 +134,7 @@ pub fn deal(
         outgoing
     });
     let incoming = send(peers, &made)?;
-    let held = crew.map(in_order(&incoming)?, |(_, bundle)| {
+    let held = executor.map(in_order(&incoming)?, |(_, bundle)| {
         let mut batch = Batch::stored([bundle], shards, &mut Tree::default());
         batch.keep_where(|_, _| true);
         batch

@@ -3,7 +3,7 @@
 //! One thread takes a shard through all the batches of a round in their order, so there is no race to win.
 
 use super::batch::Batch;
-use super::crew::Crew;
+use super::executor::Executor;
 use crate::error::Error;
 use crate::key::Key;
 use crate::options::Store;
@@ -25,14 +25,14 @@ impl Visited {
     }
 
     /// Makes `batches` keep the states that are new or, while confirming, those that are confirmed.
-    pub fn sift(&self, batches: &mut [Batch], crew: Crew) {
+    pub fn keep_new(&self, batches: &mut [Batch], executor: Executor) {
         let shards = &self.shards;
         if batches.iter().map(|batch| batch.keys.len()).sum::<usize>() < shards.router.shards() {
             return batches.iter_mut().for_each(|batch| batch.keep_where(|key, head| self.keeps(key, head)));
         }
-        crew.map(batches.iter_mut(), |batch| batch.sort(shards));
+        executor.map(batches.iter_mut(), |batch| batch.sort(shards));
         let batches = &*batches;
-        crew.map(0..shards.router.shards(), |index| {
+        executor.map(0..shards.router.shards(), |index| {
             let mut shard = shards.shared(index).lock();
             for batch in batches {
                 let kept = match &self.confirmed {
@@ -78,9 +78,9 @@ impl Visited {
     }
 
     /// Looks on disk for the states that were kept since the last time. Sifting then keeps those that were not there.
-    pub fn begin_confirming(&mut self, crew: Crew) -> Result<(), Error> {
+    pub fn begin_confirming(&mut self, executor: Executor) -> Result<(), Error> {
         let shards = &self.shards;
-        let sets = crew.map(0..shards.router.shards(), |index| {
+        let sets = executor.map(0..shards.router.shards(), |index| {
             let mut shard = shards.shared(index).lock();
             if shard.fresh.len() == 0 {
                 return Ok(None);

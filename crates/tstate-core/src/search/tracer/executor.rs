@@ -8,9 +8,9 @@ use crate::error::Error;
 use crate::run::Run;
 
 #[derive(Clone, Copy)]
-pub struct Crew<'a>(Option<&'a ThreadPool>);
+pub struct Executor<'a>(Option<&'a ThreadPool>);
 
-impl<'a> Crew<'a> {
+impl<'a> Executor<'a> {
     pub fn new(run: &'a Run, is_worth_sharing: bool) -> Result<Self, Error> {
         (is_worth_sharing && run.threads.count() > 1).then(|| run.threads.pool()).transpose().map(Self)
     }
