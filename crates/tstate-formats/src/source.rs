@@ -5,8 +5,6 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
 use tstate::{Budget, Cancel, Error, ErrorKind, Stop};
@@ -17,9 +15,6 @@ const MAX_FILE_BYTES: u64 = 2 << 30;
 
 /// A file is read, and its memory set aside, in pieces of this size.
 const PIECE_BYTES: u64 = 1 << 20;
-
-/// How often the caller of [`read_within`] looks at its budget.
-const POLL: Duration = Duration::from_millis(20);
 
 /// The most characters of a user's text that a message repeats.
 const EXCERPT_CHARS: usize = 80;
@@ -43,35 +38,14 @@ pub(crate) fn read<T>(path: &Path, parse: impl Parse<T>) -> Result<T, Error> {
 }
 
 /// As [`read`], but returns as soon as `budget` runs out.
-///
-/// Neither a stalled disk or pipe nor the XML parser can be interrupted, so the work is done on a thread of its own.
-/// If that is left behind, it ends when it next looks at its meter.
 pub(crate) fn read_within<T: Send + 'static>(
     path: &Path,
     budget: &Budget,
     parse: impl Parse<T> + Send + 'static,
 ) -> Result<T, Error> {
-    let (sender, receiver) = mpsc::channel();
-    let meter = Meter::new(budget);
     let own_path = path.to_owned();
-    let work = move || {
-        let result = read_metered(&own_path, &meter, parse);
-        drop(meter);
-        _ = sender.send(result);
-    };
-    let thread = std::thread::Builder::new().name("tstate-read".into()).stack_size(8 << 20).spawn(work);
-    let thread = thread.map_err(|cause| Error::new(ErrorKind::Machine, format!("cannot start a thread: {cause}")))?;
-    loop {
-        match receiver.recv_timeout(POLL) {
-            Ok(result) => return result,
-            Err(RecvTimeoutError::Timeout) => {
-                budget.check().map_err(|stop| explain_limit(&path.display().to_string(), stop.into()))?;
-            }
-            Err(RecvTimeoutError::Disconnected) => {
-                std::panic::resume_unwind(thread.join().expect_err("only a panic leaves no result"))
-            }
-        }
-    }
+    tstate::interruptible(budget, move |budget| read_metered(&own_path, &Meter::new(budget), parse))
+        .map_err(|error| explain_limit(&path.display().to_string(), error))
 }
 
 fn read_metered<T>(path: &Path, meter: &Meter, parse: impl Parse<T>) -> Result<T, Error> {

@@ -102,7 +102,7 @@ pub enum Node {
     /// Runs the body with the register at 0, 1, … below the count.
     Repeat(Register, Box<Node>, Box<Node>),
     Block(Register, Box<Node>),
-    /// Leaves the enclosing block of that label with a value.
+    /// Leaves the innermost block of that label with a value.
     Exit(Register, Box<Node>),
     /// A routine and its arguments, which become its first registers.
     Call(usize, Vec<Node>),

@@ -2,6 +2,7 @@
 
 use tstate::Error;
 
+use crate::meter::Meter;
 use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,14 +50,21 @@ const SYNONYMS: [(&str, &str); 16] = [
 /// A name is repeated for each item of an array, and each instance of a rule.
 pub const MAX_NAME_CHARS: usize = 256;
 
+/// About what a token takes, with its share of the syntax tree and of the routine that is being written.
+const TOKEN_BYTES: usize = 256;
+const METERED_TOKENS: usize = 256;
+
 pub const NO_REALS: &str = "real numbers and probabilities are not supported";
 
 /// The tokens of `source`, the last of which is [`Token::End`].
-pub fn tokens(source: &Source) -> Result<Vec<(Token<'_>, Span)>, Error> {
+pub fn tokens<'a>(source: &'a Source, meter: &mut Meter) -> Result<Vec<(Token<'a>, Span)>, Error> {
     let lexer = Lexer { source, keywords: KEYWORDS.split(' ').collect(), signs: SIGNS.split(' ').collect() };
     let mut tokens = Vec::new();
     let mut start = lexer.skip_blanks(0)?;
     while start < source.text.len() {
+        if tokens.len().is_multiple_of(METERED_TOKENS) {
+            meter.hold(METERED_TOKENS * TOKEN_BYTES)?;
+        }
         let (token, len) = lexer.token(start)?;
         tokens.push((token, Span { start, end: start + len }));
         start = lexer.skip_blanks(start + len)?;

@@ -27,6 +27,7 @@ mod ir;
 mod labels;
 mod lexer;
 mod machine;
+mod meter;
 mod multisets;
 #[cfg_attr(not(all(feature = "cranelift", target_arch = "x86_64")), path = "native/absent.rs")]
 mod native;
@@ -46,11 +47,12 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Formatter};
 use std::path::Path;
 
-use tstate::{AnyModel, Error};
+use tstate::{AnyModel, Budget, Cancel, Error, ErrorKind};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::lexer::Token;
 use crate::machine::Machine;
+use crate::meter::Meter;
 use crate::source::{Source, Span};
 use crate::system::Protocol;
 use crate::words::Words;
@@ -100,6 +102,11 @@ impl Debug for Murphi {
     }
 }
 
+/// Has no deadline, but a model that is too large for the machine's memory is still an error and not a crash.
+fn default_budget() -> Budget {
+    Budget::new(None, Cancel::new(), None)
+}
+
 /// How to read a model.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -141,25 +148,39 @@ impl Options {
     /// If it cannot be read, is no valid model, is beyond a limit, or lacks a constant that was given. The message
     /// shows the line.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Murphi, Error> {
-        self.load(Source::read(path.as_ref())?)
+        self.read_within(path, &default_budget())
+    }
+
+    /// As [`read`](Self::read), but within the time and memory of `budget`.
+    ///
+    /// # Errors
+    /// Also [`ErrorKind::Incomplete`], if that runs out or is cancelled.
+    pub fn read_within(&self, path: impl AsRef<Path>, budget: &Budget) -> Result<Murphi, Error> {
+        let options = self.clone();
+        let own_path = path.as_ref().to_owned();
+        let read = tstate::interruptible(budget, move |budget| {
+            let mut meter = Meter::new(budget)?;
+            options.load(Source::read(&own_path, &mut meter)?, &mut meter)
+        });
+        read.map_err(|error| match error.kind() {
+            kind @ ErrorKind::Incomplete(stop) => {
+                let name = path.as_ref().display();
+                Error::new(kind, format!("{name}: the run {} while the file was being read", stop.reason()))
+            }
+            _ => error,
+        })
     }
 
     /// As [`read`](Self::read), for the contents of a file that messages call `name`.
     pub fn parse(&self, name: &str, text: impl AsRef<[u8]>) -> Result<Murphi, Error> {
-        self.load(Source::new(name, text.as_ref())?)
+        let mut meter = Meter::new(&default_budget())?;
+        self.load(Source::new(name, text.as_ref(), &mut meter)?, &mut meter)
     }
 
-    fn load(&self, source: Source) -> Result<Murphi, Error> {
-        let tokens = lexer::tokens(&source)?;
+    fn load(&self, source: Source, meter: &mut Meter) -> Result<Murphi, Error> {
+        let tokens = lexer::tokens(&source, meter)?;
         let identity = self.identity(&tokens);
-        let program = check::check(&source, &parser::parse(&source, &tokens)?, &self.constants)?;
-        if std::env::var("ASYM").is_ok() {
-            println!(
-                "bits {} doubts {:?}",
-                program.state.bits,
-                program.doubtful_loops.iter().map(|d| source.place(d.span)).collect::<Vec<_>>()
-            );
-        } // TEMP
+        let program = check::check(&source, &parser::parse(&source, &tokens)?, &self.constants, meter)?;
         let words = program.state_words();
         let machine = Machine::new(source, program, self.compile_after);
         Ok(Murphi(match words {

@@ -4,13 +4,11 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tstate::Error;
-
 use crate::interpreter;
-use crate::ir::{Event, FaultId, Host};
+use crate::ir::{Event, Host};
 use crate::multisets::Multisets;
 use crate::native::Native;
-use crate::program::{Cause, Program};
+use crate::program::{FUEL, MAX_STEPS, Program, Raised, SPENT};
 use crate::source::Source;
 use crate::words::Words;
 
@@ -24,14 +22,9 @@ pub struct Machine {
     countdown: AtomicU64,
 }
 
-/// How one instance of an enabled rule ends.
-pub enum Outcome<W> {
-    /// The number of its label, and the successor.
-    Step(usize, W),
-    /// An assertion failed.
-    Failure(FaultId),
-    Error(Error),
-}
+/// How one instance of an enabled rule ends: with the number of its label and a successor, or with a failed assertion or
+/// an error.
+pub type Outcome<W> = Result<(usize, W), Raised>;
 
 #[derive(Default)]
 struct Scratch {
@@ -68,6 +61,8 @@ impl Machine {
             scratch.memory = vec![0; self.program.memory_words + 1];
         }
         scratch.memory[..state.as_ref().len()].copy_from_slice(state.as_ref());
+        scratch.memory[FUEL] = MAX_STEPS as u64;
+        scratch.memory[SPENT] = 0;
         let result = work(&mut scratch);
         SCRATCH.set(Some(scratch));
         result
@@ -78,16 +73,6 @@ impl Machine {
         match native {
             Some(native) => native.run(routine, &mut scratch.memory, host),
             None => interpreter::run(&self.program, routine, &mut scratch.memory, &mut scratch.registers, host),
-        }
-    }
-
-    /// `None` for a false assumption.
-    #[cold]
-    fn judge<W>(&self, fault: FaultId, value: i64) -> Option<Outcome<W>> {
-        match self.program.faults[fault].cause {
-            Cause::Assumption => None,
-            Cause::Assertion(_) => Some(Outcome::Failure(fault)),
-            _ => Some(Outcome::Error(self.program.error(&self.source, fault, value))),
         }
     }
 
@@ -110,14 +95,17 @@ impl Machine {
                     self.multisets.normalise(memory);
                     let mut next = W::zeros(memory.len());
                     next.as_mut().copy_from_slice(memory);
-                    Some(Outcome::Step(label, next))
+                    Some(Ok((label, next)))
                 }
-                Event::Fault(fault, value) => self.judge(fault, value),
+                Event::Fault(fault, value) => {
+                    (!self.program.is_assumption(Raised(fault, value))).then_some(Err(Raised(fault, value)))
+                }
             };
             memory.copy_from_slice(state.as_ref());
             let Some(outcome) = outcome else { return true };
             is_enabled.set(true);
-            goes_on.set(!matches!(outcome, Outcome::Error(_)) & each(outcome));
+            let is_error = matches!(outcome, Err(raised) if !self.program.is_assertion(raised));
+            goes_on.set(each(outcome) && !is_error);
             goes_on.get()
         };
         for group in groups.iter().take_while(|_| !is_enabled.get()) {
@@ -142,15 +130,17 @@ impl Machine {
         self.with_state(state, |scratch| self.fire(self.native(), &self.program.rules, state, scratch, each));
     }
 
-    /// Whether the `cover` statement that sets `word` finds its condition true: in a rule that runs in `state`, or
-    /// without a state, in a start state.
+    /// Whether the `cover` statement that sets `word` finds its condition true: in a rule or a property that runs in
+    /// `state`, or without a state, in a start state.
     pub fn covers<W: Words>(&self, state: Option<&W>, word: usize) -> bool {
         let undefined = W::zeros(self.program.state_words());
         let groups = if state.is_some() { &self.program.rules } else { std::slice::from_ref(&self.program.starts) };
+        let conditions = state.iter().flat_map(|_| self.program.properties.iter()).filter_map(|it| it.kind.routine());
         let state = state.unwrap_or(&undefined);
         self.with_state(state, |scratch| {
             scratch.memory[word] = 0;
             self.fire(self.native(), groups, state, scratch, |_| true);
+            conditions.for_each(|routine| _ = self.run(self.native(), routine, scratch, &mut |_, _| false));
             scratch.memory[word] != 0
         })
     }
@@ -160,19 +150,17 @@ impl Machine {
         self.with_state(&[0; 0], |scratch| work(&mut scratch.memory))
     }
 
-    /// Whether the condition that `routine` gives is true. It is not if an assertion or an assumption fails in it.
+    /// Whether the condition that `routine` gives is true.
     #[inline]
-    pub fn holds<W: Words>(&self, routine: usize, state: &W) -> Result<bool, Error> {
-        let mut error = None;
+    pub fn holds<W: Words>(&self, routine: usize, state: &W) -> Result<bool, Raised> {
+        let mut raised = None;
         let mut host = |_: &mut [u64], event| {
-            if let Event::Fault(fault, value) = event
-                && let Some(Outcome::Error(found)) = self.judge::<()>(fault, value)
-            {
-                error = Some(found);
+            if let Event::Fault(fault, value) = event {
+                raised = Some(Raised(fault, value));
             }
             false
         };
         let holds = self.with_state(state, |scratch| self.run(self.native(), routine, scratch, &mut host)) != 0;
-        error.map_or(Ok(holds), Err)
+        raised.map_or(Ok(holds), Err)
     }
 }

@@ -22,10 +22,19 @@ pub const LAST_DOUBT: usize = FUEL + 1;
 /// The word that makes doubtful loops follow their tables. It is 0 except during an audit.
 pub const IS_REORDERED: usize = FUEL + 2;
 
-pub const FIRST_LOCAL_WORD: usize = FUEL + 3;
+/// The word that makes a search of a scalarset go on after it has its answer. It too is 0 except during an audit.
+pub const IS_THOROUGH: usize = FUEL + 3;
+
+/// The word that holds how many steps the earlier rules have taken in this state.
+pub const SPENT: usize = FUEL + 4;
+
+pub const FIRST_LOCAL_WORD: usize = FUEL + 5;
 
 /// The most loop iterations and calls in one run of a rule or property.
 pub const MAX_STEPS: i64 = 1_000_000;
+
+/// The same for all rules together in one state, since the engine can stop only between states.
+pub const MAX_STATE_STEPS: i64 = 100_000_000;
 
 pub const MAX_RECURSION: usize = 100;
 
@@ -45,6 +54,8 @@ pub struct Program {
     /// A `clear` that picks the first value of a scalarset, and so breaks its symmetry.
     pub clears_id: Option<Span>,
     pub doubtful_loops: Vec<DoubtfulLoop>,
+    /// Whether a loop or a quantifier over a scalarset stops once it has its answer, which is the same in every order.
+    pub has_searches: bool,
 }
 
 pub struct Property {
@@ -65,6 +76,15 @@ pub enum PropertyKind {
     CoverStatement(usize),
 }
 
+impl PropertyKind {
+    pub fn routine(self) -> Option<usize> {
+        match self {
+            Self::Invariant(it) | Self::Assumption(it) | Self::Cover(it) | Self::Liveness(it) => Some(it),
+            Self::CoverStatement(_) => None,
+        }
+    }
+}
+
 /// A loop over a scalarset, for which the checker could not show that the order of its values makes no difference.
 pub struct DoubtfulLoop {
     pub span: Span,
@@ -77,6 +97,10 @@ pub struct Fault {
     pub span: Span,
     pub cause: Cause,
 }
+
+/// A fault that has happened, and the value that it carries.
+#[derive(Clone, Copy)]
+pub struct Raised(pub FaultId, pub i64);
 
 pub enum Cause {
     /// A violation, with its message.
@@ -94,6 +118,7 @@ pub enum Cause {
     ForeignIndex,
     ZeroStep,
     Endless,
+    Laborious,
     Recursion,
     NoReturn,
 }
@@ -103,17 +128,27 @@ impl Program {
         self.state.bits.div_ceil(64)
     }
 
+    pub fn is_assertion(&self, raised: Raised) -> bool {
+        matches!(self.faults[raised.0].cause, Cause::Assertion(_))
+    }
+
+    pub fn is_assumption(&self, raised: Raised) -> bool {
+        matches!(self.faults[raised.0].cause, Cause::Assumption)
+    }
+
     /// The place and the message of an assertion, on one line.
-    pub fn failure(&self, source: &Source, fault: FaultId) -> String {
-        format!("{}: {}", source.place(self.faults[fault].span), self.cause(source, fault, 0))
+    #[cold]
+    pub fn failure(&self, source: &Source, raised: Raised) -> String {
+        format!("{}: {}", source.place(self.faults[raised.0].span), self.cause(source, raised))
     }
 
-    pub fn error(&self, source: &Source, fault: FaultId, value: i64) -> Error {
-        Error::new(ErrorKind::OutOfRange, source.explain(self.faults[fault].span, self.cause(source, fault, value)))
+    #[cold]
+    pub fn error(&self, source: &Source, raised: Raised) -> Error {
+        Error::new(ErrorKind::OutOfRange, source.explain(self.faults[raised.0].span, self.cause(source, raised)))
     }
 
-    /// What happened, given the value that the fault carries.
-    fn cause(&self, source: &Source, fault: FaultId, value: i64) -> String {
+    /// What happened.
+    pub fn cause(&self, source: &Source, Raised(fault, value): Raised) -> String {
         let Fault { span, cause } = &self.faults[fault];
         let text = source.quote(*span);
         match cause {
@@ -130,6 +165,9 @@ impl Program {
             Cause::ForeignIndex => format!("{text} is an index of another multiset"),
             Cause::ZeroStep => format!("the step {text} is 0, so this loop does not end"),
             Cause::Endless => format!("this does not end within the limit of {MAX_STEPS} iterations and calls"),
+            Cause::Laborious => {
+                format!("one state takes more than the limit of {MAX_STATE_STEPS} iterations and calls")
+            }
             Cause::Recursion => format!("{text} recurses more deeply than the limit of {MAX_RECURSION} calls"),
             Cause::NoReturn => format!("the function {text} ends without returning a value"),
         }

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use tstate::{Error, ErrorKind};
 
+use crate::meter::Meter;
+
 const MAX_FILE_BYTES: usize = 16 << 20;
 
 /// The most characters of the user's text that a message repeats: as an excerpt, and on each side of a caret.
@@ -33,21 +35,24 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn read(path: &Path) -> Result<Self, Error> {
+    pub fn read(path: &Path, meter: &mut Meter) -> Result<Self, Error> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|cause| Error::new(ErrorKind::Input, format!("cannot read {name}: {cause}")))?;
-        Self::new(&name, &bytes)
+        Self::new(&name, &bytes, meter)
     }
 
     /// Bytes that are not UTF-8 do no harm in comments and strings, and the lexer refuses them elsewhere.
-    pub fn new(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+    pub fn new(name: &str, bytes: &[u8], meter: &mut Meter) -> Result<Self, Error> {
         if bytes.len() > MAX_FILE_BYTES {
             let message = format!("{name}: the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
+        // The bytes, their text as it is converted, and the start of each line.
+        let lines = bytes.iter().filter(|byte| matches!(byte, b'\n' | b'\r')).count();
+        meter.hold(3 * bytes.len() + size_of::<usize>() * lines)?;
         let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         Ok(Self { name: name.into(), text, line_starts })

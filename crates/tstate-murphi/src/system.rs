@@ -23,18 +23,27 @@ impl<W: Words> Protocol<W> {
         Self { machine, identity, state: PhantomData }
     }
 
-    /// The engine takes an error that a condition unwinds with as the model's fault, and gives it a trace.
-    fn condition(&self, routine: usize) -> impl Fn(&W) -> bool + Sync + Copy {
-        move |state| self.machine.holds(routine, state).unwrap_or_else(|error| resume_unwind(Box::new(error)))
+    /// An assertion that fails in an invariant breaks it, and so does an assumption in an assumption. Any other fault is
+    /// an error, since false would hide it. The engine takes one that a condition unwinds with as the model's, and gives
+    /// it a trace.
+    fn condition(&self, kind: PropertyKind, routine: usize) -> impl Fn(&W) -> bool + Sync + Copy {
+        let Machine { program, source, .. } = &self.machine;
+        move |state| {
+            self.machine.holds(routine, state).unwrap_or_else(|raised| match kind {
+                PropertyKind::Invariant(_) if program.is_assertion(raised) => false,
+                PropertyKind::Assumption(_) if program.is_assumption(raised) => false,
+                _ => resume_unwind(Box::new(program.error(source, raised))),
+            })
+        }
     }
 
     #[inline(always)]
     fn pass(&self, outcome: Outcome<W>, out: &mut Sink<W>, step: impl FnOnce(&mut Sink<W>, usize, W)) -> bool {
         let Machine { program, source, .. } = &self.machine;
         match outcome {
-            Outcome::Step(label, next) => step(out, label, next),
-            Outcome::Failure(fault) => out.fail(program.failure(source, fault)),
-            Outcome::Error(error) => out.abort(error),
+            Ok((label, next)) => step(out, label, next),
+            Err(raised) if program.is_assertion(raised) => out.fail(program.failure(source, raised)),
+            Err(raised) => out.abort(program.error(source, raised)),
         }
         true
     }
@@ -43,7 +52,7 @@ impl<W: Words> Protocol<W> {
     fn can_move(&self, state: &W) -> bool {
         let mut moves = false;
         self.machine.expand(state, |outcome| {
-            moves = !matches!(outcome, Outcome::Step(_, next) if next == *state);
+            moves = !matches!(outcome, Ok((_, next)) if next == *state);
             !moves
         });
         moves
@@ -51,7 +60,7 @@ impl<W: Words> Protocol<W> {
 
     fn is_assumed(&self, state: &W) -> bool {
         self.machine.program.properties.iter().all(|property| match property.kind {
-            PropertyKind::Assumption(routine) => self.condition(routine)(state),
+            PropertyKind::Assumption(routine) => self.condition(property.kind, routine)(state),
             _ => true,
         })
     }
@@ -78,15 +87,16 @@ impl<W: Words> System for Protocol<W> {
         spec.identity(&self.identity);
         (0..program.labels.len()).for_each(|label| _ = spec.action(program.labels.label(label)));
         for (position, Property { name, kind, ids }) in program.properties.iter().enumerate() {
+            let condition = |routine| self.condition(*kind, routine);
             match *kind {
-                PropertyKind::Invariant(routine) => spec.invariant(name, self.condition(routine)),
-                PropertyKind::Assumption(routine) => spec.constraint(self.condition(routine)),
-                PropertyKind::Cover(routine) => spec.reachable(name, self.condition(routine)),
+                PropertyKind::Invariant(routine) => spec.invariant(name, condition(routine)),
+                PropertyKind::Assumption(routine) => spec.constraint(condition(routine)),
+                PropertyKind::Cover(routine) => spec.reachable(name, condition(routine)),
                 PropertyKind::Liveness(routine) => {
                     // No variable can have this name.
                     let goal = format!("goal {}", position + 1);
                     ids.iter().for_each(|(sort, id)| _ = spec.singles_out(&goal, sort, *id));
-                    spec.ctl(name, format!("AG EF \"{goal}\"")).proposition(goal, self.condition(routine))
+                    spec.ctl(name, format!("AG EF \"{goal}\"")).proposition(goal, condition(routine))
                 }
                 PropertyKind::CoverStatement(word) => {
                     let at_start = std::sync::LazyLock::new(move || self.machine.covers::<W>(None, word));

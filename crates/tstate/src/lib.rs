@@ -65,7 +65,7 @@ pub use any_model::{AnyModel, AnyState, Explorable};
 pub use explorer::Explorer;
 pub use fields::FieldValues;
 pub use formula::Formula;
-pub use front_ends::{Condition, trace_of};
+pub use front_ends::{Condition, interruptible, trace_of};
 pub use graph::{Attractor, Attractors, Components, Cycles, Graph, LimitedCycles, Preserve, StateId, Symmetries};
 pub use intern::Interner;
 pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};

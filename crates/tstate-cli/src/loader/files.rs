@@ -72,7 +72,7 @@ pub fn load(format: Format, texts: &[String], matches: &ArgMatches, budget: &Bud
             })
         }
         Format::Bnet => load_network(name, matches, budget, work),
-        Format::Murphi => murphi::load(texts, work),
+        Format::Murphi => murphi::load(texts, budget, work),
         Format::Aut => work(&LoadedModel::new(name, &AnyModel::new(&Lts::from_path_within(name, budget)?))),
     }
 }

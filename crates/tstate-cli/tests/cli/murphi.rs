@@ -4,10 +4,10 @@ use serde_json::json;
 
 use crate::harness::{Desk, each, has};
 
-const COUNTER: &str = "const TOP: 2; BY: 1;
+const COUNTER: &str = "const TOP: 2; STEP: 1;
 var x: 0..TOP;
 startstate x := 0 end;
-rule \"count\" x < TOP ==> x := x + BY end;";
+rule \"count\" x < TOP ==> x := x + STEP end;";
 
 fn desk() -> Desk {
     Desk::new()
@@ -31,10 +31,21 @@ fn a_model_is_checked_with_the_constants_given() {
 fn mistakes_name_their_place() {
     let desk = desk().file("wrong.m", "var x: 0..1;\nstartstate y := 0 end");
     desk.run("check wrong.m", 2).remarks(&["wrong.m:2:12: `y` is not declared", "2 | startstate y := 0 end"]);
-    desk.run("check counter.m --const BY=3", 4).remarks(&["counter.m:4:31: `x + BY` is 3, outside the range 0..2"]);
+    desk.run("check counter.m --const STEP=3", 4).remarks(&["counter.m:4:31: `x + STEP` is 3, outside the range 0..2"]);
     desk.run("check counter.m --const TOP", 2).remarks(&["NAME=VALUE"]);
     desk.run("check counter.m --const top=1", 2).remarks(&["no global constant `top`"]);
     desk.run("check two-phase:2 --const N=1", 2).remarks(&["--const is for Murphi models"]);
+}
+
+#[test]
+fn reading_keeps_to_the_limits() {
+    let rules = "rule x := 0 end;".repeat(20_000);
+    let desk = desk()
+        .file("long.m", &format!("{COUNTER}{rules}"))
+        .file("wide.txt", &format!("{COUNTER} ruleset i: 0..999999 do rule end end"));
+    desk.run("check long.m --memory 8MiB", 3).remarks(&["long.m", "memory budget while the file was being read"]);
+    desk.run("check wide.txt --input-format murphi --memory 8MiB", 3).remarks(&["wide.txt", "memory budget"]);
+    desk.run("check long.m --timeout 1ms", 3).remarks(&["long.m", "out of time while the file was being read"]);
 }
 
 #[test]

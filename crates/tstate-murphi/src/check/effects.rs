@@ -59,6 +59,8 @@ pub struct Effects {
     /// The constant that each `return` gives, if it gives one.
     pub returns: Vec<Option<i64>>,
     pub clears_id: Option<Span>,
+    /// Whether there is an `assume` or a `cover` statement, for which it matters what has failed before it.
+    pub is_ordered: bool,
     /// How many iterations and calls there can be that have not been counted against the limit.
     pub steps: i64,
     /// Whether any are counted.
@@ -115,6 +117,7 @@ impl Effects {
         self.returns.append(&mut other.returns);
         self.clears_id = self.clears_id.or(other.clears_id);
         self.steps = self.steps.saturating_add(other.steps.saturating_mul(times));
+        self.is_ordered |= other.is_ordered;
         self.spends_fuel |= other.spends_fuel;
     }
 
@@ -150,7 +153,9 @@ impl Effects {
     /// that some values may be skipped.
     pub fn commute(&mut self, binder: Register, stops_early: bool) -> bool {
         self.tidy();
-        if stops_early || !self.returns.is_empty() {
+        if self.is_ordered {
+            return false;
+        } else if stops_early {
             let returns_alike = self.returns.iter().all(|value| value.is_some() && *value == self.returns[0]);
             return returns_alike && self.writes().next().is_none();
         }

@@ -230,11 +230,7 @@ impl<'a> Checker<'a> {
         let ty = self.simple_type(ty)?;
         self.require_compatible(&operand, &ty)?;
         let from = operand.ty.clone();
-        let value = if std::env::var("LENIENT").is_ok() && from.sorts().count() > 0 {
-            self.code(operand)
-        } else {
-            self.value(operand)
-        };
+        let value = self.value(operand);
         let value = self.translate(value, &from, &ty);
         Ok(self.with(value, |_, value| {
             let is_high_enough = value.clone().compare(Operator::AtLeast, ty.least());

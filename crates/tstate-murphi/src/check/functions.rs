@@ -15,6 +15,9 @@ use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Function, Name};
 use crate::types::Type;
 
+/// Compiled code passes them on the stack.
+const MAX_PARAMETERS: usize = 256;
+
 /// After the parameters, a routine takes the address for a result that is not simple, and then its depth if it recurses.
 #[derive(Clone)]
 pub struct Signature {
@@ -65,6 +68,10 @@ impl<'a> Checker<'a> {
         for (is_var, typed) in &function.parameters {
             parameters.extend(std::iter::repeat_n((*is_var, self.ty(&typed.ty)?), typed.names.len()));
             names.extend(&typed.names);
+        }
+        if parameters.len() > MAX_PARAMETERS {
+            let cause = format!("this has more than the limit of {MAX_PARAMETERS} parameters");
+            return Err(self.source.unsupported(name.span, cause));
         }
         let result = function.result.as_ref().map(|ty| self.ty(ty)).transpose()?;
         let result_address = parameters.len();

@@ -6,7 +6,9 @@ use super::effects::Effects;
 use super::operands::{Form, Operand};
 use super::{Checker, Symbol};
 use crate::ir::{Arithmetic, Node, Operator, Register};
-use crate::program::{Cause, DoubtfulLoop, FUEL, IS_REORDERED, LAST_DOUBT, MAX_STEPS};
+use crate::program::{
+    Cause, DoubtfulLoop, FUEL, IS_REORDERED, IS_THOROUGH, LAST_DOUBT, MAX_STATE_STEPS, MAX_STEPS, SPENT,
+};
 use crate::source::Span;
 use crate::syntax::{Domain, Expr, Name, Quantifier, Statement};
 use crate::types::{Kind, Type};
@@ -43,10 +45,14 @@ impl<'a> Checker<'a> {
         Node::sequence([Node::word(FUEL).store(64, left), body])
     }
 
-    /// `body`, with all the steps that it may take.
-    pub(super) fn fuelled(body: Node, effects: &Effects) -> Node {
-        let fill = effects.spends_fuel.then(|| Node::word(FUEL).store(64, Node::Const(MAX_STEPS)));
-        Node::sequence(fill.into_iter().chain([body]))
+    /// `body`, with all the steps that it may take, once those of the code before it have been added up.
+    pub(super) fn fuelled(&mut self, body: Node, effects: &Effects, span: Span) -> Node {
+        if !effects.spends_fuel {
+            return body;
+        }
+        let spent = Node::word(SPENT).load(64).plus(MAX_STEPS).binary(Operator::Subtract, Node::word(FUEL).load(64));
+        let spent = spent.within(0, MAX_STATE_STEPS, self.fault(span, Cause::Laborious));
+        Node::sequence([Node::word(SPENT).store(64, spent), Node::word(FUEL).store(64, Node::Const(MAX_STEPS)), body])
     }
 
     /// Declares the variable of a loop whose register counts from 0.
@@ -111,27 +117,51 @@ impl<'a> Checker<'a> {
         Node::Repeat(register, count.into(), body.into())
     }
 
-    /// Runs what `body` gives for all values of the quantifiers. `stops_early` says that it may leave the loops.
+    /// Runs what `body` gives for all values of the quantifiers. It may leave them by `return`, or for `label`.
     pub(super) fn for_all(
         &mut self,
         over: &[Quantifier<'a>],
-        stops_early: bool,
+        label: Option<Register>,
         body: &mut dyn FnMut(&mut Self) -> Result<Node, Error>,
     ) -> Result<Node, Error> {
         let Some((quantifier, inner)) = over.split_first() else { return body(self) };
         self.scoped(|checker| {
             let mut nodes = Vec::new();
             let Range { mut register, count, ty, .. } = checker.range_of(quantifier, &mut nodes)?;
-            let (mut body, mut effects) = checker.apart(|checker| checker.for_all(inner, stops_early, body))?;
-            if ty.has_ids && !effects.commute(register, stops_early) {
+            let (mut body, mut effects) = checker.apart(|checker| checker.for_all(inner, label, body))?;
+            let exit = label.or((!effects.returns.is_empty()).then_some(checker.frame.exit));
+            let mut late_exit = None;
+            if ty.has_ids && !effects.commute(register, exit.is_some()) {
                 let counter = checker.register();
                 let position = checker.doubt(counter, ty, quantifier.name.span, &mut nodes)?;
                 body = Node::sequence([Node::Let(register, position.into()), body]);
                 register = counter;
+            } else if let Some(exit) = exit.filter(|_| ty.has_ids) {
+                late_exit = Some(checker.put_off(exit, &mut body, &mut nodes));
             }
             nodes.push(checker.repeat(register, count, (body, effects), quantifier.name.span));
+            nodes.extend(late_exit);
             Ok(Node::sequence(nodes))
         })
+    }
+
+    /// Lets an audit keep a loop going when its `body` leaves the block `exit`, which it does with no negative value.
+    /// Gives what then leaves that block after the loop.
+    fn put_off(&mut self, exit: Register, body: &mut Node, setup: &mut Vec<Node>) -> Node {
+        self.has_searches = true;
+        let value = self.register();
+        let kept = self.register();
+        let is_given = |register| Node::Get(register).compare(Operator::AtLeast, 0);
+        let leave = |register| Node::Exit(exit, Node::Get(register).into());
+        let caught = Node::sequence([std::mem::replace(body, Node::NOTHING), Node::Const(-1)]);
+        let keep_or_leave =
+            Node::word(IS_THOROUGH).load(64).choose(Node::Set(kept, Node::Get(value).into()), leave(value));
+        setup.push(Node::Set(kept, Node::Const(-1).into()));
+        *body = Node::sequence([
+            Node::Let(value, Node::Block(exit, caught.into()).into()),
+            is_given(value).then(keep_or_leave),
+        ]);
+        is_given(kept).then(leave(kept))
     }
 
     /// Lets an audit see that a loop has run, and change its order. Gives the position at each count of `counter`.
@@ -145,7 +175,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn quantified(&mut self, all: bool, over: &[Quantifier<'a>], body: &Expr<'a>) -> Result<Node, Error> {
         let label = self.register();
-        let search = self.for_all(over, true, &mut |checker| Ok(exit_unless(all, checker.condition(body)?, label)))?;
+        let search =
+            self.for_all(over, Some(label), &mut |checker| Ok(exit_unless(all, checker.condition(body)?, label)))?;
         Ok(exhausted(all, search, label))
     }
 

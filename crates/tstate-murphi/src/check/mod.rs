@@ -21,6 +21,7 @@ use self::functions::{Frame, Signature};
 use self::operands::Operand;
 use self::rules::Rules;
 use crate::ir::{FaultId, Node, Register, Routine};
+use crate::meter::Meter;
 use crate::program::{Cause, DoubtfulLoop, FIRST_LOCAL_WORD, Fault, MAX_RECURSION, MAX_STATE_BITS, Program};
 use crate::source::{Source, Span};
 use crate::syntax::{Item, Name};
@@ -48,6 +49,7 @@ enum Symbol {
 
 struct Checker<'a> {
     source: &'a Source,
+    meter: &'a mut Meter,
     /// The values given in place of the model's, for the constants that have not been met yet.
     constants: BTreeMap<String, String>,
     /// What each name means in each scope that has it, by the depth of that scope.
@@ -65,6 +67,7 @@ struct Checker<'a> {
     /// The address of the multiset that each index in scope belongs to, by the index's register.
     slot_owners: AHashMap<Register, Node>,
     doubtful_loops: Vec<DoubtfulLoop>,
+    has_searches: bool,
     /// These three are about the routine that is being written.
     registers: usize,
     frame: Frame,
@@ -76,9 +79,11 @@ pub fn check<'a>(
     source: &'a Source,
     items: &[Item<'a>],
     constants: &BTreeMap<String, String>,
+    meter: &'a mut Meter,
 ) -> Result<Program, Error> {
     let mut checker = Checker {
         source,
+        meter,
         constants: constants.clone(),
         symbols: AHashMap::new(),
         scopes: vec![Vec::new()],
@@ -93,6 +98,7 @@ pub fn check<'a>(
         rules: Rules::default(),
         slot_owners: AHashMap::new(),
         doubtful_loops: Vec::new(),
+        has_searches: false,
         registers: 0,
         frame: Frame::default(),
         effects: Effects::default(),
@@ -122,6 +128,7 @@ pub fn check<'a>(
         faults,
         clears_id: rules.clears_id,
         doubtful_loops,
+        has_searches: checker.has_searches,
     })
 }
 
@@ -227,6 +234,7 @@ impl<'a> Checker<'a> {
                 .source
                 .unsupported(span, format!("the model exceeds the limit of {MAX_NODES} operations")));
         }
+        self.meter.hold(size * size_of::<Node>())?;
         Ok(size)
     }
 

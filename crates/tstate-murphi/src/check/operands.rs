@@ -221,13 +221,7 @@ impl Checker<'_> {
         let common = if right.ty.includes(&left.ty) { right.ty.clone() } else { left.ty.clone() };
         let [left, right] = [left, right].map(|operand| {
             let ty = operand.ty.clone();
-            let value = if std::env::var("LENIENT").is_ok()
-                && (ty.sorts().count() > 1 || ty.sorts().any(|(sort, _)| sort.members.is_empty()))
-            {
-                self.code(operand)
-            } else {
-                self.value(operand)
-            };
+            let value = self.value(operand);
             self.translate(value, &ty, &common)
         });
         Ok(left.binary(Operator::Equal, right))

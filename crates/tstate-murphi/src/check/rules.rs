@@ -18,6 +18,9 @@ use crate::syntax::{Claim, ClaimKind, Expr, Item, Name, Quantifier, Rule};
 /// The most instances of all rules and properties together.
 const MAX_INSTANCES: usize = 1 << 20;
 
+/// About what the label of an instance takes, here and in the engine.
+const INSTANCE_BYTES: usize = 128;
+
 /// The most instances of one `liveness`, each of which is a property of its own.
 const MAX_LIVENESS_INSTANCES: usize = 256;
 
@@ -135,12 +138,12 @@ impl<'a> Checker<'a> {
         if effects.writes().next().is_some() {
             return Err(self.wrong(span, "may change the state, which only the statements of a rule may do"));
         }
-        Ok(self.conclude(node, &effects))
+        Ok(self.conclude(node, &effects, span))
     }
 
-    fn conclude(&mut self, node: Node, effects: &Effects) -> Node {
+    fn conclude(&mut self, node: Node, effects: &Effects, span: Span) -> Node {
         self.rules.clears_id = self.rules.clears_id.or(effects.clears_id);
-        Self::fuelled(node, effects)
+        self.fuelled(node, effects, span)
     }
 
     fn ruleset(&mut self, quantifier: &Quantifier<'a>) -> Result<(), Error> {
@@ -180,7 +183,7 @@ impl<'a> Checker<'a> {
             let cause = format!("with their rulesets and choices, the rules exceed the limit of {MAX_INSTANCES}");
             return Err(self.source.unsupported(span, cause));
         }
-        Ok(())
+        Ok(self.meter.hold(instances * INSTANCE_BYTES)?)
     }
 
     fn rule(&mut self, rule: &Rule<'a>) -> Result<(), Error> {
@@ -194,7 +197,7 @@ impl<'a> Checker<'a> {
             // The order of a loop can only change which states are initial, and the engine audits those.
             self.doubtful_loops.truncate(doubts);
         }
-        let body = self.conclude(Node::Block(self.frame.exit, body.into()), &effects);
+        let body = self.conclude(Node::Block(self.frame.exit, body.into()), &effects, rule.span);
         let label = self.rules.instance().plus(self.rules.labels.len() as i64);
         let body = self.rules.surround(guard.then(Node::sequence([body, Node::Emit(label.into())])));
         let (size, height) = self.measure(&body, rule.span)?;

@@ -40,7 +40,7 @@ impl<'a> Checker<'a> {
                 Ok(Node::cases(checked, self.statements(otherwise)?))
             }
             StatementKind::Switch(subject, cases, otherwise) => self.switch(subject, cases, otherwise),
-            StatementKind::For(over, body) => self.for_all(over, false, &mut |checker| checker.statements(body)),
+            StatementKind::For(over, body) => self.for_all(over, None, &mut |checker| checker.statements(body)),
             StatementKind::While(condition, body) => self.while_loop(condition, body, span),
             StatementKind::Alias(definitions, body) => self.scoped(|checker| {
                 let mut nodes = checker.aliases(definitions)?;
@@ -147,6 +147,7 @@ impl<'a> Checker<'a> {
 
     fn claim(&mut self, Claim { kind, name, condition }: &Claim<'a>, span: Span) -> Result<Node, Error> {
         let holds = self.condition(condition)?;
+        self.effects.is_ordered |= *kind != ClaimKind::Invariant;
         let cause = match kind {
             ClaimKind::Invariant => Cause::Assertion(
                 name.map_or_else(|| format!("the assertion {} is false", self.source.quote(condition.span)), one_line),

@@ -9,10 +9,13 @@ use cranelift_codegen::settings::{self, Configurable};
 use memmap2::{Mmap, MmapMut};
 
 use crate::ir::Host;
-use crate::program::Program;
+use crate::program::{MAX_RECURSION, Program};
 
 /// A larger program is interpreted, since nothing can interrupt the compiler.
 const MAX_NODES: usize = 1 << 20;
+
+/// So is one whose calls could take more of a thread's stack than this.
+const MAX_STACK_BYTES: usize = 1 << 20;
 
 /// Code starts on a cache line, which is more than the constants in it need.
 const ALIGNMENT: usize = 64;
@@ -47,6 +50,7 @@ impl Native {
         let mut compiler = cranelift_codegen::Context::new();
         let mut bytes = Vec::new();
         let mut offsets = Vec::new();
+        let mut frames = Vec::new();
         for routine in &routines {
             compiler.clear();
             translate::translate(routine, program.memory_words, &*isa, &mut compiler.func);
@@ -54,9 +58,16 @@ impl Native {
             debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
             // Calls go through a table, so there is nothing to link.
             let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?;
+            if routine.parameters.is_some() {
+                frames.push(compiled.buffer.frame_layout()?.frame_to_fp_offset as usize);
+            }
             bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
             offsets.push(bytes.len());
             bytes.extend_from_slice(compiled.code_buffer());
+        }
+        // The limit on nesting lets only one of the functions that are running recurse.
+        if frames.iter().sum::<usize>() + frames.iter().max().unwrap_or(&0) * MAX_RECURSION > MAX_STACK_BYTES {
+            return None;
         }
         let mut code = MmapMut::map_anon(bytes.len()).ok()?;
         code.copy_from_slice(&bytes);

@@ -101,8 +101,9 @@ impl Specialiser<'_> {
             Node::Repeat(register, count, body) => self.repeat(*register, count, body, scope),
             Node::Block(label, body) => {
                 let new = self.register();
-                scope.labels.insert(*label, new);
+                let outer = scope.labels.insert(*label, new);
                 let body = self.node(body, scope);
+                scope.labels.extend(outer.map(|outer| (*label, outer)));
                 if self.exits.contains(&new) { Node::Block(new, body.into()) } else { body }
             }
             Node::Exit(label, value) => {

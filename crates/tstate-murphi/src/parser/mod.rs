@@ -69,6 +69,14 @@ impl<'a> Parser<'a, '_> {
                 self.source.unsupported(span, "functions written in C are not supported")
             }
             Token::End => self.source.invalid(span, format!("expected {what}, but the file ends")),
+            Token::Fixed(word)
+                if word.starts_with(char::is_alphabetic) && self.tokens[self.next + 1].0 == Token::Fixed(":") =>
+            {
+                self.source.invalid(
+                    span,
+                    format!("{} is a keyword in any letter case, and cannot be a name", self.source.quote(span)),
+                )
+            }
             _ => self.source.invalid(span, format!("expected {what}, but found {}", self.source.quote(span))),
         }
     }

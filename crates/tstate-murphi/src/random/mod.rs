@@ -4,10 +4,11 @@ mod programs;
 
 use std::collections::BTreeSet;
 
-use tstate::{ErrorKind, Explorer};
+use tstate::{Budget, ErrorKind, Explorer};
 
 use crate::Options;
 use crate::lexer::tokens;
+use crate::meter::Meter;
 use crate::source::Source;
 
 /// Every routine gives the same events, values and memory, in states that include those of failed rules.
@@ -30,9 +31,11 @@ fn compiled_code_does_what_the_interpreter_does() {
             let state = states[if round == 0 { 0 } else { random.usize(1..states.len()) }].clone();
             let entries = (0..program.routines.len()).filter(|&routine| program.routines[routine].parameters.is_none());
             for routine in entries.filter(|routine| (round == 0) == program.starts.contains(routine)) {
+                let is_thorough = random.bool();
                 let most_events = if random.u8(..8) == 0 { 2 } else { usize::MAX };
                 let observe = |memory: &mut [u64], run: &dyn Fn(&mut [u64], Host) -> i64| {
                     let mut events = Vec::new();
+                    memory[crate::program::IS_THOROUGH] = is_thorough.into();
                     memory[..words].copy_from_slice(&state);
                     let result = run(memory, &mut |memory, event| {
                         events.push((event, memory[..words].to_vec()));
@@ -92,8 +95,9 @@ fn damaged_text_gives_a_model_or_an_error_with_its_place() {
     let mut messages = BTreeSet::new();
     for seed in 0..seeds(400) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let source = Source::new("random.m", programs::model(seed, false).as_bytes()).unwrap();
-        let mut words: Vec<_> = tokens(&source).unwrap().into_iter().map(|(_, span)| source.at(span)).collect();
+        let meter = &mut Meter::new(&Budget::unlimited()).unwrap();
+        let source = Source::new("random.m", programs::model(seed, false).as_bytes(), meter).unwrap();
+        let mut words: Vec<_> = tokens(&source, meter).unwrap().into_iter().map(|(_, span)| source.at(span)).collect();
         let strangers = ["\"", "“", "/*", "--", "0x", "1.5", "é", "\0", "99999999999999999999", "undefined", "real"];
         for _ in 0..random.usize(1..3) {
             let at = random.usize(..words.len());

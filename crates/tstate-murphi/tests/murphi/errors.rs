@@ -35,6 +35,7 @@ fn a_wrong_model_is_refused_with_the_cause() {
         ("function f(var x: boolean): boolean; begin x := b; return b end; rule f(b) ==> end", "may change the state"),
         ("ruleset i := 0 to n do rule end end", "its bounds must be constants"),
         ("const K: 1 / 0", "`1 / 0` divides by zero"),
+        ("const BY: 1", "`BY` is a keyword in any letter case"),
         ("type T: 3..2", "is empty"),
         ("var n: boolean", "`n` is already declared"),
         ("rule \"open", "this string is never closed"),
@@ -67,6 +68,7 @@ fn what_is_not_supported_or_too_large_is_refused_by_name() {
         ("var x, y: array [1..300000] of E".into(), "the state is larger than the limit of 64 KiB"),
         ("var x: -1 << 62..1 << 62".into(), "limit of 62 bits"),
         ("ruleset i: 0..9999; j: 0..9999 do rule end end".into(), "limit of 1048576"),
+        (format!("procedure p({}); end", "x: E;".repeat(300)), "limit of 256 parameters"),
         (" ".repeat(17 << 20), "limit of 16 MiB"),
     ];
     for (text, cause) in cases {
@@ -113,6 +115,15 @@ rule n = 2 ==>  {statement} end;
             assert_eq!(error.trace().unwrap().steps().len(), 3, "{statement}");
         }
     }
+}
+
+/// The interpreter would take seconds to get there.
+#[cfg(all(feature = "cranelift", target_arch = "x86_64"))]
+#[test]
+fn one_state_cannot_hold_up_a_run() {
+    let text = "var n: 0..1; startstate end;\nruleset i: 0..99999 do rule for j: 0..899999 do end end end";
+    let error = check(&Options::new().compile_after(0).parse("model.m", text).unwrap()).unwrap_err();
+    assert!(error.message().starts_with("model.m:2:24: one state takes more than the limit of 100000000"), "{error}");
 }
 
 #[test]

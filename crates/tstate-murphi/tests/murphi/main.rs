@@ -1,5 +1,6 @@
 //! Murphi models of our own, with answers that were worked out by hand or by a naive search.
 
+mod corpus;
 mod errors;
 mod formulas;
 mod language;

@@ -57,6 +57,23 @@ fn assumptions_drop_steps_and_states() {
 }
 
 #[test]
+fn no_claim_is_lost_in_a_function_that_a_property_calls() {
+    let model = |claim, property| {
+        format!(
+            "{COUNTER} function f(): boolean; begin\n{claim} \"inner\" n != 2; return true end; {property} \"it\" f()"
+        )
+    };
+    let errors = [("assert", "assume"), ("assert", "liveness"), ("assume", "invariant")];
+    for (claim, property) in errors {
+        let error = check(&parse(&model(claim, property))).unwrap_err();
+        assert!(error.message().starts_with("model.m:2:1: "), "{claim} in {property}: {error}");
+    }
+    assert_eq!(verdicts(&model("assert", "invariant"))[0], ("it".into(), Violated));
+    assert_eq!(verdicts(&model("cover", "invariant"))[0], ("inner".into(), Holds));
+    assert_eq!(counts(&model("assume", "assume")).0, 2);
+}
+
+#[test]
 fn variables_are_fields() {
     let murphi = parse(
         "type S: scalarset(1); E: enum { A, B }; U: union { E, S };

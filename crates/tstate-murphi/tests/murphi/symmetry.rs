@@ -1,8 +1,9 @@
 //! Scalarsets under symmetry reduction.
 
-use tstate::{Error, ErrorKind, Explorer};
+use tstate::Verdict::Violated;
+use tstate::{Error, ErrorKind, Explorer, Report};
 
-use crate::{check, parse};
+use crate::{both_ways, check, parse};
 
 fn classes(text: &str) -> Result<u64, Error> {
     Explorer::new(&parse(text).model()).threads(1).symmetry().count().map(|report| report.states())
@@ -62,6 +63,56 @@ fn only_a_use_that_breaks_symmetry_is_refused() {
     assert!(classes(&model(8, unique)).unwrap_err().message().contains("over 5040 orders"));
     let counts = "n := 0; for i: S do if on[i] then n := n + 1; on[i] := false; undefine s end end";
     assert_eq!(classes(&model(8, counts)).unwrap(), 9 * 9);
+}
+
+/// Some state of the last class fails. For one of the two values of `on`, its representative does not.
+#[test]
+fn a_failure_that_only_some_orders_meet_is_refused() {
+    let searches = [
+        "rule exists i: S do probe(i) end ==> end",
+        "invariant !on_start() -> !forall i: S; j: S do !probe(j) end",
+        "function any(): boolean; begin for i: S do if probe(i) then return true end end; return false end;
+        rule any() ==> end",
+    ];
+    let model = |on, failure, search| {
+        format!(
+            "type S: scalarset(3); var on: array [S] of boolean; n: 0..1;
+            function on_start(): boolean; begin return forall i: S do on[i] != {on} end end;
+            function probe(i: S): boolean; begin if on[i] != {on} & !on_start() then\n{failure} end; return true end;
+            startstate for i: S do on[i] := !{on} end end; ruleset i: S do rule on_start() ==> on[i] := {on} end end;
+            {search}"
+        )
+    };
+    for (search, failure) in searches.into_iter().flat_map(|it| [(it, "error \"odd\""), (it, "return n = 0")]) {
+        let mut refusals = 0;
+        for murphi in [true, false].into_iter().flat_map(|on| both_ways(&model(on, failure, search))) {
+            let model = murphi.model();
+            let run = |explorer: Explorer<_>| explorer.threads(1).keep_going().run();
+            let fails = |report: &Report<_>| {
+                report.properties().iter().any(|it| it.name() != "never-stuck" && it.verdict() == Violated)
+            };
+            assert!(run(Explorer::new(&model)).as_ref().map_or(true, fails), "{search}");
+            match run(Explorer::new(&model).symmetry()) {
+                Ok(report) => assert!(fails(&report), "{search}: {report}"),
+                // The representative itself fails.
+                Err(error) if matches!(error.kind(), ErrorKind::OutOfRange | ErrorKind::WrongDeclaration) => {}
+                Err(error) => {
+                    assert!(error.message().starts_with("model.m:4:"), "{search}: {error}");
+                    assert!(error.message().contains("fails only in some orders"), "{search}: {error}");
+                    refusals += 1;
+                }
+            }
+        }
+        assert!(refusals >= 2, "{search}");
+    }
+}
+
+#[test]
+fn an_assumption_in_a_loop_cannot_hide_an_assertion() {
+    let text = "type S: scalarset(3); var s: S; ruleset i: S do startstate s := i end end;
+        rule\nfor i: S do assume i != s; assert i = s end end";
+    let error = classes(text).unwrap_err();
+    assert!(error.message().starts_with("model.m:3:5: symmetry reduction is refused"), "{error}");
 }
 
 #[test]
