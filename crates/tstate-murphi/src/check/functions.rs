@@ -8,6 +8,7 @@ use tstate::Error;
 use super::effects::{Access, Effects, Region, Root, Step, Touch};
 use super::loops::FREE_STEPS;
 use super::operands::{Form, Operand, Place};
+use super::signatures::{Frame, Signature};
 use super::{Checker, Symbol};
 use crate::ir::{Node, Operator, Register};
 use crate::program::{Cause, MAX_RECURSION};
@@ -18,44 +19,8 @@ use crate::types::Type;
 /// Compiled code passes them on the stack.
 const MAX_PARAMETERS: usize = 256;
 
-/// After the parameters, a routine takes the address for a result that is not simple, and then its depth if it recurses.
-#[derive(Clone)]
-pub struct Signature {
-    routine: usize,
-    /// Each with whether it is `var`.
-    parameters: Vec<(bool, Type)>,
-    result: Option<Type>,
-    is_recursive: bool,
-    /// What a caller can see of them. `None` while the body is being checked.
-    effects: Option<Effects>,
-}
-
-/// What `return` and local variables need to know of the routine that they are in.
-#[derive(Default)]
-pub struct Frame {
-    /// The label of the body.
-    pub exit: Register,
-    result: Option<Type>,
-    result_address: Register,
-    pub depth: Option<Register>,
-}
-
 fn complement(node: Node) -> Node {
     node.binary(Operator::Xor, Node::Const(-1))
-}
-
-impl Signature {
-    /// For a call from the function itself, whose effects are not known yet.
-    fn any_effect(&self) -> Effects {
-        let region = Region { root: Root::Anything, root_type: Type::boolean(), path: Vec::new() };
-        let passed = self.parameters.iter().enumerate().map(|(position, (is_var, _))| Access {
-            region: Region { root: Root::Parameter(position), ..region.clone() },
-            touch: if *is_var { Touch::Write } else { Touch::Read },
-        });
-        let mut accesses: Vec<_> = passed.collect();
-        accesses.push(Access { region, touch: Touch::Recurse });
-        Effects { accesses, spends_fuel: true, ..Effects::default() }
-    }
 }
 
 impl<'a> Checker<'a> {

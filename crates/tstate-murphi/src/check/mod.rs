@@ -1,5 +1,6 @@
 //! Gives names their meaning, checks types, and writes routines, all in one pass.
 
+mod conversions;
 mod declarations;
 mod effects;
 mod expressions;
@@ -7,7 +8,9 @@ mod functions;
 mod loops;
 mod multisets;
 mod operands;
+mod rulebook;
 mod rules;
+mod signatures;
 mod statements;
 
 use std::collections::BTreeMap;
@@ -17,9 +20,9 @@ use ahash::AHashMap;
 use tstate::{Error, ErrorKind};
 
 use self::effects::Effects;
-use self::functions::{Frame, Signature};
 use self::operands::Operand;
-use self::rules::Rules;
+use self::rulebook::Rules;
+use self::signatures::{Frame, Signature};
 use crate::ir::{FaultId, Node, Register, Routine};
 use crate::meter::Meter;
 use crate::program::{Cause, DoubtfulLoop, FIRST_LOCAL_WORD, Fault, MAX_RECURSION, MAX_STATE_BITS, Program};

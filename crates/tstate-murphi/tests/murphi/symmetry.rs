@@ -2,6 +2,7 @@
 
 use tstate::Verdict::Violated;
 use tstate::{Error, ErrorKind, Explorer, Report};
+use tstate_murphi::Options;
 
 use crate::{both_ways, check, parse};
 
@@ -104,6 +105,24 @@ fn a_failure_that_only_some_orders_meet_is_refused() {
             }
         }
         assert!(refusals >= 2, "{search}");
+    }
+}
+
+/// The engine's own audit tries few orders this far from the start, and only one value fails.
+#[test]
+fn a_failure_is_not_missed_deep_in_a_search() {
+    for top in [400, 600, 1200, 2400] {
+        let text = format!(
+            "type S: scalarset(9); var t: 0..{top}; bad: array [S] of boolean;
+            function probe(i: S): boolean; begin assert !bad[i]; return true end;
+            startstate t := 0; clear bad end; rule t < 300 ==> t := t + 1 end;
+            ruleset i: S do rule t = 300 ==> t := 400; bad[i] := true end end;
+            rule t = 400 & exists i: S do probe(i) end ==> t := 0; clear bad end"
+        );
+        let murphi = Options::new().compile_after(u64::MAX).parse("model.m", text).unwrap();
+        let model = murphi.model();
+        Explorer::new(&model).threads(1).run().unwrap().assert_violated("assertions");
+        assert!(!Explorer::new(&model).threads(1).symmetry().run().is_ok_and(|report| report.all_hold()), "{top}");
     }
 }
 
