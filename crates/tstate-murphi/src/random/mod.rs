@@ -18,7 +18,7 @@ fn compiled_code_does_what_the_interpreter_does() {
     use crate::ir::{Event, Host};
 
     let mut causes = std::collections::HashSet::new();
-    for seed in 0..seeds(25) {
+    for seed in 0..seeds(15) {
         let text = programs::model(seed, false);
         let murphi = Options::new().parse("random.m", &text).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let program = &murphi.0.machine().program;

@@ -22,6 +22,7 @@ pub fn model(seed: u64, is_safe: bool) -> String {
     let mut writer = Writer { random, is_safe, least, numbers: Vec::new(), ids: Vec::new(), may_call: false };
     let functions = writer.functions();
     let rules: String = (0..4).map(|_| writer.rule()).collect();
+    let risks: String = (0..if is_safe { 0 } else { 6 }).map(|_| format!("rule {} end;\n", writer.risk())).collect();
     format!(
         "type R: {least}..{least} + 2; S: scalarset(3); E: enum {{ A, B }}; U: union {{ E, S }};
           Item: record n: R; b: boolean; u: U; w: 0..1 << {wide} end;
@@ -32,7 +33,7 @@ pub fn model(seed: u64, is_safe: bool) -> String {
           pad := 1; clear x; clear y; u := B; s := first; e := A; clear row; clear own;
           for k: U do link[k] := first end;
         end end;
-        {rules}
+        {rules}{risks}
         invariant {};",
         writer.condition(2)
     )
@@ -191,6 +192,10 @@ impl Writer {
             1 => format!("{} {}", self.pick(&["assert", "assume", "cover"]), self.condition(1)),
             2 => format!("multisetadd({}, bag)", self.item(1)),
             3 => format!("{} := {}.u", self.pick(&["s", "e", "u"]), self.item(1)),
+            4 => {
+                let operator = self.pick(&["+", "-", "*", "/", "%"]);
+                format!("{}.b := {} {operator} {} > 0", self.item(0), self.number(0), self.number(0))
+            }
             _ => format!("{}.w := {}", self.item(1), self.number(2)),
         }
     }
