@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use super::frames::{FrameReader, Kind, damaged};
 use super::saving::MOST_FILES;
 use crate::error::Error;
-use crate::key::Keys;
+use crate::key::{Key, Keys};
+use crate::options::Store;
 use crate::record::Records;
 use crate::run::{ROUND, Run};
 use crate::search_state::SearchState;
@@ -66,9 +67,11 @@ pub fn load(parts: &[Part], run: &Run, state: &mut SearchState, can_go_on: CanGo
     let count = threads.min(MOST_FILES);
     let mut readers: Vec<_> = (0..count).map(|own| Reader::new(own * parts.len() / count, parts.len())).collect();
     let rank = run.peers.rank();
+    let store = run.options.store;
     while readers.iter().any(|reader| reader.parts_left > 0) {
         let deadline = Instant::now() + ROUND;
-        let results = run.threads.each(&mut readers, |_, reader| reader.read(parts, &state.shards, rank, deadline))?;
+        let results =
+            run.threads.each(&mut readers, |_, reader| reader.read(parts, &state.shards, store, rank, deadline))?;
         results.into_iter().collect::<Result<(), _>>()?;
         for reader in &mut readers {
             state.current.add(reader.current.take_chunks());
@@ -114,7 +117,14 @@ impl Reader {
         Self { part, parts_left, ..Self::default() }
     }
 
-    fn read(&mut self, parts: &[Part], shards: &Shards, rank: usize, deadline: Instant) -> Result<(), Error> {
+    fn read(
+        &mut self,
+        parts: &[Part],
+        shards: &Shards,
+        store: Store,
+        rank: usize,
+        deadline: Instant,
+    ) -> Result<(), Error> {
         shards.parts.iter().for_each(|_| self.tree.open(shards.sizing.recent_parts()));
         while self.parts_left > 0 {
             let part = &parts[self.part];
@@ -124,7 +134,13 @@ impl Reader {
                 continue;
             };
             self.keys.clear();
+            let malformed = || damaged(&part.path, "its contents are not those of a part");
             for key in Records(&self.payload) {
+                // Either would pass for one of the store's own forms of a key.
+                let is_short = shards.parts.is_some() && matches!(key, Key::Wide(bytes) if bytes.len() <= 8);
+                if is_short || (kind == Kind::Fingerprints && store == Store::Exact) {
+                    return Err(malformed());
+                }
                 if shards.sizing.processes == 1 || shards.owner(key.head()) == rank {
                     self.keys.push(self.tree.stored(shards.parts.as_ref(), key));
                 }
@@ -134,7 +150,7 @@ impl Reader {
                 Kind::Visited | Kind::Fingerprints => self.restore(shards, kind == Kind::Fingerprints)?,
                 Kind::Current => self.keys.iter().for_each(|key| _ = self.current.push(key, &shards.pool)),
                 Kind::Next => self.keys.iter().for_each(|key| _ = self.next.push(key, &shards.pool)),
-                _ => return Err(damaged(&part.path, "its contents are not those of a part")),
+                _ => return Err(malformed()),
             }
             if shards.needs_attention() || Instant::now() >= deadline {
                 break;

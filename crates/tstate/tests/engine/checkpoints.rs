@@ -240,6 +240,34 @@ fn a_full_disk_leaves_the_last_checkpoint_whole() {
 }
 
 #[test]
+fn a_record_that_no_search_writes_is_damage_though_its_checksum_is_right() {
+    struct Wide;
+
+    impl System for Wide {
+        type State = [u64; 2];
+
+        fn init(&self, out: &mut Sink<[u64; 2]>) {
+            out.push([0, u64::MAX]);
+        }
+
+        fn succ(&self, &[count, rest]: &[u64; 2], out: &mut Sink<[u64; 2]>) {
+            out.extend((count < 9).then_some([count + 1, rest]));
+        }
+    }
+
+    // A wide key of one byte among the visited states, and a fingerprint in an exact store.
+    for (kind, record) in [(4u8, [9, 7]), (5, [1, 7])] {
+        let directory = tempfile::tempdir().unwrap();
+        let explorer = || Explorer::new(&Wide).threads(1).checkpoint(directory.path()).resume();
+        assert_eq!(explorer().max_depth(2).run().unwrap().states(), 3);
+        let checksum = xxhash_rust::xxh3::xxh3_64_with_seed(&record, kind.into()).to_le_bytes();
+        let part = [&b"tstate checkpoint 1\n"[..], &[kind], &2u64.to_le_bytes(), &record, &checksum].concat();
+        fs::write(directory.path().join("tstate-checkpoint.part-1-0"), part).unwrap();
+        assert_refused(explorer().run(), "not those of a part");
+    }
+}
+
+#[test]
 fn a_constraint_with_another_bound_is_refused() {
     let system = steps(|x, out| out.push(x + 1));
     let run = |directory: &Path, bound: u32| {
