@@ -70,6 +70,12 @@ enum Suite {
     Nets { directory: PathBuf },
     /// The Murphi model of a directory protocol in FILE, against Rumur
     Murphi { file: PathBuf },
+    /// Planted bugs, sought by `check`, `simulate` and `hunt` in the same time
+    Hunts {
+        /// The time for each run
+        #[arg(default_value_t = 1.0)]
+        seconds: f64,
+    },
     /// One measurement, in this process
     #[command(hide = true)]
     Child { contender: child::Contender, model: String },
@@ -90,6 +96,7 @@ fn run(Arguments { bench, suite }: Arguments) -> Result<()> {
         Suite::Cluster => suites::cluster(&bench),
         Suite::Nets { directory } => suites::nets(&bench, &directory),
         Suite::Murphi { file } => suites::murphi(&bench, &file),
+        Suite::Hunts { seconds } => suites::hunts(&bench, seconds),
         Suite::Child { contender, model } => child::run(contender, &model, bench.threads),
     }
 }

@@ -17,6 +17,8 @@ manual! {
     front_ends: "docs/front-ends.md",
 graphs: "docs/graphs.md",
     harness: "docs/harness.md",
+    hunting: "docs/hunting.md",
+    implementations: "docs/implementations.md",
     library: "docs/library.md",
     liveness: "docs/liveness.md",
     models: "docs/models.md",

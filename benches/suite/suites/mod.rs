@@ -3,6 +3,7 @@
 mod actors;
 mod compare;
 mod features;
+mod hunts;
 mod murphi;
 mod protocols;
 mod scaling;
@@ -11,6 +12,7 @@ mod sizes;
 pub use actors::actors;
 pub use compare::{adapter, compare};
 pub use features::{analyses, batch, cluster};
+pub use hunts::hunts;
 pub use murphi::murphi;
 pub use protocols::protocols;
 pub use scaling::scaling;

@@ -20,4 +20,5 @@ pub mod state_graph;
 pub mod steps;
 pub mod team;
 pub mod temporal;
+pub mod tours;
 pub mod vertex_set;

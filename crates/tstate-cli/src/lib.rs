@@ -36,6 +36,7 @@ mod destinations;
 pub mod embedded;
 mod failure;
 mod html;
+mod incoming;
 mod invocation;
 mod loader;
 mod options;

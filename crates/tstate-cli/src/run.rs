@@ -137,7 +137,10 @@ impl<'a> Run<'a> {
             .with_if(options.por, Explorer::partial_order)
             .with_if(options.audit, Explorer::full_audit)
             .with_if(options.coverage || options.stats || for_page, Explorer::coverage)
-            .with_if(options.stats || for_page && self.invocation.command != "simulate", Explorer::field_values)
+            .with_if(
+                options.stats || for_page && !matches!(self.invocation.command, "simulate" | "hunt"),
+                Explorer::field_values,
+            )
             .with_if(options.stats, Explorer::exhaustive)
     }
 
@@ -196,7 +199,8 @@ impl<'a> Run<'a> {
         if !self.out.is_json() {
             text::write(&printed, self.out);
         }
-        if let Some(path) = options.html.as_ref().filter(|_| self.invocation.reports()) {
+        let has_own_page = self.invocation.command == "tests";
+        if let Some(path) = options.html.as_ref().filter(|_| self.invocation.reports() && !has_own_page) {
             self.out.flush();
             html::write_report(path, &whole, answer, &self.invocation.cancel)?;
         }

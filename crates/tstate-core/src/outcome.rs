@@ -164,12 +164,25 @@ pub struct Outcome {
     pub peak_memory_bytes: u64,
     /// For a simulation, the number of walks. Its edges are their steps, and it has no levels.
     pub walks: Option<u64>,
+    /// For a hunt, its figures. It has no levels.
+    pub hunt: Option<Hunted>,
     /// How often the visited states moved to disk.
     pub spills: u64,
     /// Where the threads' time went.
     pub timing: Timing,
     /// For a search on a cluster, what each process used, by rank.
     pub processes: Vec<Usage>,
+}
+
+/// What a hunt did.
+#[derive(Clone, Copy, Debug)]
+pub struct Hunted {
+    /// The seed that chose its searches.
+    pub seed: u64,
+    /// How many it began.
+    pub searches: u64,
+    /// The states that they looked at, each as often as it was met.
+    pub states: u64,
 }
 
 /// What one process of a cluster used.

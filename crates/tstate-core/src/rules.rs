@@ -24,6 +24,10 @@ pub enum Setting {
     Properties,
     GraphAnalysis,
     Simulation,
+    Hunt,
+    Tests,
+    Validation,
+    Stepping,
     Induction,
     Abstraction,
     View,
@@ -52,6 +56,10 @@ impl Setting {
             Self::Properties => "added properties",
             Self::GraphAnalysis => "a graph analysis",
             Self::Simulation => "a simulation",
+            Self::Hunt => "a hunt",
+            Self::Tests => "making tests",
+            Self::Validation => "validating a log",
+            Self::Stepping => "stepping",
             Self::Induction => "a test of induction",
             Self::Abstraction => "an abstraction",
             Self::View => "a view",
@@ -65,6 +73,7 @@ pub const RULES: &[(&[Setting], &[Setting], &str)] = {
     use Setting::*;
     const WHOLE_GRAPH: &[Setting] = &[Temporal, GraphAnalysis, Abstraction];
     const PROOFS: &[Setting] = &[Induction, Abstraction];
+    const FOLLOWERS: &[Setting] = &[Tests, Validation, Stepping];
     const REDUCTIONS: &[Setting] = &[Symmetry, PartialOrder];
     &[
         (PROOFS, &[Properties, Fairness], "its verdict could be taken to cover them, so run them separately"),
@@ -72,16 +81,20 @@ pub const RULES: &[(&[Setting], &[Setting], &str)] = {
         (PROOFS, &[Cluster], "it runs in one process"),
         (
             REDUCTIONS,
-            &[GraphAnalysis, Simulation, Induction, Abstraction],
+            &[GraphAnalysis, Simulation, Hunt, Tests, Validation, Stepping, Induction, Abstraction],
             "it serves only a search that counts states or checks properties",
         ),
         (&[PartialOrder], &[View], "footprints describe real states"),
         (&[PartialOrder], &[DepthLimit], "it may reach a state by a longer way"),
         (&[PartialOrder], &[Constraint, DeclaredConstraint], "the order that it keeps may leave the bounds"),
-        (&[Simulation], &[Temporal], "those need the whole state graph"),
-        (&[Simulation], &[Cluster, Checkpoints], "run it with several seeds instead"),
+        (&[Simulation, Hunt], &[Temporal], "those need the whole state graph"),
+        (&[Simulation, Hunt], &[Cluster, Checkpoints], "run it with several seeds instead"),
         (&[Simulation], &[StateLimit], "it stores no states, so limit its walks or its time instead"),
         (&[Simulation], &[UnexpandedLevel], "a walk has no levels"),
+        (&[Hunt, Tests, Validation, Stepping], &[UnexpandedLevel], "it expands every state that it looks at"),
+        (FOLLOWERS, &[Properties, Fairness], "it decides no property, so check them separately"),
+        (FOLLOWERS, &[Fingerprints, Cluster, Checkpoints], "it keeps whole states, in the memory of one process"),
+        (&[Validation], &[DepthLimit], "the log says how long the run is"),
         (WHOLE_GRAPH, &[Fingerprints], "it needs the exact store, since a collision could hide a state"),
         (&[Ctl, EarlyLassos, GraphAnalysis, Abstraction], &[Cluster], "it needs the state graph in one process"),
         (&[Checkpoints, Cluster], &[LocalStates], "its states mean nothing outside this process"),

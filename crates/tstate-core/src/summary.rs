@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::outcome::{Finding, Outcome, PropertyKind, Verdict};
+use crate::outcome::{Finding, Hunted, Outcome, PropertyKind, Verdict};
 use crate::trace::changes;
 
 /// `number` with its thousands set apart, as in `10,340,352`.
@@ -57,6 +57,10 @@ impl Outcome {
         if let Some(walks) = self.walks {
             return format!("{}, {}", counted(walks, "random walk"), counted(self.edges, "step"));
         }
+        if let Some(Hunted { seed, searches, states }) = self.hunt {
+            let noun = if searches == 1 { "search" } else { "searches" };
+            return format!("{} {noun} with seed {seed}, {} in all", grouped(searches), counted(states, "state"));
+        }
         let states = counted(self.levels.states(), "state");
         let edges = counted(self.edges, "edge");
         format!("{states}, {edges}, depth {}, {}", grouped(self.levels.depth()), counted(self.dead_ends, "dead end"))
@@ -68,6 +72,7 @@ impl Outcome {
             _ if self.walks.is_some() => {
                 "This was a simulation: it can find a violation, but never rule one out.".into()
             }
+            _ if self.hunt.is_some() => "This was a hunt: it can find a violation, but never rule one out.".into(),
             None => "The search is complete.".into(),
             Some(stop) => format!("The search is incomplete: it {}.", stop.reason()),
         }];

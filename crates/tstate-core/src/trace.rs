@@ -105,7 +105,8 @@ impl<S> Step<S> {
     }
 
     /// The action and its contents, as a trace displays them.
-    pub(crate) fn label(&self) -> String {
+    #[doc(hidden)]
+    pub fn label(&self) -> String {
         let action = self.action.as_ref().map_or("-".into(), Action::to_string);
         self.contents.iter().fold(action, |action, contents| format!("{action} {contents}"))
     }
@@ -179,7 +180,8 @@ impl<S> Display for Trace<S> {
     }
 }
 
-pub(crate) fn first_state(state: &Value) -> String {
+/// A state in one line, as the start of a trace shows it.
+pub fn first_state(state: &Value) -> String {
     let Value::Struct(fields) = state else { return state.to_string() };
     let hidden = |value: &Value| fields.len() > SHOWN_FIELDS && *value == Value::Int(0);
     let mut parts: Vec<_> = fields.iter().filter(|f| !hidden(&f.1)).map(|f| format!("{}: {}", f.0, f.1)).collect();
@@ -189,7 +191,8 @@ pub(crate) fn first_state(state: &Value) -> String {
     parts.join(", ")
 }
 
-pub(crate) fn changes(changes: &[Change]) -> String {
+/// What a step changed, in one line.
+pub fn changes(changes: &[Change]) -> String {
     if changes.is_empty() {
         return "(no change)".into();
     }

@@ -35,6 +35,8 @@ pub struct Job<'a> {
     pub constraints: Vec<Term>,
     /// Conditions that make a dead end proper, beyond the model's own.
     pub ends: Vec<Term>,
+    /// What a hunt keeps low.
+    pub guide: Option<Term>,
     pub stutter: bool,
     pub early: bool,
     pub within_constraint: bool,
@@ -106,6 +108,16 @@ impl Job<'_> {
         let progress = self.progress.as_deref().map(|progress| progress as _);
         let on_violation = self.on_violation.as_deref().map(|listener| listener as _);
         Ok(Run { progress, on_violation, ..Run::new(model, options, budget)? })
+    }
+
+    /// The model's own constraints and the job's, for a wrapper that is made later.
+    pub fn bound_constraints(&self, model: &dyn Model) -> Result<Vec<Probe<'static>>, Error> {
+        state_conditions(model, model.declared().constraints.iter().chain(&self.constraints), "a constraint")
+    }
+
+    pub fn bound_guide(&self, model: &dyn Model) -> Result<Option<Probe<'static>>, Error> {
+        let in_it = |error: Error| Error::new(error.kind(), format!("in the guide: {}", error.message()));
+        self.guide.as_ref().map(|guide| Ok(Subject::bind(model, guide, true).map_err(in_it)?.probe())).transpose()
     }
 
     /// What the search calls once for each state.

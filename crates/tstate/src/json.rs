@@ -24,7 +24,7 @@ impl<S> Serialize for Report<S> {
         map.serialize_entry("edges", &outcome.edges)?;
         map.serialize_entry("depth", &self.depth())?;
         map.serialize_entry("dead_ends", &outcome.dead_ends)?;
-        map.serialize_entry("exact", &(outcome.store == Store::Exact))?;
+        map.serialize_entry("exact", &(outcome.store == Store::Exact && outcome.hunt.is_none()))?;
         map.serialize_entry("complete", &self.is_complete())?;
         map.serialize_entry("stopped_by", &outcome.stopped_by.map(|stop| stop.to_string()))?;
         map.serialize_entry("collision_probability", &outcome.collision_probability)?;
@@ -45,6 +45,10 @@ impl<S> Serialize for Report<S> {
             map.serialize_entry("hidden_by_view", &outcome.hidden)?;
         }
         outcome.walks.iter().try_for_each(|walks| map.serialize_entry("walks", walks))?;
+        if let Some(hunt) = outcome.hunt {
+            map.serialize_entry("seed", &hunt.seed)?;
+            map.serialize_entry("searches", &hunt.searches)?;
+        }
         if !outcome.processes.is_empty() {
             let used = outcome.processes.iter();
             let used = used.map(|used| json!({"memory_bytes": used.peak_memory_bytes, "bytes_sent": used.bytes_sent}));
@@ -52,7 +56,7 @@ impl<S> Serialize for Report<S> {
         }
         map.serialize_entry("warnings", &outcome.warnings)?;
         match self.purpose {
-            Purpose::Check | Purpose::Simulate(_) => {
+            purpose if purpose.has_verdicts() => {
                 map.serialize_entry("properties", self.properties())?;
                 map.serialize_entry("not_checked", &outcome.replaced)?;
             }

@@ -50,12 +50,16 @@ mod graph;
 mod intern;
 mod job;
 mod json;
+mod log;
+mod moves;
 mod pipeline;
 mod plain;
 mod proofs;
 mod report;
 mod saved_trace;
+mod stepper;
 mod temporal;
+mod test_suite;
 mod whole_file;
 
 #[cfg(feature = "serde")]
@@ -68,14 +72,18 @@ pub use formula::Formula;
 pub use front_ends::{Condition, interruptible, trace_of};
 pub use graph::{Attractor, Attractors, Components, Cycles, Graph, LimitedCycles, Preserve, StateId, Symmetries};
 pub use intern::Interner;
+pub use log::Validation;
 pub use plain::{Limits, Reachable, attractors, cycles, reachable, symmetries};
 pub use proofs::{AbstractReport, Abstraction, Counterexample, Induction};
 pub use report::{PropertyReport, Report};
 pub use saved_trace::{Divergence, SavedTrace};
 #[cfg(feature = "serde")]
 pub use serde_state::Serde;
+pub use stepper::Stepper;
+pub use test_suite::TestSuite;
 pub use tstate_analysis::attractors::{AttractorKind, Basin};
 pub use tstate_analysis::automorphisms::GroupOrder;
+pub use tstate_analysis::tours::Cover;
 pub use tstate_core::action::{Action, Label};
 pub use tstate_core::budget::{Budget, Cancel, Reservation, Stop};
 pub use tstate_core::collections::{Bag, BitSet, BitSetIter, Int, Map, Seq, Set};

@@ -31,9 +31,19 @@ pub enum Purpose {
     Count,
     Check,
     Simulate(Walks),
+    Hunt {
+        seed: u64,
+    },
     Graph {
         labels: bool,
     },
+}
+
+impl Purpose {
+    /// Whether the run judges properties.
+    pub fn has_verdicts(self) -> bool {
+        matches!(self, Self::Check | Self::Simulate(_) | Self::Hunt { .. })
+    }
 }
 
 /// What a run leaves.
@@ -99,7 +109,7 @@ impl Job<'_> {
         let fields = self.field_values.then(|| FieldCounter::new(&model.shape(), &run.budget));
         let plan = Plan {
             checks: safety.iter().map(|safety| safety.check.clone()).collect(),
-            assertions: matches!(purpose, Purpose::Check | Purpose::Simulate(_)) && self.sole_refinement.is_none(),
+            assertions: purpose.has_verdicts() && self.sole_refinement.is_none(),
             visitor: self.visitor(fields.as_ref().map(FieldCounter::probe)),
             exhaustive: self.exhaustive,
             precedes_graph: has_liveness || matches!(purpose, Purpose::Graph { .. }),
@@ -108,6 +118,7 @@ impl Job<'_> {
         };
         let mut outcome = match purpose {
             Purpose::Simulate(walks) => run.simulate(&plan, walks)?,
+            Purpose::Hunt { seed } => run.hunt(&plan, seed, self.bound_guide(run.model)?.as_ref())?,
             _ => self.search_reduced(&run, &plan, &safety, temporal.as_ref())?,
         };
         let has_seen_all = self.has_seen_all(&outcome);
@@ -140,7 +151,7 @@ impl Job<'_> {
             claim: Claim::Maximum(Term::Observer(*observer)),
         };
         match purpose {
-            Purpose::Check | Purpose::Simulate(_) => self.properties(model),
+            Purpose::Check | Purpose::Simulate(_) | Purpose::Hunt { .. } => self.properties(model),
             // Under partial order, keeping them would leave nothing to reduce.
             Purpose::Count if !self.reductions.partial_order => {
                 Ok(model.declared().measures.iter().map(measure).collect())
@@ -153,9 +164,10 @@ impl Job<'_> {
         let own = match purpose {
             Purpose::Count | Purpose::Check => None,
             Purpose::Simulate(_) => Some(Setting::Simulation),
+            Purpose::Hunt { .. } => Some(Setting::Hunt),
             Purpose::Graph { .. } => Some(Setting::GraphAnalysis),
         };
-        // A simulation passes over the formulas that merely come with the model.
+        // A simulation or a hunt passes over the formulas that merely come with the model.
         let is_wanted = |property: &&Property| own.is_none() || self.names(&property.name);
         let formula = properties.iter().filter(|property| property.claim.formula().is_some()).find(is_wanted);
         let formula = formula.map(|property| (Setting::Temporal, format!("`{}`", property.name)));
@@ -291,7 +303,7 @@ impl Job<'_> {
             outcome.warnings.push("the states that were expanded before the checkpoint were not visited again".into());
         }
         match purpose {
-            Purpose::Check | Purpose::Simulate(_) => {
+            Purpose::Check | Purpose::Simulate(_) | Purpose::Hunt { .. } => {
                 outcome.warnings.extend(self.omissions(model, properties));
                 outcome.replaced = self.replaced(model, properties);
             }

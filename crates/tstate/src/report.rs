@@ -45,8 +45,9 @@ impl<S> Report<S> {
     }
 
     /// The number of states. A run that stopped at a verdict counts the levels up to and including that one.
+    /// A hunt counts a state each time that it looks at it.
     pub fn states(&self) -> u64 {
-        self.outcome.levels.states()
+        self.outcome.hunt.map_or(self.outcome.levels.states(), |hunt| hunt.states)
     }
 
     /// The number of successors of the expanded states, self-loops and repeats included.
@@ -206,6 +207,11 @@ impl<S> Report<S> {
     /// For a simulation, the number of walks. Its [edges](Self::edges) are their steps.
     pub fn walks(&self) -> Option<u64> {
         self.outcome.walks
+    }
+
+    /// For a [hunt](crate::Explorer::hunt), its seed.
+    pub fn seed(&self) -> Option<u64> {
+        self.outcome.hunt.map(|hunt| hunt.seed)
     }
 
     /// The number of threads that searched.

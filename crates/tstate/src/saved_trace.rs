@@ -187,7 +187,7 @@ impl SavedTrace {
         Ok(())
     }
 
-    fn follow(&self, model: &dyn Model) -> Result<Trace<OwnedKey>, Divergence> {
+    pub(crate) fn follow(&self, model: &dyn Model) -> Result<Trace<OwnedKey>, Divergence> {
         let mut cursor = model.cursor(true);
         let mut steps = Vec::<Step<OwnedKey>>::new();
         for (index, step) in self.trace.steps().iter().enumerate() {
@@ -355,7 +355,7 @@ fn plain(value: &Value) -> Value {
 }
 
 /// `json` as a [`plain`] value. `serde_json::Value` would round an integer of more than 64 bits.
-fn parse(json: &RawValue, depth: usize) -> Result<Value, String> {
+pub(crate) fn parse(json: &RawValue, depth: usize) -> Result<Value, String> {
     let text = json.get();
     let malformed = |cause: serde_json::Error| cause.to_string();
     Ok(match text.as_bytes().first() {

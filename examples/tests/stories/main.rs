@@ -18,6 +18,8 @@ mod chang_roberts;
 mod control_flow;
 #[path = "../../examples/dijkstra.rs"]
 mod dijkstra;
+#[path = "../../examples/lock_server.rs"]
+mod lock_server;
 #[path = "../../examples/ltl_against_ctl.rs"]
 mod ltl_against_ctl;
 #[path = "../../examples/quorum_register.rs"]
@@ -107,6 +109,21 @@ fn dijkstras_ring_stabilises_given_enough_values() {
             "holds: first-keeps-changing holds: stabilises holds: first-becomes-unique holds: first-alone-is-privileged",
             "holds: `G (flooded -> X first_unique)`",
             "unknown: `F G stable`, without fairness This abstract counterexample is spurious",
+        ],
+    );
+}
+
+#[test]
+fn tests_from_the_model_catch_a_client_that_jumps_the_queue() {
+    tells(
+        lock_server::main,
+        &[
+            "tests take all 78 edges",
+            "The buggy server fails",
+            "(hang_up(",
+            "differs: queue[0] is",
+            "The mended server passes every test",
+            "accepted: a run of the model matches the 123 steps",
         ],
     );
 }

@@ -8,8 +8,11 @@ mod models;
 mod proofs;
 mod replay;
 mod search;
+mod step;
 mod sweep;
 mod symmetries;
+mod test_suite;
+mod validate;
 
 use std::io::Write;
 
@@ -40,10 +43,18 @@ pub enum Commands {
     Export(export::Export),
     /// Look for violations along random walks, in a space too big to search
     Simulate(search::Simulate),
+    /// Look for violations by many different searches, in fixed memory
+    Hunt(search::Hunt),
     /// Run the model over a range of a parameter, written as 2..6
     Sweep(sweep::Sweep),
     /// Follow a saved trace through the model
     Replay(replay::Replay),
+    /// Walk the model by commands from standard input
+    Step(SearchOptions),
+    /// Make traces that together take every edge, to test an implementation with
+    Tests(test_suite::Tests),
+    /// Say whether the log of a real system is a run of the model
+    Validate(validate::Validate),
     /// Test whether every step keeps a condition, from every state that the fields' ranges allow
     Induction(proofs::Induction),
     /// Check a formula on the image of the model that keeps only some expressions
@@ -63,6 +74,14 @@ fn refused_by(command: &str) -> Vec<&'static str> {
         "simulate" => {
             "store symmetry por audit max_states spill checkpoint checkpoint_every resume stats ltl ctl weak_fair \
              strong_fair stutter"
+        }
+        "hunt" => {
+            "store symmetry por audit spill checkpoint checkpoint_every resume hosts rank secret_file processes \
+             peer_timeout skip_last_level stats ltl ctl weak_fair strong_fair stutter early within_constraint"
+        }
+        "step" | "tests" | "validate" => {
+            "symmetry por audit spill checkpoint checkpoint_every resume hosts rank secret_file processes \
+             peer_timeout skip_last_level coverage stats"
         }
         "induction" | "abstraction" => proofs::REFUSED,
         "sweep" => "checkpoint checkpoint_every resume stats coverage",
@@ -98,6 +117,10 @@ impl Commands {
             Self::Symmetries(symmetries) => start(&symmetries.options, &|run| graph::run(symmetries, run)),
             Self::Export(export) => start(&export.options, &|run| export.run(run)),
             Self::Simulate(simulate) => start(&simulate.check.options, &|run| simulate.run(run)),
+            Self::Hunt(hunt) => start(&hunt.check.options, &|run| hunt.run(run)),
+            Self::Step(options) => start(options, &step::run),
+            Self::Tests(tests) => start(&tests.options, &|run| tests.run(run)),
+            Self::Validate(validate) => start(&validate.options, &|run| validate.run(run)),
             Self::Sweep(sweep) => sweep.run(invocation),
             Self::Replay(replay) => replay.run(invocation),
             Self::Induction(induction) => start(&induction.options, &|run| induction.run(run)),

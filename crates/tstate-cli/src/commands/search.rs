@@ -1,4 +1,4 @@
-//! `explore`, `check` and `simulate`: the commands whose whole answer is a report.
+//! `explore`, `check`, `simulate` and `hunt`: the commands whose whole answer is a report.
 
 use std::path::PathBuf;
 
@@ -60,6 +60,28 @@ impl Check {
         };
         report.warn(news);
         Ok(())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Hunt")]
+pub struct Hunt {
+    /// Look first at the states in which this number is lowest
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    guide: Option<String>,
+    /// Which searches to make; on one thread, one seed gives one result
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    #[command(flatten)]
+    pub check: Check,
+}
+
+impl Hunt {
+    pub fn run(&self, run: &Run) -> Result<Status, Error> {
+        self.check.decide(run, |explorer| match &self.guide {
+            Some(guide) => explorer.hunt_guided_text(self.seed, guide),
+            None => explorer.hunt(self.seed),
+        })
     }
 }
 

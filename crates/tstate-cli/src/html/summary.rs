@@ -58,9 +58,10 @@ pub fn write(page: &mut Markup, run: &RunReport, answer: Option<&GraphAnswer>) {
 
 fn write_figures(page: &mut Markup, run: &RunReport) {
     let report = run.report;
-    let figures = match report.walks() {
-        Some(walks) => vec![("walks", walks), ("steps", report.edges())],
-        None => vec![
+    let figures = match (report.walks(), report.seed()) {
+        (Some(walks), _) => vec![("walks", walks), ("steps", report.edges())],
+        (_, Some(seed)) => vec![("states looked at", report.states()), ("seed", seed)],
+        _ => vec![
             ("states", report.states()),
             ("edges", report.edges()),
             ("depth", report.depth()),

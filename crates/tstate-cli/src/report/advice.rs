@@ -24,6 +24,12 @@ fn after_stop(run: &RunReport) -> Vec<String> {
             vec!["a larger --memory: the program and the model take all of this one".into()]
         }
         _ if !stop.is_limit() => return Vec::new(),
+        Stop::Memory if report.seed().is_some() => vec!["a larger --memory".into()],
+        _ if report.seed().is_some() => {
+            return vec!["a longer --timeout, another --seed, a --guide, or `check` for a proof".into()];
+        }
+        Stop::MaxDepth if run.command == "tests" => vec!["a larger --max-length, or a --constraint".into()],
+        Stop::Memory if run.command == "tests" => vec!["--max-length, --max-states or a --constraint".into()],
         _ if report.walks().is_some() => vec!["more --walks or --steps, another --seed, or `check` for a proof".into()],
         Stop::MaxStates => vec!["a larger --max-states".into()],
         Stop::MaxDepth => vec!["a larger --max-depth".into()],
@@ -35,7 +41,7 @@ fn after_stop(run: &RunReport) -> Vec<String> {
         Some(directory) if stop.is_limit() && tstate::has_checkpoint(directory) => {
             advice.push(format!("--resume, to continue from the checkpoint in {}", directory.display()));
         }
-        None if matches!(stop, Stop::Time | Stop::Cancelled) && report.walks().is_none() => {
+        None if matches!(stop, Stop::Time | Stop::Cancelled) && report.walks().is_none() && run.command != "tests" => {
             advice.push("--checkpoint DIR, so that a later run can --resume".into());
         }
         _ => {}
@@ -61,7 +67,7 @@ fn save_memory(run: &RunReport) -> Vec<String> {
         ),
         (!needs_graph && !options.symmetry && !options.por, "--symmetry or --por, if the model supports them"),
         (!options.stats, "--stats, to see which fields make the space so big"),
-        (!needs_graph && run.command == "check", "`simulate`, which looks for violations and stores no states"),
+        (!needs_graph && run.command == "check", "`hunt`, which looks for violations in fixed memory"),
     ];
     remedies.into_iter().filter(|(applies, _)| *applies).map(|(_, advice)| advice.into()).collect()
 }

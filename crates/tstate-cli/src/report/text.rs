@@ -106,7 +106,7 @@ pub fn cost(run: &RunReport) -> String {
         text += &format!(", {}", units::bytes(peak_memory_bytes));
         if let spills @ 1.. = report.spills() {
             text += &format!(" and {} to disk", counted(spills, "spill"));
-        } else if count >= ENOUGH_TO_AVERAGE {
+        } else if count >= ENOUGH_TO_AVERAGE && report.seed().is_none() {
             text += &format!(" ({:.1} bytes a state)", peak_memory_bytes as f64 / count as f64);
         }
     }

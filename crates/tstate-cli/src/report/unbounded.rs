@@ -11,8 +11,13 @@ use crate::terminal::Tone;
 
 pub fn find(loaded: &LoadedModel, options: &SearchOptions, report: &Report<AnyState>) -> Option<Pump> {
     let was_limited = matches!(report.stopped_by(), Some(Stop::MaxStates | Stop::MaxDepth | Stop::Time | Stop::Memory));
-    // Walks always end at a limit, and a constraint may bound what the net does not.
-    loaded.net.filter(|_| was_limited && report.walks().is_none() && options.constraint.is_empty())?.pump()
+    // Walks and hunts always end at a limit, and a constraint may bound what the net does not.
+    loaded
+        .net
+        .filter(|_| {
+            was_limited && report.walks().is_none() && report.seed().is_none() && options.constraint.is_empty()
+        })?
+        .pump()
 }
 
 pub fn summary(pump: &Pump) -> String {

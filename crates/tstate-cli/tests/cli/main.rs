@@ -4,6 +4,7 @@ mod checking;
 mod files;
 mod graphs;
 mod harness;
+mod implementations;
 mod limits;
 #[cfg(unix)]
 mod long_runs;

@@ -12,7 +12,7 @@ use crate::ranks::{Channels, each};
 const COUNTERS: usize = 4;
 const TOP: u8 = 6;
 /// The settings that say what kind of run it is, of which a run has one at most.
-const KINDS: [Setting; 4] = [GraphAnalysis, Simulation, Induction, Abstraction];
+const KINDS: [Setting; 8] = [GraphAnalysis, Simulation, Hunt, Tests, Validation, Stepping, Induction, Abstraction];
 
 #[derive(Clone, Debug, PartialEq, Pack, Symmetric)]
 struct State {
@@ -119,7 +119,8 @@ fn explorer<'a>(system: &'a Counters, directory: &Path, peers: &'a Channels) -> 
             .declared_properties()
             .invariant("not nine", |state| sum(state) != 9)
             .step_invariant("grows", |before, _, after| sum(after) > sum(before)),
-        DeclaredConstraint | LocalStates | GraphAnalysis | Simulation | Induction | Abstraction => explorer,
+        DeclaredConstraint | LocalStates | GraphAnalysis | Simulation | Hunt | Tests | Validation | Stepping
+        | Induction | Abstraction => explorer,
     };
     system.0.iter().fold(Explorer::new(system).threads(2).keep_going(), apply)
 }
@@ -128,7 +129,7 @@ fn assert_verdicts(system: &Counters, report: &Report<State>) {
     for property in report.properties() {
         let verdict = match property.name() {
             "not nine" => Verdict::Violated,
-            "bounded" | "grows" if system.has(Simulation) => Verdict::Unknown,
+            "bounded" | "grows" if system.has(Simulation) || system.has(Hunt) => Verdict::Unknown,
             "bounded" | "grows" if system.has(Fingerprints) => Verdict::ProbablyHolds,
             _ => Verdict::Holds,
         };
@@ -151,6 +152,16 @@ fn run(system: &Counters, directory: &Path, peers: &Channels) -> Result<(), Erro
     match system.0.iter().find(|setting| KINDS.contains(setting)) {
         Some(GraphAnalysis) => assert_eq!(explorer().graph()?.states(), states),
         Some(Simulation) => assert_verdicts(system, &explorer().simulate_with(Walks::default().count(3))?),
+        Some(Hunt) => assert_verdicts(system, &explorer().max_states(5000).hunt(0)?),
+        Some(Tests) => assert_eq!(explorer().tests(tstate::Cover::States)?.covered(), states),
+        Some(Validation) => {
+            let log = "{\"process\": 2}\n".repeat(9);
+            assert_eq!(explorer().validate("log", log.as_bytes(), 0)?.differs_at(), Some(u64::from(TOP) + 1));
+        }
+        Some(Stepping) => {
+            let mut stepper = explorer().stepper()?;
+            assert_eq!((stepper.run_to("six")?, stepper.depth()), (true, 6));
+        }
         Some(Induction) => assert!(explorer().induction(system.every_state(), |_| true, |_| true)?.proves_goal()),
         Some(Abstraction) => {
             assert_eq!(explorer().abstraction(sum).invariant(|&sum| sum < 9)?.verdict(), Verdict::Violated)

@@ -5,6 +5,7 @@ mod examiner;
 mod findings;
 mod herald;
 mod hubs;
+mod hunt;
 mod identity;
 mod limiter;
 mod outbox;
@@ -12,6 +13,8 @@ mod pacer;
 mod phases;
 mod plan;
 mod rounds;
+mod sampling;
+mod shortening;
 mod simulation;
 mod tracer;
 

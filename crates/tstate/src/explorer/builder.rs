@@ -286,7 +286,7 @@ impl<'a, S: Explorable> Explorer<'a, S> {
         self.simulate_with(Walks::default().seed(seed).count(walks).steps(steps))
     }
 
-    fn finish(self, purpose: Purpose) -> Result<Report<S::State>, Error> {
+    pub(super) fn finish(self, purpose: Purpose) -> Result<Report<S::State>, Error> {
         let bound = self.system.bind(self.spec);
         let finished = self.job.run(bound.model(), purpose)?;
         Ok(Report::new(finished.outcome, purpose, finished.fields, &*bound))

@@ -2,6 +2,7 @@
 
 mod builder;
 mod closures;
+mod hunts;
 mod reductions;
 mod temporal;
 
