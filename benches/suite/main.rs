@@ -66,6 +66,8 @@ enum Suite {
     Batch,
     /// Two processes against two threads
     Cluster,
+    /// Traces, and with a DIRECTORY of contest nets the two most awkward, beside a plain search
+    Costs { directory: Option<PathBuf> },
     /// The nets of 1 to 100 million states in a directory with an expected.tsv (file, family, states, edges)
     Nets { directory: PathBuf },
     /// The Murphi model of a directory protocol in FILE, against Rumur
@@ -94,6 +96,7 @@ fn run(Arguments { bench, suite }: Arguments) -> Result<()> {
         Suite::Actors { models } => suites::actors(&bench, &models),
         Suite::Batch => suites::batch(&bench),
         Suite::Cluster => suites::cluster(&bench),
+        Suite::Costs { directory } => suites::costs(&bench, directory.as_deref()),
         Suite::Nets { directory } => suites::nets(&bench, &directory),
         Suite::Murphi { file } => suites::murphi(&bench, &file),
         Suite::Hunts { seconds } => suites::hunts(&bench, seconds),

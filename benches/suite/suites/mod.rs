@@ -2,6 +2,7 @@
 
 mod actors;
 mod compare;
+mod costs;
 mod features;
 mod hunts;
 mod murphi;
@@ -11,6 +12,7 @@ mod sizes;
 
 pub use actors::actors;
 pub use compare::{adapter, compare};
+pub use costs::costs;
 pub use features::{analyses, batch, cluster};
 pub use hunts::hunts;
 pub use murphi::murphi;

@@ -7,7 +7,7 @@ use tstate_analysis::expression::Expression;
 use tstate_analysis::proofs::refinement::stray_start;
 use tstate_analysis::property::{SafetyProperty, Subject};
 use tstate_analysis::reductions::{PartialOrder, Quotient, Viewed, require_symmetric};
-use tstate_analysis::state_graph::{Request, Size, StateGraph};
+use tstate_analysis::state_graph::{Request, Size, Stage, StateGraph};
 use tstate_core::declared::{Claim, Property, Term};
 use tstate_core::details::failing_step;
 use tstate_core::ending::Ending;
@@ -326,7 +326,8 @@ fn build_graph(run: &Run, outcome: &mut Outcome, labels: bool) -> Result<Option<
         return Ok(None);
     }
     run.budget.enter(Phase::Graph);
-    let built = StateGraph::build(run, &Request { labels, size: Some(Size::of(outcome)), ..Request::default() });
+    let stage = Some(Stage { name: "graph".into(), question: format!("labels: {labels}") });
+    let built = StateGraph::build(run, &Request { labels, stage, size: Some(Size::of(outcome)), ..Request::default() });
     built.map(Some).or_else(|error| {
         let ErrorKind::Incomplete(stop) = error.kind() else { return Err(error) };
         outcome.stopped_by.get_or_insert(stop);

@@ -34,7 +34,7 @@ pub(super) struct Builder<'a> {
     known_permutations: AHashMap<Box<[u16]>, u32>,
     pub truths: Vec<VertexSet>,
     pub edge_truths: Vec<FixedBitSet>,
-    truth_bytes: usize,
+    pub truth_bytes: usize,
     pub dropped: Vec<(Vertex, Label)>,
     /// How many states may be numbered, and why no more.
     pub limit: (usize, Stop),
@@ -191,7 +191,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn append_permutations(&mut self, all: &[u16]) {
+    pub fn append_permutations(&mut self, all: &[u16]) {
         let Permutations { id_count, images, of_edges } = &mut self.permutations;
         let known = &mut self.known_permutations;
         let number = |permutation: &[u16]| {
@@ -205,7 +205,7 @@ impl<'a> Builder<'a> {
         of_edges.extend(&all.chunks(*id_count).map(number).collect::<Vec<_>>());
     }
 
-    fn size_bytes(&self) -> usize {
+    pub fn size_bytes(&self) -> usize {
         const ENTRY_BYTES: usize = 64;
         let edges = size_of_val(&self.offsets[..]) + size_of_val(&self.targets[..]) + size_of_val(&self.dropped[..]);
         let truths = self.truth_bytes + self.edge_truths.len() * self.edge_count() / 8;

@@ -28,6 +28,11 @@ impl EdgeNumbers {
         }
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.narrow.len() + self.wide.len()
+    }
+
+    #[inline]
     pub(super) fn extend(&mut self, numbers: &[u32]) {
         if self.wide.is_empty() && numbers.iter().all(|&number| widened(number as u8) == number) {
             self.narrow.extend(numbers.iter().map(|&number| number as u8));

@@ -220,6 +220,20 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
+    /// The action of each label that has been handed out.
+    pub fn actions(&self) -> Vec<Action> {
+        let mut ids: Vec<_> = self.actions.lock().iter().map(|(&id, &label)| (label, id)).collect();
+        ids.sort_unstable_by_key(|&(label, _)| label);
+        ids.into_iter().map(|(_, id)| self.model.names().action(id)).collect()
+    }
+
+    /// Gives the next label to `action`, as an earlier run did.
+    pub fn add_action(&self, action: &Action) {
+        let mut actions = self.actions.lock();
+        let next = actions.len() as Label;
+        actions.insert(self.model.names().id(action), next);
+    }
+
     /// The actions in order, and the position there of each label that was handed out.
     pub fn sorted_actions(&self) -> (Vec<Action>, Vec<Label>) {
         let names = self.model.names();

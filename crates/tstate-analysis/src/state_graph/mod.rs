@@ -11,6 +11,7 @@ mod expander;
 mod numbering;
 mod replay;
 mod request;
+mod saving;
 mod sharing;
 mod tape;
 
@@ -28,7 +29,7 @@ use self::expander::Expander;
 pub use self::expander::{Label, NO_LABEL};
 use self::numbering::Numbering;
 pub use self::replay::Route;
-pub use self::request::{Request, Size};
+pub use self::request::{Request, Size, Stage};
 pub(crate) use self::tape::Page;
 pub use self::tape::Tape;
 use crate::digraph::{Digraph, NO_VERTEX, Vertex};
@@ -58,6 +59,8 @@ pub struct StateGraph {
     pub dropped: Vec<(Vertex, Label)>,
     /// The limit that left states out. The last vertex then stands for all of those, and has no edges.
     pub stopped_by: Option<Stop>,
+    /// Whether an earlier run built some of it, so that this one has not evaluated the conditions in every state.
+    pub is_resumed: bool,
     numbering: Numbering,
     _memory: Reservation,
 }
@@ -82,12 +85,12 @@ impl StateGraph {
         let run = team.run();
         let expander = Expander::new(run.model, &run.budget, request);
         let mut builder = Builder::new(run, request, tape)?;
-        builder.number_initial(team)?;
-        if team.count() == 1 {
-            builder.number_rest(run, &expander)?
+        let is_resumed = if team.count() == 1 {
+            builder.number_in_stages(team, &expander)?
         } else {
-            builder.number_shared(&expander, team)?
-        }
+            builder.number_initial(team)?;
+            builder.number_shared(&expander, team).map(|()| false)?
+        };
         builder.check_size(run)?;
 
         let Builder { mut offsets, mut targets, mut labels, mut dropped, mut tape, mut stopped_by, numbering, .. } =
@@ -121,6 +124,7 @@ impl StateGraph {
             permutations: builder.permutations,
             dropped,
             stopped_by,
+            is_resumed,
             numbering,
             _memory: builder.memory,
         };

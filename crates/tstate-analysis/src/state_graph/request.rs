@@ -20,6 +20,15 @@ impl Size {
     }
 }
 
+/// Where a run with checkpoints saves a graph.
+#[derive(Clone, Debug)]
+pub struct Stage {
+    /// What tells it from the run's other graphs.
+    pub name: String,
+    /// All that decides the rest of the request, and is not in the checkpoint's identity.
+    pub question: String,
+}
+
 /// The settings of [`StateGraph::build`](super::StateGraph::build).
 #[derive(Clone, Default)]
 pub struct Request<'a> {
@@ -41,4 +50,6 @@ pub struct Request<'a> {
     pub max_states: Option<u64>,
     /// Keeps only the states within this many steps.
     pub max_depth: Option<u64>,
+    /// If there is one, a graph in memory is saved when it is complete or time runs out, and a later run goes on from there.
+    pub stage: Option<Stage>,
 }

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use tstate_analysis::digraph::Vertex;
 use tstate_analysis::expression::{ActionPattern, Expr, Expression};
 use tstate_analysis::reductions::Folding;
-use tstate_analysis::state_graph::{Request, Route, Size, StateGraph};
+use tstate_analysis::state_graph::{Request, Route, Size, Stage, StateGraph};
 use tstate_analysis::team::Team;
 use tstate_analysis::temporal::{
     Assumption, Automaton, CtlChecker, Fairness, InMemory, Labels, Paths, Streamed, Structure, Walk,
@@ -16,8 +16,10 @@ use tstate_core::outcome::{Finding, Verdict};
 use tstate_core::progress::Phase;
 use tstate_core::{Budget, Error, ErrorKind, Run, Stop};
 
+use super::answer::{self, Answer, Answers, CUT_SHORT, NO_RUN};
 use super::notes;
 use super::plan::{Compiled, Plan, Question, Space};
+use crate::job::Job;
 
 /// How much of a graph to build. The run's limits on states and depth apply as well.
 #[derive(Clone, Copy)]
@@ -26,20 +28,6 @@ pub(super) enum Extent {
     First(u64),
     Whole(Option<Size>),
 }
-
-enum Answer {
-    Holds(Option<Walk>),
-    Violated(Option<Walk>),
-    /// Which of several initial vertices breaks a formula that no path can refute.
-    ViolatedAt(Vertex),
-    HoldsWithinConstraint,
-    Unknown(&'static str),
-    /// This limit kept it open.
-    Stopped(Stop),
-}
-
-const CUT_SHORT: &str = "the constraint dropped steps, so the states that are left cannot settle this";
-const NO_RUN: &str = "no fair run stays within the constraint, so there is none to judge";
 
 /// Where the graph has the truth of an atom.
 enum AtomSource<'a> {
@@ -85,22 +73,29 @@ impl<'a> Attempt<'a> {
     }
 
     fn in_memory(&self, results: &mut Results) -> Result<(), Error> {
-        let mut graph = StateGraph::build(self.run, &self.request())?;
+        let request = self.request();
+        let mut graph = StateGraph::build(self.run, &request)?;
         graph.forget_states(&self.run.budget)?;
         let checker = self.checker(&graph, !graph.dropped.is_empty());
-        let questions: Vec<_> = self.open.iter().map(|&number| &self.plan.questions[number]).collect();
-        let answers = self.run.in_pool(|| {
+        let stage = request.stage.as_ref().filter(|_| graph.stopped_by.is_none());
+        let mut answers = stage.map_or(Ok(Answers::new()), |stage| answer::load(self.run, stage))?;
+        let loaded = answers.len();
+        let open = self.open.iter().filter(|number| !answers.contains_key(number));
+        let questions: Vec<_> = open.map(|&number| (number, &self.plan.questions[number])).collect();
+        self.run.in_pool(|| {
             checker.with_structure(&mut results.warnings, |structure| {
                 let paths = InMemory::new(structure, checker.budget);
-                let answer = |question: &&Question| checker.answer(question, structure, &paths);
-                // A limit on memory may leave room for the next question.
-                let answers =
-                    questions.iter().map(answer).map(|own| own.or_else(|error| limit(error).map(Answer::Stopped)));
-                answers.collect::<Result<Vec<_>, _>>()
+                for (number, question) in questions {
+                    // A limit on memory may leave room for the next question.
+                    let answer = checker.answer(question, structure, &paths);
+                    answers.insert(number, answer.or_else(|error| limit(error).map(Answer::Stopped))?);
+                }
+                Ok(())
             })
         })??;
-        let mut answers = self.open.iter().zip(answers);
-        answers.try_for_each(|(&number, answer)| {
+        stage.map_or(Ok(()), |stage| answer::save(self.run, stage, &answers, loaded))?;
+        let mut answers = answers.into_iter().filter(|(number, _)| self.open.binary_search(number).is_ok());
+        answers.try_for_each(|(number, answer)| {
             self.record(number, answer, &graph, |start| Ok(graph.key(start).owned()), results)
         })
     }
@@ -146,12 +141,20 @@ impl<'a> Attempt<'a> {
             ample: space.ample.as_ref(),
             folding: space.folding.as_ref(),
             max_states: run.options.max_states,
-            max_depth: run.options.max_depth,
+            max_depth: run.options.max_depth.map(|depth| depth.saturating_sub(run.options.skip_last_level.into())),
             ..Request::default()
         };
         match self.extent {
             Extent::First(states) => request.max_states = Some(states.min(request.max_states.unwrap_or(u64::MAX))),
-            Extent::Whole(size) => request.size = size,
+            Extent::Whole(size) => {
+                let Job { stutter, within_constraint, .. } = plan.job;
+                let kinds: Vec<_> = plan.formulas.properties.iter().map(|property| property.claim.kind()).collect();
+                let settings = (kinds, stutter, within_constraint, request.max_states, request.max_depth);
+                let question =
+                    format!("{:?} {:?} {:?} {settings:?}", plan.formulas.fairness, space.questions, space.atoms);
+                request.stage = space.questions.first().map(|first| Stage { name: format!("graph-{first}"), question });
+                request.size = size;
+            }
         }
         for (_, atom, source) in self.sources() {
             match source {
@@ -172,7 +175,7 @@ impl<'a> Attempt<'a> {
             sources: self.sources(),
             assumptions: &self.plan.formulas.assumptions,
             has_every_step,
-            has_met_every_class: has_every_step && self.run.peers.count() == 1,
+            has_met_every_class: has_every_step && self.run.peers.count() == 1 && !graph.is_resumed,
             folding: self.space.folding.as_ref(),
             is_cut,
             stutter: self.plan.job.stutter,

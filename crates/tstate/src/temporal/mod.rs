@@ -1,5 +1,6 @@
 //! The properties that need a state graph: which graphs are built for them, and when.
 
+mod answer;
 mod judge;
 mod notes;
 mod plan;

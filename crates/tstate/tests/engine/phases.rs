@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tstate::{Basin, Budget, Cancel, Error, ErrorKind, Explorer, Phase, Reservation, Stop, Verdict};
+use tstate::{Basin, Budget, Cancel, Error, ErrorKind, Explorer, Phase, Reservation, Sink, Stop, Verdict};
 
 use crate::oracle::{Naive, path_of};
-use crate::systems::{bits, steps};
+use crate::systems::{Steps, bits, steps};
 
 const LIMITS: [Stop; 3] = [Stop::Cancelled, Stop::Memory, Stop::Time];
 
@@ -152,4 +152,56 @@ fn a_run_in_short_slots_advances_or_says_that_it_cannot() {
         assert!(slots(1500, spills).is_some_and(|slots| slots > 3));
     }
     assert_eq!(slots(0, false), None);
+}
+
+/// What `work` gives once it has its answer, and after how many slots that each allow a graph 1,500 calls of `succ`.
+fn in_slots<T>(work: impl Fn(Explorer<Steps<&(dyn Fn(u32, &mut Sink<u32>) + Sync)>>) -> Option<T>) -> (T, usize) {
+    let directory = tempfile::tempdir().unwrap();
+    for slot in 1..40 {
+        let budget = Budget::unlimited();
+        let made = AtomicU32::new(0);
+        let succ = |x: u32, out: &mut Sink<u32>| {
+            if budget.progress().phase == Phase::Graph && made.fetch_add(1, Relaxed) == 1500 {
+                budget.cancel_switch().cancel();
+            }
+            (0..13).filter(|bit| x >> bit & 1 == 0).for_each(|bit| out.step(("set", bit), x | 1 << bit));
+            out.step("stay", x);
+        };
+        let system = Steps(&succ as &(dyn Fn(u32, &mut Sink<u32>) + Sync));
+        let explorer = Explorer::new(&system).within(&budget).threads(slot % 2 + 1);
+        if let Some(answer) = work(explorer.checkpoint(directory.path()).resume()) {
+            return (answer, slot);
+        }
+    }
+    panic!("no slot ended the run");
+}
+
+#[test]
+fn graphs_and_formulas_advance_in_short_slots() {
+    let ((verdicts, lasso), slots) = in_slots(|explorer| {
+        let explorer = explorer.weak_fair("set(0)").ltl("odd", "F G state % 2 == 1").ltl("full", "F state == 8191");
+        let explorer =
+            explorer.ltl("grows", "G (taken(stay) || state' > state)").ctl("can fill", "AG EF state == 8191");
+        let report = explorer.keep_going().run().unwrap();
+        assert!(report.to_json().contains(r#""advanced":true"#), "{report}");
+        let verdicts: Vec<_> = report.properties().iter().map(|property| property.verdict()).collect();
+        report.is_complete().then(|| (verdicts, path_of(&report, "full").unwrap()))
+    });
+    assert_eq!(verdicts, [Verdict::Holds, Verdict::Violated, Verdict::Holds, Verdict::Holds]);
+    assert!(slots > 3 && lasso.last().is_some_and(|(_, state)| state % 2 == 1 && *state != 8191), "{slots}: {lasso:?}");
+
+    let (counts, slots) = in_slots(|explorer| explorer.graph().ok().map(|graph| (graph.states(), graph.edges())));
+    assert!(counts == (8192, 13 * 4096 + 8192) && slots > 3, "{counts:?} in {slots}");
+}
+
+#[test]
+fn a_saved_answer_serves_only_its_own_assumptions() {
+    let directory = tempfile::tempdir().unwrap();
+    let system = steps(|x, out| [("stay", x), ("go", 1)].into_iter().for_each(|(label, next)| out.step(label, next)));
+    for (is_fair, is_new) in [(true, true), (true, false), (false, true), (false, false), (true, true)] {
+        let explorer = Explorer::new(&system).ltl("goes", "F state == 1").checkpoint(directory.path()).resume();
+        let report = if is_fair { explorer.weak_fair("go") } else { explorer }.run().unwrap();
+        assert_eq!((report.all_hold(), report.properties()[0].trace().is_none()), (is_fair, is_fair), "{report}");
+        assert!(report.to_json().contains(&format!(r#""advanced":{is_new}"#)), "{report}");
+    }
 }

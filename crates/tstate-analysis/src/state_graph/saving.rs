@@ -1,0 +1,128 @@
+//! Saves a graph that is being built, or has been, beside the run's checkpoint, and takes it up again.
+
+use fixedbitset::FixedBitSet;
+use tstate_core::action::Action;
+use tstate_core::key::Key;
+use tstate_core::{Error, Run, StageReader, StageWriter, Stop};
+
+use super::builder::Builder;
+use super::edge_data::EdgeNumbers;
+use super::expander::Expander;
+use super::request::Stage;
+use crate::digraph::Vertex;
+use crate::team::Team;
+
+impl Builder<'_> {
+    /// Builds the graph in one process, from what an earlier run saved if one did, and says whether one did.
+    pub fn number_in_stages(&mut self, team: &Team, expander: &Expander) -> Result<bool, Error> {
+        let run = team.run();
+        // A saved graph does not say where its levels end.
+        let counts_levels = self.request.max_depth.is_some() && self.request.size.is_none();
+        let stage = self.request.stage.as_ref().filter(|_| self.tape.is_none() && !counts_levels);
+        let mut saved = stage.map(|Stage { name, question }| run.load_stage(name, question)).transpose()?.flatten();
+        match &mut saved {
+            Some(saved) => self.load(run, expander, saved)?,
+            None => self.number_initial(team)?,
+        }
+        let before = self.expanded();
+        let ended = self.number_rest(run, expander);
+        let is_worth_saving = match &ended {
+            Ok(()) => self.check_size(run).is_ok(),
+            Err(error) => matches!(error.stop(), Some(Stop::Time | Stop::Cancelled)),
+        };
+        if let Some(Stage { name, question }) = stage
+            && is_worth_saving
+            && self.expanded() > before
+            && self.stopped_by.is_none()
+        {
+            run.save_stage(name, question, |out| self.save(&expander.actions(), out))?;
+        }
+        ended.map(|()| saved.is_some())
+    }
+
+    fn save(&self, actions: &[Action], out: &mut StageWriter) -> Result<(), Error> {
+        out.numbers([self.initial, self.numbering.len(), self.size_bytes()].map(|count| count as u64))?;
+        out.keys(self.numbering.keys.iter())?;
+        out.numbers(self.offsets.windows(2).map(|ends| (ends[1] - ends[0]) as u64))?;
+        out.numbers(self.targets.iter().map(|&target| target.into()))?;
+        save_edge_numbers(&self.labels, out)?;
+        out.numbers(self.dropped.iter().flat_map(|&(source, label)| [source.into(), label.into()]))?;
+        out.numbers([actions.len() as u64])?;
+        for action in actions {
+            out.numbers(action.name().bytes().map(u64::from))?;
+            out.numbers(action.process().map(|process| process as u64))?;
+        }
+        self.truths.iter().try_for_each(|set| out.numbers(gaps(set.iter().map(|vertex| vertex as usize))))?;
+        self.edge_truths.iter().try_for_each(|set| out.numbers(gaps(set.ones())))?;
+        out.numbers(self.permutations.images.iter().map(|&image| image.into()))?;
+        save_edge_numbers(&self.permutations.of_edges, out)
+    }
+
+    fn load(&mut self, run: &Run, expander: &Expander, saved: &mut StageReader) -> Result<(), Error> {
+        let [initial, states, size_bytes] = saved.array()?;
+        self.initial = initial as usize;
+        self.memory.grow_to(size_bytes)?;
+        self.numbering.make_room(states as usize, &run.budget)?;
+        saved.keys(|keys| {
+            self.numbering.make_room(keys.len(), &run.budget)?;
+            let add = |(key, &head): (Key, &u64)| _ = self.numbering.add(key, head);
+            keys.iter().zip(keys.heads()).for_each(add);
+            Ok(())
+        })?;
+        let mut end = 0;
+        saved.each_number(|degree| {
+            end += degree as usize;
+            self.offsets.push(end);
+        })?;
+        saved.each_number(|target| self.targets.push(target as Vertex))?;
+        if end != self.targets.len() || states != self.numbering.len() as u64 {
+            return Err(saved.malformed());
+        }
+        load_edge_numbers(&mut self.labels, saved)?;
+        self.dropped =
+            saved.numbers()?.as_chunks().0.iter().map(|pair: &[u64; 2]| pair.map(|n| n as u32).into()).collect();
+        for _ in 0..saved.array::<1>()?[0] {
+            let name = saved.numbers()?.into_iter().map(|byte| byte as u8).collect();
+            let name = String::from_utf8(name).map_err(|_| saved.malformed())?;
+            let process = saved.numbers()?.pop();
+            expander.add_action(&process.map_or_else(|| Action::new(&name), |process| Action::new((&name, process))));
+        }
+        for set in &mut self.truths {
+            each_member(saved, |vertex| self.truth_bytes += set.push(vertex as Vertex))?;
+        }
+        for set in &mut self.edge_truths {
+            *set = FixedBitSet::with_capacity(end);
+            each_member(saved, |edge| set.grow_and_insert(edge))?;
+        }
+        // They are numbered as they come, and come in the order of their numbers.
+        let images: Vec<u16> = saved.numbers()?.into_iter().map(|image| image as u16).collect();
+        if !images.is_empty() {
+            self.append_permutations(&images);
+        }
+        self.permutations.of_edges = EdgeNumbers::new();
+        load_edge_numbers(&mut self.permutations.of_edges, saved)
+    }
+}
+
+/// How far each of some ascending numbers is from the one before.
+fn gaps(members: impl Iterator<Item = usize>) -> impl Iterator<Item = u64> {
+    members.scan(0, |last, member| Some((member - std::mem::replace(last, member)) as u64))
+}
+
+/// Reads a list of [`gaps`].
+fn each_member(saved: &mut StageReader, mut receive: impl FnMut(usize)) -> Result<(), Error> {
+    let mut member = 0;
+    saved.each_number(|gap| {
+        member += gap as usize;
+        receive(member);
+    })
+}
+
+/// The number that stands for none becomes zero, which is short.
+fn save_edge_numbers(numbers: &EdgeNumbers, out: &mut StageWriter) -> Result<(), Error> {
+    out.numbers((0..numbers.count()).map(|edge| numbers.get(edge).wrapping_add(1).into()))
+}
+
+fn load_edge_numbers(numbers: &mut EdgeNumbers, saved: &mut StageReader) -> Result<(), Error> {
+    saved.each_number(|number| numbers.extend(&[(number as u32).wrapping_sub(1)]))
+}
