@@ -135,16 +135,24 @@ impl Builder<'_> {
             let used = waiting.len().div_ceil(size).min(batch.pieces.len());
             let pieces = &mut batch.pieces[..used];
             let claims = &mut batch.claims[..used];
-            let each = pieces.iter_mut().zip(&mut *claims).zip(waiting.clone().step_by(size)).par_bridge();
-            each.try_for_each_init(
+            let mut are_filled = vec![false; used];
+            let each = pieces.iter_mut().zip(&mut *claims).zip(&mut are_filled).zip(waiting.clone().step_by(size));
+            let filled = each.par_bridge().try_for_each_init(
                 || None,
-                |scratch, ((piece, own), first)| {
+                |scratch, (((piece, own), is_filled), first)| {
                     let scratch = scratch.get_or_insert_with(|| expander.scratch());
                     expander.fill(piece, first..waiting.end.min(first + size), &self.numbering, scratch)?;
                     own.make(piece);
+                    *is_filled = true;
                     Ok::<_, Error>(())
                 },
-            )?;
+            );
+            if filled.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Incomplete(_))) {
+                // What was done before the limit can be saved.
+                let whole = are_filled.iter().take_while(|&&is_filled| is_filled).count();
+                pieces[..whole].iter_mut().try_for_each(|piece| self.append(piece))?;
+            }
+            filled?;
             self.append_all(pieces, claims)?;
             self.flush_if_full()?;
         }

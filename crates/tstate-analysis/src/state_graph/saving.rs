@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use tstate_core::action::Action;
 use tstate_core::key::Key;
-use tstate_core::{Error, Run, StageReader, StageWriter, Stop};
+use tstate_core::{Error, ErrorKind, Run, StageReader, StageWriter, Stop};
 
 use super::builder::Builder;
 use super::edge_data::EdgeNumbers;
@@ -28,7 +28,7 @@ impl Builder<'_> {
         let ended = self.number_rest(run, expander);
         let is_worth_saving = match &ended {
             Ok(()) => self.check_size(run).is_ok(),
-            Err(error) => matches!(error.stop(), Some(Stop::Time | Stop::Cancelled)),
+            Err(error) => matches!(error.kind(), ErrorKind::Incomplete(Stop::Time | Stop::Cancelled)),
         };
         if let Some(Stage { name, question }) = stage
             && is_worth_saving
