@@ -1,5 +1,6 @@
 //! Tests for an implementation, made from its model.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Debug, Formatter};
 
 use tstate_analysis::digraph::Vertex;
@@ -209,8 +210,15 @@ impl<S: Explorable> TestSuite<'_, S> {
     /// Whether the tests cover all that any could, within the constraint. It is false if a limit may have left
     /// something out.
     pub fn is_complete(&self) -> bool {
-        let knows_all = self.cover == Cover::Actions && !self.bound.model().declared().actions.is_empty();
+        let knows_all = self.cover == Cover::Actions && self.declares_its_actions();
         self.report.is_complete() || knows_all && self.uncovered_count() == 0
+    }
+
+    /// A model that takes an action which it does not declare may have more of those beyond a limit.
+    fn declares_its_actions(&self) -> bool {
+        let declared: BTreeSet<&Action> = self.bound.model().declared().actions.iter().collect();
+        let mut taken = self.plan.iter().flat_map(|(graph, _)| &graph.actions);
+        !declared.is_empty() && taken.all(|action| declared.contains(&action))
     }
 
     /// The size of the graph, and the limit that was met, if one was.

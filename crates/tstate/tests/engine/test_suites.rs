@@ -83,6 +83,30 @@ fn an_endless_model_needs_a_constraint_or_a_limit() {
 }
 
 #[test]
+fn a_limit_may_hide_actions_if_only_some_are_declared() {
+    struct LateReset;
+    impl System for LateReset {
+        type State = u8;
+        fn init(&self, out: &mut Sink<u8>) {
+            out.push(0);
+        }
+        fn succ(&self, &x: &u8, out: &mut Sink<u8>) {
+            out.step("stay", x);
+            if x < 100 {
+                out.step("up", x + 1);
+            } else {
+                out.step("reset", 0);
+            }
+        }
+        fn declare<'a>(&'a self, spec: &mut Spec<'a, u8>) {
+            spec.action("up");
+        }
+    }
+    let suite = Explorer::new(&LateReset).max_states(5).tests(Cover::Actions).unwrap();
+    assert_eq!((suite.covered(), suite.is_complete()), (2, false));
+}
+
+#[test]
 fn steps_that_differ_only_in_contents_are_both_taken_and_an_idle_action_is_named() {
     struct Refusals;
     impl System for Refusals {
