@@ -46,7 +46,9 @@ impl Session<'_> {
             Request::TakeAction(action) => stepper.take_action(action)?,
             Request::Back(steps) => stepper.back(steps),
             Request::Until(condition) => {
-                let refusal = || format!("`{condition}` is true in no state that can be reached from here");
+                let refusal = || {
+                    format!("`{condition}` is true in no state that can be reached from here, within any constraint")
+                };
                 reply.refusal = (!stepper.run_to(condition)?).then(refusal);
             }
             Request::Print(expression) => reply.value = Some(stepper.evaluate(expression)?),
