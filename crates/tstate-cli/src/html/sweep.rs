@@ -25,7 +25,8 @@ impl SweepPage {
         self.runs += 1;
         if self.rows.len() < MOST_ROWS {
             let has = |tone| report.properties().iter().any(|property| summary::tone(property) == tone);
-            let is_qualified = is_open(report) || has("open") || report.dropped_by_constraint() > 0;
+            let is_partial = report.collision_probability().is_some() || report.dropped_by_constraint() > 0;
+            let is_qualified = is_open(report) || has("open") || is_partial;
             let tone = match has("bad") {
                 true => "bad",
                 false if is_qualified => "open",
