@@ -80,6 +80,7 @@ fn draw(page: &mut Markup, run: &RunReport, cancel: &Cancel) -> Result<Option<St
     let mut notes = vec![format!("The whole space: {}.", counted(nodes.len() as u64, "state"))];
     let applicable = [
         (report.is_reduced(), "It is drawn without the run's reductions."),
+        (is_whole && report.dropped_by_constraint() > 0, "It is drawn without the run's constraint."),
         (by_attractors, "Every state is initial, so the picture leads towards the attractors."),
         (!is_whole, "A constraint dropped steps, so attractors are not marked."),
     ];
