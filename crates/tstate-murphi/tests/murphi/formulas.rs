@@ -10,7 +10,7 @@ const OFFICE: &str = "
     var key: Owner; served: array [Client] of boolean; clerk: Clerk; light: 0..2;
     ruleset k: Clerk do
       startstate key := Nobody; clear served; clerk := k; light := 0 end;
-      rule \"relieve\" clerk != k ==> clerk := k end;
+      rule \"rotate\" clerk != k ==> clerk := k end;
     end;
     ruleset o: Owner do
       rule \"take\" key = Nobody & o != Nobody ==> key := o end;
@@ -36,11 +36,11 @@ fn fairness_follows_the_type_of_each_rules_process() {
         "G (enabled(leave(5)) -> F key == Nobody)",
     ];
     let assumptions: [&[&str]; 5] = [
-        &["take(*)", "leave(*)", "serve(*)", "relieve(*)", "set(*)"],
+        &["take(*)", "leave(*)", "serve(*)", "rotate(*)", "set(*)"],
         &["take", "leave(*)", "serve(*)"],
         &["take(3)", "leave", "serve(0)", "set(2)"],
-        &["take(*), leave(*)", "relieve(1)"],
-        &["take(1)", "leave(*)", "relieve"],
+        &["take(*), leave(*)", "rotate(1)"],
+        &["take(1)", "leave(*)", "rotate"],
     ];
     let mut holding = 0;
     for (fair, is_strong) in assumptions.into_iter().flat_map(|fair| [(fair, false), (fair, true)]) {

@@ -240,7 +240,7 @@ struct Desk {
     light: u8,
 }
 
-/// Three clients take turns at a desk, while two clerks relieve each other and a light is set to any of three colours.
+/// Three clients take turns at a desk, while two clerks alternate and a light is set to any of three colours.
 struct Office(fn(&mut Spec<Desk>));
 
 impl System for Office {
@@ -255,7 +255,7 @@ impl System for Office {
             None => (0..3).for_each(|client| out.step(("come", client), Desk { client: Some(client), ..*desk })),
             Some(client) => out.step(("go", client), Desk { client: None, ..*desk }),
         }
-        out.step(("relieve", 1 - desk.clerk), Desk { clerk: 1 - desk.clerk, ..*desk });
+        out.step(("rotate", 1 - desk.clerk), Desk { clerk: 1 - desk.clerk, ..*desk });
         (0..3).for_each(|light| out.step(("set", light), Desk { light, ..*desk }));
     }
 
@@ -273,12 +273,12 @@ fn marks(spec: &mut Spec<Desk>) {
 fn the_type_of_a_process_is_declared_and_audited() {
     let office = Office(|spec| {
         marks(spec);
-        spec.process_type("*", Some("client")).process_type("relieve", Some("clerk")).process_type("set", None);
+        spec.process_type("*", Some("client")).process_type("rotate", Some("clerk")).process_type("set", None);
     });
-    let fair = || Explorer::new(&office).symmetry().weak_fair("go(*)").weak_fair("relieve(*)").weak_fair("set(*)");
+    let fair = || Explorer::new(&office).symmetry().weak_fair("go(*)").weak_fair("rotate(*)").weak_fair("set(*)");
     let served = "forall(i in 0..3, G F client == i)";
     let explorer = fair().strong_fair("come(*)").ltl("served", served).ltl("lit", "G F light == 2");
-    let report = explorer.ltl("relieved", "G F clerk == 1").run().unwrap();
+    let report = explorer.ltl("rotated", "G F clerk == 1").run().unwrap();
     assert!(report.assert_holds().properties()[0].note().unwrap().contains("with client 0 set apart"), "{report}");
     let report = fair().weak_fair("come(*)").ltl("served", served).run().unwrap();
     tstate::SavedTrace::new(report.assert_violated("served")).replay(&office).unwrap();
