@@ -60,15 +60,19 @@ impl<'a> Evidence<'a> {
 
     /// For each target that was hit, the way there or the limit that denied it.
     fn traces(&self) -> Result<Traces, Error> {
+        // A state that could not be expanded counts only if it breaks an invariant, which may be another goal's.
+        let has_excused = self.tally.excused_fault.is_some();
+        let is_broken =
+            |&index: &usize| self.plan.checks[index].kind == CheckKind::Invariant && self.tally.hits[index].is_some();
+        let excuses: Vec<usize> = (0..self.plan.checks.len()).filter(|index| has_excused && is_broken(index)).collect();
         let goal = |(target, hit): (usize, &'a Option<Hit>)| {
             let check = self.plan.checks.get(target);
             let reads_state_alone = check.is_some_and(|check| check.probe.needs == Needs::State);
             Some(Goal {
                 target,
                 hit: hit.as_ref()?,
-                open: Vec::from_iter(check.map(|_| target)),
-                // A state that could not be expanded counts only if it breaks an invariant.
-                needs_successors: !reads_state_alone || self.tally.excused_fault.is_some(),
+                open: check.map(|_| target).into_iter().chain(excuses.iter().copied()).collect(),
+                needs_successors: !reads_state_alone || has_excused,
             })
         };
         let goals: Vec<_> = self.tally.hits.iter().enumerate().filter_map(goal).collect();

@@ -113,12 +113,13 @@ fn a_model_that_changes_its_mind_is_caught() {
 #[test]
 fn excused_panics_do_not_hide_another_trace_of_their_level() {
     let system = steps(|x, out| match x {
-        0 => out.extend(1..=21),
-        11 => {}
+        0 => out.extend(1..=100),
+        // Far enough along the level that the other trace has been found by then.
+        90 => {}
         _ => panic!("the invariant is broken"),
     });
-    let explorer = Explorer::new(&system).invariant("sane", |&x| x == 0 || x == 11).reachable("goal", |&x| x == 11);
-    let report = explorer.run().unwrap();
+    let explorer = Explorer::new(&system).invariant("sane", |&x| x == 0 || x == 90).reachable("goal", |&x| x == 90);
+    let report = explorer.threads(1).run().unwrap();
     assert_eq!(states(report.assert_violated("sane")), [0, 1]);
-    assert_eq!(states(report.properties()[1].trace().unwrap()), [0, 11]);
+    assert_eq!(states(report.properties()[1].trace().unwrap()), [0, 90]);
 }
