@@ -16,12 +16,13 @@ pub struct AncestorCounts {
     _memory: Reservation,
 }
 
-/// It is filled in one parallel loop and read after that has joined, so every access is relaxed.
+/// It is filled in one parallel loop and read after that has joined. Only `count` is written later, and threads that race
+/// write the same number. So every access is relaxed.
 #[derive(Debug)]
 struct Entry {
     size: AtomicU32,
     /// The vertices that can reach the component, its own included, or 0 until that is known.
-    count: u32,
+    count: AtomicU32,
     /// A vertex outside it with an edge into it.
     feeder: AtomicU32,
     /// Whether such vertices lie in more than one component.
@@ -47,7 +48,7 @@ impl AncestorCounts {
     /// Takes one pass over the edges of the `reversed` graph. Call it in a pool.
     pub fn new(reversed: &Digraph, components: &Components, budget: &Budget) -> Result<Self, Stop> {
         let memory = reserve::<(Entry, u32)>(budget, components.count())?;
-        let blank = |_| Entry { size: 0.into(), count: 0, feeder: NO_VERTEX.into(), is_join: false.into() };
+        let blank = |_| Entry { size: 0.into(), count: 0.into(), feeder: NO_VERTEX.into(), is_join: false.into() };
         let entries: Vec<_> = (0..components.count()).into_par_iter().map(blank).collect();
         blocks(reversed.vertices()).try_for_each(|block| {
             let mut run = 0;
@@ -69,7 +70,7 @@ impl AncestorCounts {
     /// The number of vertices that can reach `vertex`. A component that only one other leads into adds its size to that
     /// one's count. For a join, `search` is asked, once.
     pub fn of(
-        &mut self,
+        &self,
         mut vertex: Vertex,
         components: &Components,
         search: impl FnOnce(Vertex) -> Result<usize, Stop>,
@@ -77,22 +78,25 @@ impl AncestorCounts {
         let mut below = Vec::new();
         let mut count = loop {
             let component = components.of(vertex);
-            let entry = &mut self.entries[component as usize];
-            if entry.count == 0 && *entry.is_join.get_mut() {
-                entry.count = search(vertex)? as u32;
-                break entry.count;
-            } else if entry.count > 0 {
-                break entry.count;
-            } else if *entry.feeder.get_mut() == NO_VERTEX {
-                break *entry.size.get_mut();
+            let entry = &self.entries[component as usize];
+            let known = entry.count.load(Relaxed);
+            let feeder = entry.feeder.load(Relaxed);
+            if known > 0 {
+                break known;
+            } else if entry.is_join.load(Relaxed) {
+                let found = search(vertex)? as u32;
+                entry.count.store(found, Relaxed);
+                break found;
+            } else if feeder == NO_VERTEX {
+                break entry.size.load(Relaxed);
             }
             below.push(component);
-            vertex = *entry.feeder.get_mut();
+            vertex = feeder;
         };
         for component in below.into_iter().rev() {
-            let entry = &mut self.entries[component as usize];
-            count += *entry.size.get_mut();
-            entry.count = count;
+            let entry = &self.entries[component as usize];
+            count += entry.size.load(Relaxed);
+            entry.count.store(count, Relaxed);
         }
         Ok(count.into())
     }

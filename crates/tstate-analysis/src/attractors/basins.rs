@@ -1,5 +1,6 @@
 //! The vertices that lead into each minimal attractor.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
@@ -29,15 +30,18 @@ const NO_ATTRACTOR: u32 = u32::MAX;
 const SEVERAL: u32 = u32::MAX - 1;
 
 /// The basins of all minimal attractors.
+///
+/// No lock is held across work in the pool: a caller in another pool takes up its next task while it waits, and that
+/// task may ask for a basin too.
 #[derive(Debug)]
 pub struct Basins {
     exclusive: Groups,
     inevitable: Groups,
     /// A vertex of each attractor.
     members: Vec<Vertex>,
-    /// Kept clear between searches, so that a small basin does not pay for the size of the graph.
-    seen: Mutex<Bits>,
-    counts: Mutex<Option<AncestorCounts>>,
+    /// Empty sets that earlier searches left, so that a small basin does not pay for the size of the graph.
+    spare_sets: Mutex<Vec<Bits>>,
+    counts: OnceLock<AncestorCounts>,
     _memory: Reservation,
 }
 
@@ -98,8 +102,8 @@ impl Basins {
                 exclusive: Groups::new(count, minimal.count(), only, budget)?,
                 inevitable: Groups::new(count, minimal.count(), certain, budget)?,
                 members: minimal.iter().map(|members| members[0]).collect(),
-                seen: Mutex::new(Bits::new(count, budget)?),
-                counts: Mutex::default(),
+                spare_sets: Mutex::default(),
+                counts: OnceLock::new(),
                 _memory: memory,
             })
         })
@@ -144,10 +148,12 @@ impl Basins {
             Basin::Inevitable => Ok(self.inevitable.of(attractor).len() as u64),
             Basin::Exclusive => Ok(self.exclusive.of(attractor).len() as u64),
             Basin::Possible => {
-                let mut counts = self.counts.lock();
-                let counts = match &mut *counts {
+                let counts = match self.counts.get() {
                     Some(counts) => counts,
-                    none => none.insert(pool.install(|| AncestorCounts::new(reversed, components, budget))?),
+                    None => {
+                        let made = pool.install(|| AncestorCounts::new(reversed, components, budget))?;
+                        self.counts.get_or_init(|| made)
+                    }
                 };
                 let search = |join| Ok(self.ancestors(join, reversed, pool, budget)?.iter().map(Vec::len).sum());
                 budget.check().and_then(|()| counts.of(self.members[attractor as usize], components, search))
@@ -165,7 +171,8 @@ impl Basins {
     ) -> Result<Vec<Vec<Vertex>>, Stop> {
         let count = reversed.vertex_count();
         let _memory = reserve::<Vertex>(budget, count)?;
-        let seen = &mut *self.seen.lock();
+        let spare = self.spare_sets.lock().pop();
+        let mut seen = spare.map_or_else(|| Bits::new(count, budget), Ok)?;
         seen.insert(end as usize);
         let step = |vertex: Vertex, found: &mut Vec<Vertex>| {
             let sources = reversed.successors(vertex);
@@ -179,6 +186,7 @@ impl Basins {
         } else {
             (0..count).step_by(64).for_each(|vertex| seen.clear_around(vertex));
         }
+        self.spare_sets.lock().push(seen);
         searched.map(|()| waves)
     }
 }

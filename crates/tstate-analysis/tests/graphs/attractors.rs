@@ -110,6 +110,22 @@ fn the_basins_of_large_graphs_agree_with_a_plain_search() {
 }
 
 #[test]
+fn basins_can_be_asked_for_from_the_tasks_of_another_pool() {
+    const SOURCES: Vertex = 50_000;
+    let budget = &Budget::unlimited();
+    let own = &pool(1);
+    let graph = from_edges(SOURCES + 2, (0..SOURCES).flat_map(|from| [(from, SOURCES), (from, SOURCES + 1)]));
+    let parts = components(&graph, budget).unwrap();
+    let reversed = graph.reversed(budget).unwrap();
+    let found = minimal(&graph, &parts, budget).unwrap();
+    let basins = Basins::new([&graph, &reversed], &found, own, budget).unwrap();
+    let size = |number: u32| basins.size(number, Basin::Possible, &reversed, &parts, own, budget).unwrap();
+    // The one thread starts on the second call while it waits in the first.
+    let sizes = pool(1).join(|| size(0), || size(1));
+    assert_eq!(sizes, (u64::from(SOURCES) + 1, u64::from(SOURCES) + 1));
+}
+
+#[test]
 fn a_cyclic_attractor_is_told_from_both_kinds_of_fixed_state() {
     let graph = from_edges(7, [(0, 1), (1, 0), (1, 2), (2, 3), (3, 4), (4, 2), (0, 5), (5, 5), (1, 6)]);
     let budget = Budget::unlimited();
