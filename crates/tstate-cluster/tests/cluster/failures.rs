@@ -66,6 +66,15 @@ fn ranks_that_find_different_checkpoints_are_refused() {
 }
 
 #[test]
+fn a_complete_checkpoint_differs_from_none() {
+    let directories = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    assert!(Explorer::new(&WEB).checkpoint(directories[0].path()).run().unwrap().is_complete());
+    std::fs::write(directories[1].path().join("tstate-checkpoint.lock"), "").unwrap();
+    let results = run(Sockets, 2, &WEB, |explorer, rank| explorer.checkpoint(directories[rank].path()).resume());
+    assert_all_fail(results, ErrorKind::Input, &["different checkpoints"]);
+}
+
+#[test]
 fn a_difference_is_named() {
     for what in ["store", "limit on depth", "limit on states", "keep-going setting", "property set"] {
         let results = run(Sockets, 3, &WEB, |explorer, rank| match what {

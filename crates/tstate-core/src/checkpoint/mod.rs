@@ -76,8 +76,9 @@ impl<'a> Checkpoints<'a> {
         }
         let found = manifest.map(|manifest| Manifest::read(&manifest, &identity, checks)).transpose()?;
         // A lock file may be left over from a run on that host alone. Resuming from different points would lose states.
-        let parts = found.iter().flat_map(|found| &found.parts).flat_map(|checksum| checksum.to_le_bytes());
-        if !run.peers.gather(parts.collect())?.is_sorted_by(|one, other| one == other) {
+        // A complete search has no parts, so its generation tells it from no checkpoint at all.
+        let numbers = found.iter().flat_map(|found| found.parts.iter().copied().chain([found.generation]));
+        if !run.peers.gather(numbers.flat_map(u64::to_le_bytes).collect())?.is_sorted_by(|one, other| one == other) {
             let why = "the processes find different checkpoints there; every one must see the same directory";
             return Err(directory.refusal(why));
         }
