@@ -2,7 +2,7 @@
 
 use super::pages::HUGE_PAGE_BYTES;
 
-/// The fewest bits of a word, less a few for the table. A cluster has this many in each process.
+/// The fewest bits of a word, less a few for the table.
 const MAX_SHARD_BITS: u32 = 12;
 
 /// A block of wide keys is full at this many bytes for each key that it may hold.
