@@ -149,7 +149,9 @@ impl<'a> Attempt<'a> {
             Extent::Whole(size) => {
                 let Job { stutter, within_constraint, .. } = plan.job;
                 let kinds: Vec<_> = plan.formulas.properties.iter().map(|property| property.claim.kind()).collect();
-                let settings = (kinds, stutter, within_constraint, request.max_states, request.max_depth);
+                // A graph is audited as it is built, so one that was only sampled will not do for a full audit.
+                let full_audit = plan.job.reductions.full_audit;
+                let settings = (kinds, stutter, within_constraint, full_audit, request.max_states, request.max_depth);
                 let question =
                     format!("{:?} {:?} {:?} {settings:?}", plan.formulas.fairness, space.questions, space.atoms);
                 request.stage = space.questions.first().map(|first| Stage { name: format!("graph-{first}"), question });
