@@ -115,6 +115,14 @@ def test_properties_get_names() -> None:
         tstate.check(CLOCK)
 
 
+def test_a_shared_name_gives_neither_verdict() -> None:
+    model = tstate.Model([0], lambda _: [1], propositions={"moved": bool})
+    report = tstate.check(model, reachable="moved", ltl="moved", keep_going=True)
+    assert [one.verdict for one in report] == ["holds", "violated"]
+    with pytest.raises(KeyError, match="2 properties"):
+        report["moved"]
+
+
 def test_a_violation_is_found_in_an_endless_space() -> None:
     assert tstate.check(COUNTER, invariant="small").assert_violated("small").trace.states == [0, 1, 2, 3, 4, 5]
 

@@ -156,10 +156,12 @@ class Report:
         Path(path).write_text(self._page, encoding="utf-8")
 
     def __getitem__(self, name: str) -> Property:
-        for found in self.properties:
-            if found.name == name:
-                return found
-        raise KeyError(f"no property is called {name!r}; there are {[found.name for found in self.properties]}")
+        found = [one for one in self.properties if one.name == name]
+        if not found:
+            raise KeyError(f"no property is called {name!r}; there are {[one.name for one in self.properties]}")
+        if len(found) > 1:
+            raise KeyError(f"{len(found)} properties are called {name!r}; take them from `properties`")
+        return found[0]
 
     def __iter__(self) -> Iterator[Property]:
         return iter(self.properties)
