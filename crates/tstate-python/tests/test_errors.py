@@ -78,6 +78,13 @@ def test_an_exception_in_a_condition_is_no_verdict(role: str) -> None:
     assert raised.value.tstate_path == [2, 1, 0]
 
 
+@pytest.mark.parametrize("invariant", [lambda text: text.isupper, lambda text: (c.isupper() for c in text)])
+def test_a_condition_that_cannot_be_false_is_no_verdict(invariant: Callable) -> None:
+    with pytest.raises(TypeError, match="always true") as raised:
+        tstate.check(tstate.Model(["ab"], lambda _: []), invariant=invariant)
+    assert raised.value.tstate_state == "ab"
+
+
 def test_an_exception_beyond_the_answer_is_not_raised() -> None:
     model = tstate.Model([3], lambda n: [n - n // n], propositions={"unused": lambda n: n.missing})
     assert tstate.check(model, invariant=lambda n: n != 2).assert_violated("invariant").trace.states == [3, 2]

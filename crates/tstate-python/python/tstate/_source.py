@@ -160,7 +160,8 @@ class Source:
         self._parents.append(parent)
         for condition, test in enumerate(self._tests):
             try:
-                self._new_truths.append(bool(test(state)))
+                answer = test(state)
+                self._new_truths.append(answer if type(answer) is bool else _truth(answer))
             except Exception as error:
                 self._new_truths.append(_FAILED)
                 self._failures[number, condition] = (error, None)
@@ -222,6 +223,13 @@ def _named(value: Any) -> Iterator[tuple[str | None, Any]]:
     if isinstance(value, Mapping):
         return ((str(name), item) for name, item in value.items())
     return ((None, item) for item in (value if isinstance(value, (list, tuple)) else [value]))
+
+
+def _truth(answer: object) -> bool:
+    """A forgotten call or `all` gives something that is always true, and any invariant would hold."""
+    if callable(answer) or isinstance(answer, Iterator):
+        raise TypeError(f"a condition gave {shown(answer)}, which is always true; is a call, `all` or `any` missing?")
+    return bool(answer)
 
 
 def _parts(label: Any) -> tuple[str, int | None]:
