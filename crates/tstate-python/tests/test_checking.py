@@ -123,6 +123,12 @@ def test_a_shared_name_gives_neither_verdict() -> None:
         report["moved"]
 
 
+@pytest.mark.parametrize("word", ["dead", "true", "false"])
+def test_a_proposition_cannot_hide_behind_a_keyword(word: str) -> None:
+    with pytest.raises(tstate.InputError, match="another name"):
+        tstate.Model([0], lambda _: [], propositions={word: bool})
+
+
 def test_a_violation_is_found_in_an_endless_space() -> None:
     assert tstate.check(COUNTER, invariant="small").assert_violated("small").trace.states == [0, 1, 2, 3, 4, 5]
 

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Generic, Literal, TypeVar, Union, overload
 
+from ._errors import InputError
+
 S = TypeVar("S", bound=Hashable)
 
 Label = Union[str, tuple[str, int], None]
 """The name of an action, or that and the index of the process that acts."""
+
+# A formula that used one of these for a proposition would be valid, and mean something else.
+_RESERVED = ("dead", "true", "false")
 
 
 class Model(Generic[S]):
@@ -58,6 +63,9 @@ class Model(Generic[S]):
         for function in [successors, *self.propositions.values()]:
             if not callable(function):
                 raise TypeError(f"expected a function of a state, but got {function!r}")
+        for word in _RESERVED:
+            if word in self.propositions:
+                raise InputError(f"`{word}` has a meaning of its own in formulas; give the proposition another name")
 
     def __repr__(self) -> str:
         return f"<tstate.Model {self.name!r}>"
