@@ -193,6 +193,13 @@ def test_reports_show_fields_and_give_back_the_states(tmp_path: Path) -> None:
     assert tstate.explore(model, html=False)._repr_html_() is None
 
 
+def test_a_log_can_give_the_fields_of_a_state(tmp_path: Path) -> None:
+    log = tmp_path / "clock.log"
+    log.write_text('{"state": {"state": 1}}\n{"state": {"state": 3}}\n')
+    assert tstate.run("validate", CLOCK, log).data["differs_at"] == 2
+    assert tstate.run("validate", CLOCK, log, unlogged=1)
+
+
 class Mute:
     def __repr__(self) -> str:
         raise RuntimeError

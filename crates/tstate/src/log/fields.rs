@@ -37,7 +37,7 @@ impl FieldNames {
     /// `sample` is any state, whose fields stand in if the model's type does not say which it has.
     pub fn new(model: &dyn Model, sample: &Value) -> Self {
         let fields = match (model.shape(), sample) {
-            (Shape::Struct(fields), _) if !matches!(fields[..], [(_, Shape::Opaque)]) => fields,
+            (Shape::Struct(fields), _) if !matches!(fields[..], [] | [(_, Shape::Opaque)]) => fields,
             (_, Value::Struct(fields)) => fields.iter().map(|(name, _)| (name.clone(), Shape::Opaque)).collect(),
             _ => Vec::new(),
         };
