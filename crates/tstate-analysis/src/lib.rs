@@ -21,4 +21,5 @@ pub mod steps;
 pub mod team;
 pub mod temporal;
 pub mod tours;
+pub mod vertex_list;
 pub mod vertex_set;

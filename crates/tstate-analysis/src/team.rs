@@ -9,8 +9,6 @@ use tstate_core::peers::{Peers, garbled};
 use tstate_core::reductions::symmetric::mix;
 use tstate_core::{Error, ErrorKind, Run, Stop};
 
-use crate::digraph::Vertex;
-
 /// The limits that one process can meet alone. A message ends with a position in this list.
 const STOPS: [Option<Stop>; 4] = [None, Some(Stop::Memory), Some(Stop::Time), Some(Stop::Cancelled)];
 
@@ -18,8 +16,10 @@ const STOPS: [Option<Stop>; 4] = [None, Some(Stop::Memory), Some(Stop::Time), So
 pub struct Team<'a> {
     run: &'a Run<'a>,
     peers: &'a dyn Peers,
-    rank: Vertex,
-    count: Vertex,
+    rank: usize,
+    count: usize,
+    /// The lowest number of a vertex.
+    first: usize,
     /// Whether every process knows that the work at hand has met a limit.
     has_stopped: Cell<bool>,
 }
@@ -28,7 +28,12 @@ impl<'a> Team<'a> {
     /// The processes of `run`.
     pub fn new(run: &'a Run<'a>) -> Self {
         let peers = run.peers;
-        Self { run, peers, rank: peers.rank() as Vertex, count: peers.count() as Vertex, has_stopped: false.into() }
+        Self { run, peers, rank: peers.rank(), count: peers.count(), first: 0, has_stopped: false.into() }
+    }
+
+    /// Adds `first` to the number of every vertex on a tape, so that tests can have large numbers in small graphs.
+    pub fn starting_at(self, first: usize) -> Self {
+        Self { first, ..self }
     }
 
     /// The run.
@@ -38,29 +43,30 @@ impl<'a> Team<'a> {
 
     #[inline]
     pub(crate) fn count(&self) -> usize {
-        self.count as usize
+        self.count
     }
 
     pub(crate) fn rank(&self) -> usize {
-        self.rank as usize
+        self.rank
     }
 
     /// The rank that holds the state whose key has this head.
     #[inline]
     pub(crate) fn owner_of_key(&self, head: u64) -> usize {
-        ((u128::from(mix(head, 2)) * u128::from(self.count)) >> 64) as usize
+        ((u128::from(mix(head, 2)) * self.count as u128) >> 64) as usize
     }
 
     /// The rank that holds `vertex`, and its own number for it.
     #[inline]
-    pub(crate) fn locate(&self, vertex: Vertex) -> (usize, Vertex) {
-        if self.count == 1 { (0, vertex) } else { ((vertex % self.count) as usize, vertex / self.count) }
+    pub(crate) fn locate(&self, vertex: usize) -> (usize, usize) {
+        let vertex = vertex - self.first;
+        if self.count == 1 { (0, vertex) } else { (vertex % self.count, vertex / self.count) }
     }
 
     /// The vertex that this process knows as `local`.
     #[inline]
-    pub(crate) fn vertex(&self, local: Vertex) -> Vertex {
-        local * self.count + self.rank
+    pub(crate) fn vertex(&self, local: usize) -> usize {
+        self.first + local * self.count + self.rank
     }
 
     /// Does `work`. If any process meets a limit in it, all do.
@@ -94,9 +100,9 @@ impl<'a> Team<'a> {
     }
 
     /// An [exchange](Self::exchange) of numbers.
-    pub(crate) fn exchange_numbers(&self, outgoing: Vec<Vec<u32>>) -> Result<Vec<Vec<u32>>, Error> {
-        let incoming = self.exchange(outgoing.iter().map(|numbers| to_bytes(numbers).collect()).collect())?;
-        Ok(incoming.iter().map(|bytes| from_bytes(bytes)).collect())
+    pub(crate) fn exchange_numbers(&self, outgoing: Vec<Vec<u64>>) -> Result<Vec<Vec<u64>>, Error> {
+        let incoming = self.exchange(outgoing.iter().map(|numbers| encode(numbers)).collect())?;
+        incoming.iter().map(|bytes| decode(bytes)).collect()
     }
 
     /// What each rank passed.
@@ -105,14 +111,36 @@ impl<'a> Team<'a> {
     }
 
     /// The least of the lists that the ranks passed, if any passed one.
-    pub(crate) fn least(&self, mine: Option<Vec<u32>>) -> Result<Option<Vec<u32>>, Error> {
+    pub(crate) fn least(&self, mine: Option<Vec<u64>>) -> Result<Option<Vec<u64>>, Error> {
         let all = self.exchange_numbers(vec![mine.unwrap_or_default(); self.count()])?;
         Ok(all.into_iter().filter(|numbers| !numbers.is_empty()).min())
+    }
+
+    /// The greatest of the numbers that the ranks passed, if any passed one.
+    pub(crate) fn greatest(&self, mine: Option<u64>) -> Result<Option<u64>, Error> {
+        Ok(self.exchange_numbers(vec![Vec::from_iter(mine); self.count()])?.into_iter().flatten().max())
     }
 
     /// Whether any rank passed true.
     pub fn any(&self, mine: bool) -> Result<bool, Error> {
         Ok(self.least(mine.then(|| vec![0]))?.is_some())
+    }
+}
+
+/// Four bytes a number if that does for all, and otherwise eight. A last byte says which.
+fn encode(numbers: &[u64]) -> Vec<u8> {
+    if numbers.iter().all(|&number| number <= u32::MAX.into()) {
+        numbers.iter().flat_map(|&number| (number as u32).to_le_bytes()).chain([4]).collect()
+    } else {
+        numbers.iter().flat_map(|number| number.to_le_bytes()).chain([8]).collect()
+    }
+}
+
+fn decode(bytes: &[u8]) -> Result<Vec<u64>, Error> {
+    match bytes {
+        [numbers @ .., 4] => Ok(numbers.as_chunks().0.iter().map(|&own| u32::from_le_bytes(own).into()).collect()),
+        [numbers @ .., 8] => Ok(numbers.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()),
+        _ => Err(garbled()),
     }
 }
 

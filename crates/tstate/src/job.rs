@@ -42,6 +42,8 @@ pub struct Job<'a> {
     pub within_constraint: bool,
     /// Whether formulas are checked by sweeps even if the graph would fit in memory.
     pub streamed: bool,
+    /// How many of a vertex's 32 bits to do without, in tests.
+    pub lost_bits: u32,
     pub reductions: Reductions,
     /// The observers that are called once for each state.
     pub visitors: Vec<usize>,

@@ -109,7 +109,7 @@ fn plan(run: &Run, cover: Cover) -> Result<(StateGraph, Tours), Error> {
 }
 
 fn count(graph: &StateGraph, tours: &Tours, outcome: &mut Outcome) {
-    let drops_steps = |vertex| graph.dropped.binary_search_by_key(&vertex, |&(source, _)| source).is_ok();
+    let drops_steps = |vertex| graph.dropped.of(vertex as usize).next().is_some();
     let is_dead_end = |&vertex: &Vertex| graph.digraph.edges(vertex).is_empty() && !drops_steps(vertex);
     tours.depths.chunk_by(|one, other| one == other).for_each(|level| outcome.levels.push(level.len() as u64));
     outcome.dropped = graph.dropped.len() as u64;

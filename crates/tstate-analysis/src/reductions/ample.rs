@@ -10,7 +10,6 @@ use tstate_core::{Budget, Error};
 
 use super::sample::is_sampled;
 use super::stubborn::{Chooser, Stubborn};
-use crate::digraph::Vertex;
 use crate::expression::Expression;
 use crate::property::{SafetyProperty, Subject};
 
@@ -76,7 +75,7 @@ impl AmpleChooser<'_> {
         &mut self,
         cursor: &dyn Cursor,
         successors: &mut Successors,
-        vertex: Option<Vertex>,
+        vertex: Option<usize>,
     ) -> Result<usize, Error> {
         self.kept.clear();
         self.kept.resize(successors.keys.len(), true);

@@ -54,8 +54,8 @@ impl Sample {
 }
 
 /// Whether the sample has the state with this number in a graph.
-pub fn is_sampled(vertex: u32) -> bool {
-    (vertex as usize) < FIRST_STATES || u64::from(vertex).is_multiple_of(PERIOD)
+pub fn is_sampled(vertex: usize) -> bool {
+    vertex < FIRST_STATES || (vertex as u64).is_multiple_of(PERIOD)
 }
 
 pub fn wrong(message: impl Into<String>) -> Error {

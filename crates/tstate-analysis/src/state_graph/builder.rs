@@ -15,70 +15,92 @@ use super::expander::{Label, Piece};
 use super::numbering::{AHEAD, Numbering};
 use super::request::{Request, Size};
 use super::tape::Tape;
-use crate::digraph::{NO_VERTEX, Vertex};
+use super::targets::{NO_NUMBER, Targets};
+use crate::digraph::NO_VERTEX;
+use crate::team::Team;
+use crate::vertex_list::VertexList;
 use crate::vertex_set::VertexSet;
 
 /// One more number is kept for the vertex that stands for all states beyond a limit.
 const MAX_STATES: u64 = NO_VERTEX as u64 - 2;
 
-/// The arrays so far. An edge to a state beyond the limit has the target [`NO_VERTEX`].
+/// The number of a pair of such a state and a state of an automaton still fits in 64 bits.
+const MAX_STATES_ON_TAPE: u64 = if usize::BITS < u64::BITS { MAX_STATES } else { 1 << 47 };
+
+/// The arrays so far. An edge to a state beyond the limit has the target [`NO_NUMBER`].
 pub(super) struct Builder<'a> {
     pub budget: &'a Budget,
     pub request: &'a Request<'a>,
     pub numbering: Numbering,
     pub initial: usize,
     pub offsets: Vec<usize>,
-    pub targets: Vec<Vertex>,
+    /// Only on a tape are they ever wide.
+    pub targets: Targets,
+    /// What turns a number in a piece into a target.
+    first_vertex: usize,
     pub labels: EdgeNumbers,
     pub permutations: Permutations,
     known_permutations: AHashMap<Box<[u16]>, u32>,
     pub truths: Vec<VertexSet>,
     pub edge_truths: Vec<FixedBitSet>,
     pub truth_bytes: usize,
-    pub dropped: Vec<(Vertex, Label)>,
+    pub dropped: VertexList<Label>,
     /// How many states may be numbered, and why no more.
     pub limit: (usize, Stop),
+    /// How many this process could number at most.
+    capacity: u64,
     pub stopped_by: Option<Stop>,
     pub memory: Reservation,
     /// Where `offsets`, `targets` and `labels` go from time to time, if they are not to stay.
     pub tape: Option<Tape>,
 }
 
-fn too_large() -> Error {
-    Error::new(
-        ErrorKind::Unsupported,
-        format!("a state graph holds at most {MAX_STATES} states, and this model has more"),
-    )
+/// The error for a model that has more states than a graph in memory can number. A tape may serve instead.
+pub fn too_large() -> Error {
+    more_than(MAX_STATES)
+}
+
+fn more_than(states: u64) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("a state graph holds at most {states} states, and this model has more"))
+}
+
+fn overflow(tape: Option<&Tape>) -> Error {
+    if tape.is_some() { more_than(MAX_STATES_ON_TAPE) } else { too_large() }
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(run: &'a Run<'a>, request: &'a Request<'a>, tape: Option<Tape>) -> Result<Self, Error> {
+    pub fn new(team: &Team<'a>, request: &'a Request<'a>, tape: Option<Tape>) -> Result<Self, Error> {
+        let run = team.run();
+        let most = if tape.is_some() { MAX_STATES_ON_TAPE } else { MAX_STATES >> request.lost_bits };
+        let capacity = most / team.count() as u64;
         let states = request.size.map_or(0, |size| size.states);
-        if states > MAX_STATES {
-            return Err(too_large());
+        if states > capacity {
+            return Err(overflow(tape.as_ref()));
         }
         let held = request.size.filter(|_| tape.is_none()).unwrap_or(Size { states: 0, edges: 0 });
         let memory = run.budget.reserve(8 * held.states + held.edges * (4 + u64::from(request.labels)))?;
-        let most = MAX_STATES / run.peers.count() as u64;
-        let limit = request.size.map(|size| size.states).or(request.max_states).unwrap_or(most).min(most);
+        let limit = request.size.map(|size| size.states).or(request.max_states).unwrap_or(capacity).min(capacity);
         let mut offsets = Vec::with_capacity(held.states as usize + 1);
         offsets.push(0);
         let id_count = request.folding.map_or(0, |folding| folding.followed_ids());
         Ok(Self {
             budget: &run.budget,
             request,
-            numbering: Numbering::new(states as usize, &run.threads, &run.budget)?,
+            numbering: Numbering::new(states as usize, u32::MAX >> request.lost_bits, &run.threads, &run.budget)?,
             initial: 0,
             offsets,
-            targets: Vec::with_capacity(held.edges as usize),
+            targets: Targets::Narrow(Vec::with_capacity(held.edges as usize)),
+            // The pieces of a shared graph come with the numbers of the whole.
+            first_vertex: if team.count() == 1 { team.vertex(0) } else { 0 },
             labels: EdgeNumbers::new(),
             permutations: Permutations { id_count, ..Permutations::default() },
             known_permutations: AHashMap::new(),
             truths: VertexSet::family(request.probes.len() + request.step_atoms.len()),
             edge_truths: vec![FixedBitSet::new(); request.step_atoms.len()],
             truth_bytes: 0,
-            dropped: Vec::new(),
+            dropped: VertexList::new(),
             limit: (limit as usize, Stop::MaxStates),
+            capacity,
             stopped_by: None,
             memory,
             tape,
@@ -87,12 +109,7 @@ impl<'a> Builder<'a> {
 
     /// Numbers the keys at `indices`, and gives each index with its vertex to `found`.
     #[inline]
-    pub fn number(
-        &mut self,
-        keys: &Keys,
-        indices: &[usize],
-        mut found: impl FnMut(usize, Vertex),
-    ) -> Result<(), Error> {
+    pub fn number(&mut self, keys: &Keys, indices: &[usize], mut found: impl FnMut(usize, usize)) -> Result<(), Error> {
         let (limit, stop) = self.limit;
         self.numbering.make_room(indices.len().min(limit - self.numbering.len()), self.budget)?;
         for (position, &index) in indices.iter().enumerate() {
@@ -132,6 +149,15 @@ impl<'a> Builder<'a> {
         self.number(keys, unnumbered, |index, vertex| vertices[index] = vertex)?;
         self.append_conditions(piece, self.edge_count());
         self.offsets.extend(piece.ends.iter().map(|end| self.targets.len() + end));
+        if self.tape.is_some() {
+            let numbered = piece.vertices.iter_mut().filter(|vertex| **vertex != NO_NUMBER);
+            let mut last = 0;
+            for vertex in numbered {
+                *vertex += self.first_vertex;
+                last = last.max(*vertex);
+            }
+            self.targets.admit(last);
+        }
         self.targets.extend(piece.targets.iter().map(|&index| piece.vertices[index as usize]));
         self.labels.append(&piece.labels);
         Ok(self.memory.grow_to(self.size_bytes() as u64)?)
@@ -144,6 +170,8 @@ impl<'a> Builder<'a> {
             return pieces.iter_mut().try_for_each(|piece| self.append(piece));
         }
         self.numbering.make_room(new_states, self.budget)?;
+        let first_vertex = self.first_vertex;
+        self.targets.admit(first_vertex + self.numbering.len() + new_states);
         let mut first_edges = Vec::new();
         let mut edges = 0;
         for piece in &*pieces {
@@ -159,7 +187,7 @@ impl<'a> Builder<'a> {
             let ((offsets, targets), ()) = rayon::join(
                 || {
                     let offsets = add_pieces(offsets, pieces_so_far.iter().map(|piece| piece.ends.len()));
-                    (offsets, add_pieces(targets, pieces_so_far.iter().map(|piece| piece.targets.len())))
+                    (offsets, targets.add_stretches(pieces_so_far.iter().map(|piece| piece.targets.len())))
                 },
                 || labels.append_all(&Vec::from_iter(pieces_so_far.iter().map(|piece| &piece.labels))),
             );
@@ -167,10 +195,7 @@ impl<'a> Builder<'a> {
             each.for_each(|(piece, own, offsets, targets, first_edge)| {
                 own.resolve(claims, &mut piece.vertices);
                 offsets.iter_mut().zip(&piece.ends).for_each(|(slot, end)| *slot = first_edge + end);
-                targets
-                    .iter_mut()
-                    .zip(&piece.targets)
-                    .for_each(|(slot, &index)| *slot = piece.vertices[index as usize]);
+                targets.fill(piece.targets.iter().map(|&index| first_vertex + piece.vertices[index as usize]));
             });
         };
         rayon::join(add_states, add_edges);
@@ -179,7 +204,7 @@ impl<'a> Builder<'a> {
 
     /// Adds all that `piece` has beside its edges and their labels.
     fn append_conditions(&mut self, piece: &Piece, first_edge: usize) {
-        self.dropped.extend_from_slice(&piece.dropped);
+        piece.dropped.iter().for_each(|&(source, label)| self.dropped.push(source, label));
         piece
             .truths
             .iter()
@@ -207,7 +232,7 @@ impl<'a> Builder<'a> {
 
     pub fn size_bytes(&self) -> usize {
         const ENTRY_BYTES: usize = 64;
-        let edges = size_of_val(&self.offsets[..]) + size_of_val(&self.targets[..]) + size_of_val(&self.dropped[..]);
+        let edges = size_of_val(&self.offsets[..]) + self.targets.size_bytes() + self.dropped.size_bytes();
         let truths = self.truth_bytes + self.edge_truths.len() * self.edge_count() / 8;
         let permutations = 2 * size_of_val(&self.permutations.images[..]) + ENTRY_BYTES * self.known_permutations.len();
         edges + truths + permutations + self.labels.size_bytes() + self.permutations.of_edges.size_bytes()
@@ -215,12 +240,11 @@ impl<'a> Builder<'a> {
 
     pub fn check_size(&self, run: &Run) -> Result<(), Error> {
         let Some(Size { states, edges }) = self.request.size else {
-            let is_full =
-                self.stopped_by.is_some() && self.numbering.len() as u64 == MAX_STATES / run.peers.count() as u64;
-            return if is_full { Err(too_large()) } else { Ok(()) };
+            let is_full = self.stopped_by.is_some() && self.numbering.len() as u64 == self.capacity;
+            return if is_full { Err(overflow(self.tape.as_ref())) } else { Ok(()) };
         };
         if self.stopped_by.is_some() && self.tape.is_none() {
-            let edge = self.targets.iter().take_while(|&&target| target != NO_VERTEX).count();
+            let edge = (0..self.targets.len()).take_while(|&edge| self.targets.get(edge) != NO_NUMBER).count();
             let source = self.offsets.partition_point(|&offset| offset <= edge) - 1;
             return Err(blame(changed_its_mind(), &mut *run.model.cursor(false), self.numbering.keys.get(source)));
         }

@@ -11,7 +11,6 @@ use tstate_core::key::Keys;
 use tstate_core::reductions::symmetric::mix;
 
 use super::expander::Piece;
-use crate::digraph::{NO_VERTEX, Vertex};
 
 /// Each share is looked for in each piece, so their number must not grow with the threads for ever.
 const MOST_SHARES: usize = 256;
@@ -20,6 +19,8 @@ const MOST_SHARES: usize = 256;
 type Place = u64;
 
 const NO_PLACE: Place = Place::MAX;
+
+const NO_RANK: u32 = u32::MAX;
 
 fn place(piece: usize, index: u32) -> Place {
     (piece as u64) << 32 | u64::from(index)
@@ -40,8 +41,8 @@ pub(super) struct Claims {
     winners: Vec<AtomicU64>,
     /// The keys that this piece was the first to claim, in order.
     pub won: Keys,
-    /// By the index of a key, its position in `won` or else [`NO_VERTEX`].
-    ranks: Vec<Vertex>,
+    /// By the index of a key, its position in `won` or else [`NO_RANK`].
+    ranks: Vec<u32>,
     /// The number of the first of `won`.
     first: usize,
 }
@@ -80,24 +81,24 @@ impl Claims {
     /// Lists the keys that `piece`, which has this `number`, has won.
     fn count(&mut self, number: usize, piece: &Piece) {
         self.ranks.clear();
-        self.ranks.resize(piece.keys.len(), NO_VERTEX);
+        self.ranks.resize(piece.keys.len(), NO_RANK);
         for (&(_, index), winner) in self.list.iter().zip(&self.winners) {
-            self.ranks[index as usize] = if winner.load(Relaxed) == place(number, index) { 0 } else { NO_VERTEX };
+            self.ranks[index as usize] = if winner.load(Relaxed) == place(number, index) { 0 } else { NO_RANK };
         }
         self.won.clear();
         for &index in &piece.unnumbered {
-            if self.ranks[index] != NO_VERTEX {
-                self.ranks[index] = self.won.len() as Vertex;
+            if self.ranks[index] != NO_RANK {
+                self.ranks[index] = self.won.len() as u32;
                 self.won.push(piece.keys.get(index));
             }
         }
     }
 
     /// Writes the number of each key that was claimed to `vertices`. `all` are the claims of the batch.
-    pub fn resolve(&self, all: &[Self], vertices: &mut [Vertex]) {
+    pub fn resolve(&self, all: &[Self], vertices: &mut [usize]) {
         for (&(_, index), winner) in self.list.iter().zip(&self.winners) {
             let (piece, there) = piece_and_index(winner.load(Relaxed));
-            vertices[index as usize] = all[piece].first as Vertex + all[piece].ranks[there];
+            vertices[index as usize] = all[piece].first + all[piece].ranks[there] as usize;
         }
     }
 }

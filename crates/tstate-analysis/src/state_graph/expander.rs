@@ -13,7 +13,6 @@ use tstate_core::{Budget, Error};
 use super::edge_data::EdgeNumbers;
 use super::numbering::Numbering;
 use super::request::Request;
-use crate::digraph::Vertex;
 use crate::reductions::{AmpleChooser, Folder};
 use crate::steps::step_truths;
 
@@ -30,7 +29,7 @@ const STATES_BETWEEN_CHECKS: usize = 64;
 pub(super) struct Piece {
     /// The states that the edges lead to, less most repeats, and their numbers as far as they have any.
     pub keys: Keys,
-    pub vertices: Vec<Vertex>,
+    pub vertices: Vec<usize>,
     /// For each edge, an index into `keys`.
     pub targets: Vec<u32>,
     pub ends: Vec<usize>,
@@ -38,10 +37,10 @@ pub(super) struct Piece {
     pub unnumbered: Vec<usize>,
     pub labels: EdgeNumbers,
     pub permutations: Vec<u16>,
-    pub dropped: Vec<(Vertex, Label)>,
+    pub dropped: Vec<(usize, Label)>,
     /// Where each probe is true: its number, a multiple of 64, and a bit for each vertex from that one on. After the
     /// probes' numbers come those of the conditions that are true on a vertex's repeat.
-    pub truths: Vec<(usize, Vertex, u64)>,
+    pub truths: Vec<(usize, usize, u64)>,
     /// The conditions that are true on each edge.
     pub edge_truths: Vec<(usize, usize)>,
 }
@@ -142,11 +141,11 @@ impl<'a> Expander<'a> {
             }
             let key = keys.get(source);
             expand(&mut *scratch.cursor, key, &mut scratch.successors)?;
-            let recorded = guard(|| self.record(piece, source as Vertex, key, numbering, scratch));
+            let recorded = guard(|| self.record(piece, source, key, numbering, scratch));
             recorded.flatten().map_err(|error| blame(error, &mut *scratch.cursor, key))?;
             if source % 64 == 63 || source + 1 == sources.end {
                 let truths = scratch.truths.iter_mut().map(std::mem::take).enumerate().filter(|&(_, bits)| bits != 0);
-                piece.truths.extend(truths.map(|(number, bits)| (number, (source - source % 64) as Vertex, bits)));
+                piece.truths.extend(truths.map(|(number, bits)| (number, source - source % 64, bits)));
             }
         }
 
@@ -162,7 +161,7 @@ impl<'a> Expander<'a> {
     fn record(
         &self,
         piece: &mut Piece,
-        vertex: Vertex,
+        vertex: usize,
         key: Key,
         numbering: &Numbering,
         scratch: &mut Scratch,

@@ -14,6 +14,7 @@ mod request;
 mod saving;
 mod sharing;
 mod tape;
+mod targets;
 
 use fixedbitset::FixedBitSet;
 use tstate_core::action::Action;
@@ -24,6 +25,7 @@ use tstate_core::trace::Trace;
 use tstate_core::{Budget, Error, Reservation, Run, Stop};
 
 use self::builder::Builder;
+pub use self::builder::too_large;
 pub use self::edge_data::{EdgeNumbers, Permutations};
 use self::expander::Expander;
 pub use self::expander::{Label, NO_LABEL};
@@ -32,8 +34,11 @@ pub use self::replay::Route;
 pub use self::request::{Request, Size, Stage};
 pub(crate) use self::tape::Page;
 pub use self::tape::Tape;
+pub(crate) use self::targets::NO_NUMBER;
+use self::targets::Targets;
 use crate::digraph::{Digraph, NO_VERTEX, Vertex};
 use crate::team::Team;
+use crate::vertex_list::VertexList;
 use crate::vertex_set::VertexSet;
 
 /// A state graph, or the first part of one.
@@ -56,7 +61,7 @@ pub struct StateGraph {
     /// The permutation of each edge, if the folding follows any ids.
     pub permutations: Permutations,
     /// The steps that a constraint dropped, by ascending source. Their labels are known only if asked for.
-    pub dropped: Vec<(Vertex, Label)>,
+    pub dropped: VertexList<Label>,
     /// The limit that left states out. The last vertex then stands for all of those, and has no edges.
     pub stopped_by: Option<Stop>,
     /// Whether an earlier run built some of it, so that this one has not evaluated the conditions in every state.
@@ -69,13 +74,13 @@ impl StateGraph {
     /// The graph of the run's model.
     ///
     /// # Errors
-    /// If the model fails; `Incomplete` if the budget runs out; `Unsupported` past 2^32 - 3 states.
+    /// If the model fails; `Incomplete` if the budget runs out; [`too_large`] past 2^32 - 3 states.
     pub fn build(run: &Run, request: &Request) -> Result<Self, Error> {
         Ok(Self::build_with(&Team::new(run), request, None)?.0)
     }
 
     /// This process's share of the same graph, whose edges and labels are on a tape: on disk if the run spills.
-    /// An edge to a state beyond a limit leads to [`NO_VERTEX`]. Call it inside [`Team::together`].
+    /// It may have more states than a [`Vertex`] can number. Call it inside [`Team::together`].
     pub fn build_on_tape(team: &Team, request: &Request) -> Result<(Self, Tape), Error> {
         let (graph, tape) = Self::build_with(team, request, Some(Tape::new(team.run())?))?;
         Ok((graph, tape.expect("the builder gives the tape back")))
@@ -84,7 +89,7 @@ impl StateGraph {
     fn build_with(team: &Team, request: &Request, tape: Option<Tape>) -> Result<(Self, Option<Tape>), Error> {
         let run = team.run();
         let expander = Expander::new(run.model, &run.budget, request);
-        let mut builder = Builder::new(run, request, tape)?;
+        let mut builder = Builder::new(team, request, tape)?;
         let is_resumed = if team.count() == 1 {
             builder.number_in_stages(team, &expander)?
         } else {
@@ -93,8 +98,13 @@ impl StateGraph {
         };
         builder.check_size(run)?;
 
-        let Builder { mut offsets, mut targets, mut labels, mut dropped, mut tape, mut stopped_by, numbering, .. } =
+        let Builder { mut offsets, targets, mut labels, mut dropped, mut tape, mut stopped_by, numbering, .. } =
             builder;
+        let mut targets = match targets {
+            Targets::Narrow(all) => all,
+            // All have gone to the tape.
+            Targets::Wide(_) => Vec::new(),
+        };
         let (mut actions, mut sorted) = expander.sorted_actions();
         if team.count() > 1 {
             stopped_by = team.any(stopped_by.is_some())?.then_some(Stop::MaxStates);
@@ -104,7 +114,7 @@ impl StateGraph {
                 .for_each(|label| *label = all.partition_point(|own| *own < actions[*label as usize]) as Label);
             actions = all;
         }
-        dropped.iter_mut().for_each(|(_, label)| *label = sorted.get(*label as usize).copied().unwrap_or(NO_LABEL));
+        dropped.values_mut().for_each(|label| *label = sorted.get(*label as usize).copied().unwrap_or(NO_LABEL));
         labels.renumber(&sorted, &run.threads)?;
         if let Some(tape) = &mut tape {
             tape.labels = sorted;
@@ -141,9 +151,14 @@ impl StateGraph {
         self.numbering.keys.get(vertex as usize)
     }
 
-    /// The vertex of `key`, if it is reachable.
+    /// The initial state that this process knows by this `number`.
+    pub fn initial_key(&self, number: usize) -> Key<'_> {
+        self.numbering.keys.get(number)
+    }
+
+    /// The vertex of `key`, if it is reachable, in a graph that is not on a tape.
     pub fn vertex(&self, key: Key) -> Option<Vertex> {
-        self.numbering.find(key, key.head())
+        self.numbering.find(key, key.head()).map(|vertex| vertex as Vertex)
     }
 
     /// The action of `edge`, if it has one and labels were asked for.

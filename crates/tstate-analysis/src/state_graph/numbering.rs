@@ -1,4 +1,7 @@
 //! Numbers states in the order in which they are given, and finds a state's number again.
+//!
+//! The table has only the low 32 bits of a number. A lookup compares keys in any case, so it tries each number that
+//! ends in those bits.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,7 +14,8 @@ use tstate_core::store::prefetch;
 use tstate_core::threads::Threads;
 use tstate_core::{Budget, Error, Reservation, Stop};
 
-use crate::digraph::{BLOCK, NO_VERTEX, Vertex, blocks};
+use super::targets::NO_NUMBER;
+use crate::digraph::BLOCK;
 
 const SLOTS: usize = 12;
 
@@ -40,7 +44,7 @@ impl Bucket {
 
     /// Takes the first free slot, if there is one. `replace` changes a word of tags unless another thread just has.
     #[inline(always)]
-    fn add(&self, tag: u8, vertex: Vertex, replace: impl Fn(&AtomicU64, u64, u64) -> bool) -> bool {
+    fn add(&self, tag: u8, low_bits: u32, replace: impl Fn(&AtomicU64, u64, u64) -> bool) -> bool {
         loop {
             let tags = self.tags();
             let slot = 16 - tags.leading_zeros() as usize / 8;
@@ -49,7 +53,7 @@ impl Bucket {
             }
             let word = (tags >> (64 * (slot / 8))) as u64;
             if replace(&self.tags[slot / 8], word, word | u64::from(tag) << (8 * (slot % 8))) {
-                self.vertices[slot].store(vertex, Relaxed);
+                self.vertices[slot].store(low_bits, Relaxed);
                 return true;
             }
         }
@@ -61,24 +65,26 @@ pub(super) struct Numbering {
     buckets: Vec<Bucket>,
     /// The keys that there is memory for, whether or not they have come.
     expected: usize,
+    /// The bits of a number that a slot keeps.
+    mask: u32,
     threads: Arc<Threads>,
     memory: Reservation,
 }
 
 impl Numbering {
     /// An empty table with room for `expected` states.
-    pub fn new(expected: usize, threads: &Arc<Threads>, budget: &Budget) -> Result<Self, Error> {
+    pub fn new(expected: usize, mask: u32, threads: &Arc<Threads>, budget: &Budget) -> Result<Self, Error> {
         let buckets = expected / LOAD + 1;
         let memory = budget.reserve((buckets * size_of::<Bucket>() + expected * size_of::<u64>()) as u64)?;
         let keys = Keys::with_capacity(expected);
-        let mut numbering = Self { keys, buckets: Vec::new(), expected, threads: threads.clone(), memory };
+        let mut numbering = Self { keys, buckets: Vec::new(), expected, mask, threads: threads.clone(), memory };
         numbering.rebuild(buckets, budget)?;
         Ok(numbering)
     }
 
     /// Forgets all but the first `states`.
     pub fn truncate(&mut self, states: usize, budget: &Budget) -> Result<(), Error> {
-        let empty = Self::new(0, &self.threads, budget)?;
+        let empty = Self::new(0, self.mask, &self.threads, budget)?;
         let all = std::mem::replace(self, empty).keys;
         all.iter().take(states).for_each(|key| self.keys.push(key));
         drop(all);
@@ -109,12 +115,13 @@ impl Numbering {
         self.buckets = Vec::new();
         if buckets < WORTH_THE_POOL {
             self.buckets.resize_with(buckets, Bucket::default);
-            self.file_all(0..self.len() as Vertex);
+            self.file_all(0..self.len());
             return Ok(());
         }
         self.threads.clone().pool()?.install(|| {
             self.buckets = (0..buckets).into_par_iter().map(|_| Bucket::default()).collect();
-            Ok(blocks(0..self.len() as Vertex).try_for_each(|block| budget.check().map(|()| self.file_all(block)))?)
+            let file = |start: usize| budget.check().map(|()| self.file_all(start..self.len().min(start + BLOCK)));
+            Ok((0..self.len()).into_par_iter().step_by(BLOCK).try_for_each(file)?)
         })
     }
 
@@ -140,7 +147,7 @@ impl Numbering {
 
     /// The first vertex in the way of a key with this `head` that has its tag, and that `is_match` accepts.
     #[inline(always)]
-    fn probe(&self, head: u64, is_match: impl Fn(usize) -> bool) -> Option<Vertex> {
+    fn probe(&self, head: u64, is_match: impl Fn(usize) -> bool) -> Option<usize> {
         const ONES: u128 = u128::MAX / 255 >> (8 * (16 - SLOTS));
         let (mut index, tag) = self.home(head);
         loop {
@@ -150,9 +157,14 @@ impl Numbering {
             // The top bit of each byte that is zero, and perhaps of some above those.
             let mut matches = differences.wrapping_sub(ONES) & !differences & ONES << 7;
             while matches != 0 {
-                let vertex = bucket.vertices[matches.trailing_zeros() as usize / 8].load(Relaxed);
-                if is_match(vertex as usize) {
-                    return Some(vertex);
+                let mut vertex = bucket.vertices[matches.trailing_zeros() as usize / 8].load(Relaxed) as usize;
+                loop {
+                    if is_match(vertex) {
+                        return Some(vertex);
+                    } else if self.len() - vertex - 1 <= self.mask as usize {
+                        break;
+                    }
+                    vertex += self.mask as usize + 1;
                 }
                 matches &= matches - 1;
             }
@@ -170,27 +182,27 @@ impl Numbering {
 
     /// The number of `key`, whose [head](Key::head) is `head`.
     #[inline]
-    pub fn find(&self, key: Key, head: u64) -> Option<Vertex> {
+    pub fn find(&self, key: Key, head: u64) -> Option<usize> {
         self.probe(head, |vertex| self.has(vertex, key, head))
     }
 
-    /// Fills `vertices` with the number of each of `keys` or [`NO_VERTEX`], and `unnumbered` with the indices of the latter.
+    /// Fills `vertices` with the number of each of `keys` or [`NO_NUMBER`], and `unnumbered` with the indices of the latter.
     ///
     /// A hit costs two trips to memory, for the bucket and for the key. With a pass for each, the trips overlap.
-    pub fn find_all(&self, keys: &Keys, vertices: &mut Vec<Vertex>, unnumbered: &mut Vec<usize>) {
+    pub fn find_all(&self, keys: &Keys, vertices: &mut Vec<usize>, unnumbered: &mut Vec<usize>) {
         vertices.clear();
         vertices.extend(keys.heads().iter().enumerate().map(|(index, &head)| {
             self.prefetch(keys, index + AHEAD);
-            let guess = self.probe(head, |_| true).unwrap_or(NO_VERTEX);
-            self.keys.heads().get(guess as usize).inspect(|&known| prefetch(known));
+            let guess = self.probe(head, |_| true).unwrap_or(NO_NUMBER);
+            self.keys.heads().get(guess).inspect(|&known| prefetch(known));
             guess
         }));
         unnumbered.clear();
         for (index, (vertex, &head)) in vertices.iter_mut().zip(keys.heads()).enumerate() {
-            if *vertex != NO_VERTEX && !self.has(*vertex as usize, keys.get(index), head) {
-                *vertex = self.find(keys.get(index), head).unwrap_or(NO_VERTEX);
+            if *vertex != NO_NUMBER && !self.has(*vertex, keys.get(index), head) {
+                *vertex = self.find(keys.get(index), head).unwrap_or(NO_NUMBER);
             }
-            if *vertex == NO_VERTEX {
+            if *vertex == NO_NUMBER {
                 unnumbered.push(index);
             }
         }
@@ -198,8 +210,8 @@ impl Numbering {
 
     /// Gives the next number to a key that has none. There must be [room](Self::make_room).
     #[inline]
-    pub fn add(&mut self, key: Key, head: u64) -> Vertex {
-        let vertex = self.len() as Vertex;
+    pub fn add(&mut self, key: Key, head: u64) -> usize {
+        let vertex = self.len();
         self.keys.push(key);
         self.file(head, vertex, |word, _, tags| {
             word.store(tags, Relaxed);
@@ -214,24 +226,24 @@ impl Numbering {
         let first = self.len();
         self.keys.append_all(lists);
         let end = self.len();
-        let file = |start: usize| self.file_all(start as Vertex..end.min(start + KEYS_A_TASK) as Vertex);
+        let file = |start: usize| self.file_all(start..end.min(start + KEYS_A_TASK));
         (first..end).into_par_iter().step_by(KEYS_A_TASK).with_max_len(4).for_each(file);
     }
 
     /// Other threads may be filing others.
-    fn file_all(&self, vertices: Range<Vertex>) {
-        (vertices.start as usize..).take(AHEAD).for_each(|vertex| self.prefetch(&self.keys, vertex));
+    fn file_all(&self, vertices: Range<usize>) {
+        (vertices.start..).take(AHEAD).for_each(|vertex| self.prefetch(&self.keys, vertex));
         for vertex in vertices {
-            self.prefetch(&self.keys, vertex as usize + AHEAD);
-            let head = self.keys.heads()[vertex as usize];
+            self.prefetch(&self.keys, vertex + AHEAD);
+            let head = self.keys.heads()[vertex];
             self.file(head, vertex, |word, old, new| word.compare_exchange(old, new, Relaxed, Relaxed).is_ok());
         }
     }
 
     #[inline(always)]
-    fn file(&self, head: u64, vertex: Vertex, replace: impl Fn(&AtomicU64, u64, u64) -> bool) {
+    fn file(&self, head: u64, vertex: usize, replace: impl Fn(&AtomicU64, u64, u64) -> bool) {
         let (mut index, tag) = self.home(head);
-        while !self.buckets[index].add(tag, vertex, &replace) {
+        while !self.buckets[index].add(tag, vertex as u32 & self.mask, &replace) {
             index = self.after(index);
         }
     }

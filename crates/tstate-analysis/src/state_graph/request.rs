@@ -52,4 +52,6 @@ pub struct Request<'a> {
     pub max_depth: Option<u64>,
     /// If there is one, a graph in memory is saved when it is complete or time runs out, and a later run goes on from there.
     pub stage: Option<Stage>,
+    /// Acts as if a vertex had this many bits fewer, so that tests can outgrow it with small graphs.
+    pub lost_bits: u32,
 }

@@ -9,7 +9,6 @@ use super::builder::Builder;
 use super::edge_data::EdgeNumbers;
 use super::expander::Expander;
 use super::request::Stage;
-use crate::digraph::Vertex;
 use crate::team::Team;
 
 impl Builder<'_> {
@@ -44,15 +43,15 @@ impl Builder<'_> {
         out.numbers([self.initial, self.numbering.len(), self.size_bytes()].map(|count| count as u64))?;
         out.keys(self.numbering.keys.iter())?;
         out.numbers(self.offsets.windows(2).map(|ends| (ends[1] - ends[0]) as u64))?;
-        out.numbers(self.targets.iter().map(|&target| target.into()))?;
+        out.numbers((0..self.targets.len()).map(|edge| self.targets.get(edge) as u64))?;
         save_edge_numbers(&self.labels, out)?;
-        out.numbers(self.dropped.iter().flat_map(|&(source, label)| [source.into(), label.into()]))?;
+        out.numbers(self.dropped.iter().flat_map(|(source, label)| [source as u64, label.into()]))?;
         out.numbers([actions.len() as u64])?;
         for action in actions {
             out.numbers(action.name().bytes().map(u64::from))?;
             out.numbers(action.process().map(|process| process as u64))?;
         }
-        self.truths.iter().try_for_each(|set| out.numbers(gaps(set.iter().map(|vertex| vertex as usize))))?;
+        self.truths.iter().try_for_each(|set| out.numbers(gaps(set.iter())))?;
         self.edge_truths.iter().try_for_each(|set| out.numbers(gaps(set.ones())))?;
         out.numbers(self.permutations.images.iter().map(|&image| image.into()))?;
         save_edge_numbers(&self.permutations.of_edges, out)
@@ -74,13 +73,14 @@ impl Builder<'_> {
             end += degree as usize;
             self.offsets.push(end);
         })?;
-        saved.each_number(|target| self.targets.push(target as Vertex))?;
+        saved.each_number(|target| self.targets.extend(std::iter::once(target as usize)))?;
         if end != self.targets.len() || states != self.numbering.len() as u64 {
             return Err(saved.malformed());
         }
         load_edge_numbers(&mut self.labels, saved)?;
-        self.dropped =
-            saved.numbers()?.as_chunks().0.iter().map(|pair: &[u64; 2]| pair.map(|n| n as u32).into()).collect();
+        for &[source, label] in saved.numbers()?.as_chunks().0 {
+            self.dropped.push(source as usize, label as u32);
+        }
         for _ in 0..saved.array::<1>()?[0] {
             let name = saved.numbers()?.into_iter().map(|byte| byte as u8).collect();
             let name = String::from_utf8(name).map_err(|_| saved.malformed())?;
@@ -88,7 +88,7 @@ impl Builder<'_> {
             expander.add_action(&process.map_or_else(|| Action::new(&name), |process| Action::new((&name, process))));
         }
         for set in &mut self.truths {
-            each_member(saved, |vertex| self.truth_bytes += set.push(vertex as Vertex))?;
+            each_member(saved, |vertex| self.truth_bytes += set.push(vertex))?;
         }
         for set in &mut self.edge_truths {
             *set = FixedBitSet::with_capacity(end);

@@ -10,7 +10,7 @@ use tstate_core::record::{self, Records};
 
 use super::builder::Builder;
 use super::expander::{Expander, Piece};
-use crate::digraph::NO_VERTEX;
+use super::targets::NO_NUMBER;
 use crate::team::Team;
 
 /// It is fixed, so that the numbers depend only on how many processes there are.
@@ -43,10 +43,10 @@ impl Builder<'_> {
             let answers = questions.iter().map(|records| self.answer(records, team)).collect::<Result<_, _>>()?;
             let mut answers: Vec<_> = team.exchange_numbers(answers)?.into_iter().map(Vec::into_iter).collect();
             for piece in pieces {
-                piece.vertices.iter_mut().filter(|own| **own != NO_VERTEX).for_each(|own| *own = team.vertex(*own));
+                piece.vertices.iter_mut().filter(|own| **own != NO_NUMBER).for_each(|own| *own = team.vertex(*own));
                 for index in piece.unnumbered.drain(..) {
                     let owner = team.owner_of_key(piece.keys.heads()[index]);
-                    piece.vertices[index] = answers[owner].next().ok_or_else(garbled)?;
+                    piece.vertices[index] = answers[owner].next().ok_or_else(garbled)? as usize;
                 }
                 self.append(piece)?;
             }
@@ -56,11 +56,11 @@ impl Builder<'_> {
     }
 
     /// The vertices of the keys in `records`, which are this process's own.
-    fn answer(&mut self, records: &[u8], team: &Team) -> Result<Vec<u32>, Error> {
+    fn answer(&mut self, records: &[u8], team: &Team) -> Result<Vec<u64>, Error> {
         let mut keys = Keys::default();
         Records(records).for_each(|key| keys.push(key));
-        let mut vertices = vec![NO_VERTEX; keys.len()];
-        self.number(&keys, &Vec::from_iter(0..keys.len()), |index, local| vertices[index] = team.vertex(local))?;
+        let mut vertices = vec![NO_NUMBER as u64; keys.len()];
+        self.number(&keys, &Vec::from_iter(0..keys.len()), |index, local| vertices[index] = team.vertex(local) as u64)?;
         Ok(vertices)
     }
 }

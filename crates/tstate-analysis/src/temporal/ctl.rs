@@ -9,7 +9,6 @@ use tstate_core::{Budget, Error};
 use super::existential::{Ctl, Until};
 use super::paths::Paths;
 use super::structure::{Structure, Walk};
-use crate::digraph::Vertex;
 
 /// Checks CTL formulas over one structure.
 pub struct CtlChecker<'a> {
@@ -41,9 +40,9 @@ impl<'a> CtlChecker<'a> {
     }
 
     /// The first initial vertex in which `formula` is false.
-    pub fn failing_start(&self, formula: &Ctl) -> Result<Option<Vertex>, Error> {
+    pub fn failing_start(&self, formula: &Ctl) -> Result<Option<usize>, Error> {
         let first = self.having(formula, false)?.minimum();
-        Ok(first.filter(|&vertex| vertex < self.structure.initial_count).map(|vertex| vertex as Vertex))
+        Ok(first.filter(|&vertex| vertex < self.structure.initial_count).map(|vertex| self.paths.vertex(vertex)))
     }
 
     fn vertex_count(&self) -> usize {
@@ -78,7 +77,7 @@ impl<'a> CtlChecker<'a> {
             }
             (_, Some(goal)) if !value => self.everywhere(goal, false),
             (_, Some(Ctl::Atom(atom))) => self.paths.always_reaches(&mut self.structure.atoms[*atom].iter()),
-            (_, Some(goal)) => self.paths.always_reaches(&mut self.satisfying(goal)?.ones().map(|own| own as Vertex)),
+            (_, Some(goal)) => self.paths.always_reaches(&mut self.satisfying(goal)?.ones()),
             // With thousands of atoms, there is no time to make a whole set of each.
             (Ctl::Atom(atom), _) if !value => Ok(self.structure.atoms[*atom].iter().next().is_none()),
             (Ctl::Atom(atom), _) => Ok(self.structure.atoms[*atom].iter().count() == self.vertex_count()),

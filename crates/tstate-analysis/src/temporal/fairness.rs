@@ -10,6 +10,7 @@ use crate::digraph::{Digraph, Vertex};
 use crate::expression::{ActionPattern, Process, action_lists};
 use crate::reductions::ProcessIds;
 use crate::state_graph::{EdgeNumbers, Permutations};
+use crate::vertex_list::VertexList;
 
 /// Fairness of some actions, bound to a model.
 #[derive(Clone, Debug)]
@@ -68,11 +69,12 @@ pub struct Fairness<'a> {
 }
 
 static NO_LABELS: EdgeNumbers = EdgeNumbers::new();
+static NONE_DROPPED: VertexList<u32> = VertexList::new();
 
 impl<'a> Fairness<'a> {
     /// Every run counts.
     pub const NONE: Self = Self {
-        labels: Labels { actions: &[], of_edges: &NO_LABELS, dropped: &[] },
+        labels: Labels { actions: &[], of_edges: &NO_LABELS, dropped: &NONE_DROPPED },
         sets_of_rows: Vec::new(),
         kinds: Vec::new(),
         has_strong: false,

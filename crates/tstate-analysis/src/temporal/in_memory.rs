@@ -119,17 +119,17 @@ impl Paths for InMemory<'_> {
         Ok(self.collect(&found))
     }
 
-    fn always_reaches(&self, goal: &mut dyn Iterator<Item = Vertex>) -> Result<bool, Error> {
+    fn always_reaches(&self, goal: &mut dyn Iterator<Item = usize>) -> Result<bool, Error> {
         let Terminals { count, of, .. } = cached(&self.terminals, || self.find_terminals())?;
         let mut met = FixedBitSet::with_capacity(*count);
-        let components = goal.map(|vertex| of[vertex as usize] as usize).filter(|own| own < count);
+        let components = goal.map(|vertex| of[vertex] as usize).filter(|own| own < count);
         Ok(components.filter(|&own| !met.put(own)).take(*count).count() == *count)
     }
 
     fn step_to(&self, starts: &FixedBitSet, goal: &FixedBitSet) -> Result<Option<Walk>, Error> {
         Ok(self.among(starts).find_map(|start| {
             let choice = self.structure.graph.successors(start).iter().position(|&to| goal.contains(to as usize))?;
-            Some(Walk { start, choices: vec![Some(choice)], loop_start: None })
+            Some(Walk { start: start as usize, choices: vec![Some(choice)], loop_start: None })
         }))
     }
 

@@ -7,6 +7,7 @@ use tstate_core::{Budget, Reservation, Stop};
 use crate::digraph::{BLOCK, Digraph, Vertex};
 use crate::expression::{ActionPattern, Process};
 use crate::state_graph::EdgeNumbers;
+use crate::vertex_list::VertexList;
 use crate::vertex_set::VertexSet;
 
 /// The labels of a graph's steps. A label is a position in `actions`, and any larger number means no action.
@@ -17,7 +18,7 @@ pub struct Labels<'a> {
     /// The label of each edge.
     pub of_edges: &'a EdgeNumbers,
     /// The source and label of each step that a constraint dropped, by ascending source. Those count as enabled.
-    pub dropped: &'a [(Vertex, u32)],
+    pub dropped: &'a VertexList<u32>,
 }
 
 /// Finds the rows that a pattern takes without trying them all, since there can be as many patterns as rows.
@@ -66,14 +67,13 @@ impl<'a> Labels<'a> {
     /// The rows of the steps that `vertex` enables.
     #[inline]
     pub(super) fn enabled(&self, graph: &Digraph, vertex: Vertex) -> impl Iterator<Item = usize> {
-        graph.edges(vertex).map(|edge| self.row_of(edge)).chain(self.dropped_rows(vertex))
+        graph.edges(vertex).map(|edge| self.row_of(edge)).chain(self.dropped_rows(vertex as usize))
     }
 
     /// The rows of those that the constraint dropped.
     #[inline]
-    pub(super) fn dropped_rows(&self, vertex: Vertex) -> impl Iterator<Item = usize> {
-        let dropped = &self.dropped[self.dropped.partition_point(|&(source, _)| source < vertex)..];
-        dropped.iter().take_while(move |&&(source, _)| source == vertex).map(|&(_, label)| self.row(label))
+    pub(super) fn dropped_rows(&self, vertex: usize) -> impl Iterator<Item = usize> {
+        self.dropped.of(vertex).map(|label| self.row(label))
     }
 
     /// For each list, the vertices that enable one of its actions. One pass over the edges serves all the lists, where
@@ -100,7 +100,7 @@ impl<'a> Labels<'a> {
                 memory.grow_to(bytes as u64)?;
             }
             let lists = self.enabled(graph, vertex).flat_map(|row| &lists_of_rows[row]);
-            lists.for_each(|&list| bytes += sets[list].push(vertex));
+            lists.for_each(|&list| bytes += sets[list].push(vertex as usize));
         }
         Ok((sets, memory))
     }

@@ -57,7 +57,7 @@ impl<'a> Product<'a> {
 
     #[inline]
     fn holds(&self, literal: Literal, vertex: Vertex, edge: Option<usize>) -> bool {
-        self.structure.is_true(literal.atom(), vertex, edge) != literal.is_negative()
+        self.structure.is_true(literal.atom(), vertex as usize, edge) != literal.is_negative()
     }
 
     /// Whether `literal` is about states, and true in `vertex`.

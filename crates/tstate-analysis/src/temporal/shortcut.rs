@@ -69,7 +69,8 @@ fn is_accepted(
 ) -> Result<bool, Stop> {
     let graph = Digraph::from_lists((1..vertices.len()).chain([back]).map(|next| [next as Vertex]));
     let along = |atom: usize| {
-        let places = (0..vertices.len()).filter(|&at| product.structure.is_true(atom, vertices[at], edges[at]));
+        let places =
+            (0..vertices.len()).filter(|&at| product.structure.is_true(atom, vertices[at] as usize, edges[at]));
         VertexSet::Marked(places.collect())
     };
     let atoms: Vec<_> = (0..product.structure.atoms.len()).map(along).collect();

@@ -39,7 +39,7 @@ impl<'a> Structure<'a> {
 
     /// Whether `atom` is true in `vertex`, where a run leaves it by `edge` or repeats it.
     #[inline]
-    pub(super) fn is_true(&self, atom: usize, vertex: Vertex, edge: Option<usize>) -> bool {
+    pub(super) fn is_true(&self, atom: usize, vertex: usize, edge: Option<usize>) -> bool {
         match edge.and_then(|edge| Some((self.edges_of(atom)?, edge))) {
             Some((edges, edge)) => edges.contains(edge),
             None => self.atoms[atom].contains(vertex),
@@ -48,12 +48,12 @@ impl<'a> Structure<'a> {
 
     #[inline]
     pub(super) fn is_dead_end(&self, vertex: Vertex) -> bool {
-        self.graph.edges(vertex).is_empty() && !self.is_cut(vertex)
+        self.graph.edges(vertex).is_empty() && !self.is_cut(vertex as usize)
     }
 
     #[inline]
-    pub(super) fn is_cut(&self, vertex: Vertex) -> bool {
-        self.cut.is_some_and(|cut| cut.contains(vertex as usize))
+    pub(super) fn is_cut(&self, vertex: usize) -> bool {
+        self.cut.is_some_and(|cut| cut.contains(vertex))
     }
 }
 
@@ -61,7 +61,7 @@ impl<'a> Structure<'a> {
 #[derive(Clone, Debug)]
 pub struct Walk {
     /// The initial vertex.
-    pub start: Vertex,
+    pub start: usize,
     /// The position of each step among the edges of its source, or `None` for a repeat.
     pub choices: Vec<Option<usize>>,
     /// For a lasso, the number of steps before the loop.
@@ -83,7 +83,7 @@ impl GraphPath {
     pub(super) fn walk(self, graph: &Digraph) -> Walk {
         let choice = |(step, source): (&Option<usize>, Vertex)| step.map(|edge| edge - graph.edges(source).start);
         let choices = self.steps.iter().zip(self.vertices(graph)).map(choice).collect();
-        Walk { start: self.start, choices, loop_start: self.loop_start }
+        Walk { start: self.start as usize, choices, loop_start: self.loop_start }
     }
 
     /// The start, then the vertex after each step.

@@ -83,6 +83,14 @@ impl<S: Explorable> Explorer<'_, S> {
         self
     }
 
+    /// Checks formulas as if a vertex had only this many `bits`, and numbers those on a tape from 2^32 - 2^`bits`. So
+    /// tests can do with small graphs what one of over 2^32 states does.
+    #[doc(hidden)]
+    pub fn vertex_bits(mut self, bits: u32) -> Self {
+        self.job.lost_bits = u32::BITS - bits.clamp(1, u32::BITS);
+        self
+    }
+
     /// Lets every state also repeat, which is no action. It affects only LTL.
     pub fn stutter(mut self) -> Self {
         self.job.stutter = true;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use tstate_analysis::digraph::Vertex;
 use tstate_analysis::state_graph::Stage;
 use tstate_analysis::temporal::Walk;
 use tstate_core::{Error, Run, Stop};
@@ -11,7 +10,7 @@ pub(super) enum Answer {
     Holds(Option<Walk>),
     Violated(Option<Walk>),
     /// Which of several initial vertices breaks a formula that no path can refute.
-    ViolatedAt(Vertex),
+    ViolatedAt(usize),
     HoldsWithinConstraint,
     Unknown(&'static str),
     /// This limit kept it open.
@@ -32,14 +31,14 @@ impl Answer {
         let optional = |number: &Option<usize>| number.map_or(0, |number| number as u64 + 1);
         let with_walk = |kind: u64, walk: &Option<Walk>| {
             let numbers = walk.iter().flat_map(|Walk { start, choices, loop_start }| {
-                [u64::from(*start), optional(loop_start)].into_iter().chain(choices.iter().map(optional))
+                [*start as u64, optional(loop_start)].into_iter().chain(choices.iter().map(optional))
             });
             [kind].into_iter().chain(numbers).collect()
         };
         Some(match self {
             Self::Holds(walk) => with_walk(0, walk),
             Self::Violated(walk) => with_walk(1, walk),
-            Self::ViolatedAt(start) => vec![2, (*start).into()],
+            Self::ViolatedAt(start) => vec![2, *start as u64],
             Self::HoldsWithinConstraint => vec![3],
             Self::Unknown(why) => vec![4, REASONS.iter().position(|reason| reason == why)? as u64],
             Self::Stopped(_) => return None,
@@ -49,14 +48,14 @@ impl Answer {
     fn decode(numbers: &[u64]) -> Option<Self> {
         let optional = |number: &u64| (*number as usize).checked_sub(1);
         let walk = numbers.get(1..)?.split_first_chunk().map(|([start, loop_start], choices)| Walk {
-            start: *start as Vertex,
+            start: *start as usize,
             choices: choices.iter().map(optional).collect(),
             loop_start: optional(loop_start),
         });
         Some(match *numbers {
             [0, ..] => Self::Holds(walk),
             [1, ..] => Self::Violated(walk),
-            [2, start] => Self::ViolatedAt(start as Vertex),
+            [2, start] => Self::ViolatedAt(start as usize),
             [3] => Self::HoldsWithinConstraint,
             [4, reason] => Self::Unknown(REASONS.get(reason as usize)?),
             _ => return None,

@@ -9,6 +9,7 @@ use tstate_analysis::team::Team;
 use tstate_analysis::temporal::{
     Assumption, Automaton, CtlChecker, Fairness, InMemory, Labels, Paths, Streamed, Structure, Walk,
 };
+use tstate_analysis::vertex_list::VertexList;
 use tstate_analysis::vertex_set::VertexSet;
 use tstate_core::action::ActionId;
 use tstate_core::key::OwnedKey;
@@ -60,7 +61,8 @@ pub(super) struct Results {
 impl<'a> Attempt<'a> {
     pub fn make(&self) -> Result<Results, Error> {
         let mut results = Results::default();
-        let team = Team::new(self.run);
+        let first_vertex = Vertex::MAX - (Vertex::MAX >> self.plan.job.lost_bits);
+        let team = Team::new(self.run).starting_at(first_vertex as usize);
         self.run.budget.enter(Phase::Graph);
         let ended = match self.is_streamed {
             true => team.together(|| self.on_tape(&team, &mut results)),
@@ -96,7 +98,7 @@ impl<'a> Attempt<'a> {
         stage.map_or(Ok(()), |stage| answer::save(self.run, stage, &answers, loaded))?;
         let mut answers = answers.into_iter().filter(|(number, _)| self.open.binary_search(number).is_ok());
         answers.try_for_each(|(number, answer)| {
-            self.record(number, answer, &graph, |start| Ok(graph.key(start).owned()), results)
+            self.record(number, answer, &graph, |start| Ok(graph.initial_key(start).owned()), results)
         })
     }
 
@@ -142,6 +144,7 @@ impl<'a> Attempt<'a> {
             folding: space.folding.as_ref(),
             max_states: run.options.max_states,
             max_depth: run.options.max_depth.map(|depth| depth.saturating_sub(run.options.skip_last_level.into())),
+            lost_bits: plan.job.lost_bits,
             ..Request::default()
         };
         match self.extent {
@@ -192,7 +195,7 @@ impl<'a> Attempt<'a> {
         number: usize,
         answer: Answer,
         graph: &StateGraph,
-        initial: impl Fn(Vertex) -> Result<OwnedKey, Error>,
+        initial: impl Fn(usize) -> Result<OwnedKey, Error>,
         results: &mut Results,
     ) -> Result<(), Error> {
         let Self { run, plan, space, .. } = *self;
@@ -282,7 +285,7 @@ impl Checker<'_> {
         let (probed, repeats) = graph.truths.split_at(graph.truths.len() - graph.edge_truths.len());
         let [mut labelled, mut probed, mut repeats] = [&enabling[..], probed, repeats].map(|sets| sets.iter());
         let mut edges = graph.edge_truths.iter();
-        let unused = VertexSet::Listed(Vec::new());
+        let unused = VertexSet::Listed(VertexList::new());
         let mut atoms = Vec::new();
         let mut step_atoms = Vec::new();
         for &(number, _, ref source) in &self.sources {
@@ -298,10 +301,10 @@ impl Checker<'_> {
             atoms.resize(number, &unused);
             atoms.push(set.expect("the graph has what was requested"));
         }
-        let cut: FixedBitSet = graph.dropped.iter().map(|&(source, _)| source as usize).collect();
+        let cut: FixedBitSet = graph.dropped.iter().map(|(source, _)| source).collect();
         work(Structure {
             step_atoms: &step_atoms,
-            outside: graph.stopped_by.map(|_| graph.states as Vertex),
+            outside: graph.stopped_by.and_then(|_| graph.states.try_into().ok()),
             cut: Some(&cut),
             fairness: &fairness,
             ..Structure::new(&graph.digraph, graph.initial, &atoms)

@@ -8,7 +8,7 @@ mod plan;
 use std::cell::{Cell, RefCell};
 
 use tstate_analysis::expression::Expression;
-use tstate_analysis::state_graph::Size;
+use tstate_analysis::state_graph::{Size, too_large};
 use tstate_core::declared::Property;
 use tstate_core::outcome::{Finding, Outcome, Verdict};
 use tstate_core::peers::Peers;
@@ -65,9 +65,18 @@ impl<'a> Temporal<'a> {
         // Following processes through a component takes the whole of it at once.
         let may_stream = space.folding.as_ref().is_none_or(|folding| folding.followed_ids() == 0);
         let is_streamed = run.peers.count() > 1 || self.plan.job.streamed && may_stream;
-        let stop = self.attempt(run, space, extent, is_streamed)?;
-        let spills = stop == Some(Stop::Memory) && run.options.spill.is_some() && may_stream && !is_streamed;
-        if spills { self.attempt(run, space, extent, true) } else { Ok(stop) }
+        match self.attempt(run, space, extent, is_streamed) {
+            ended if is_streamed => ended,
+            Ok(Some(Stop::Memory)) if may_stream && run.options.spill.is_some() => {
+                self.attempt(run, space, extent, true)
+            }
+            Err(error) if error == too_large() && may_stream => self.attempt(run, space, extent, true),
+            Err(error) if error == too_large() => {
+                let message = format!("with fairness to each process under symmetry, {}", error.message());
+                Err(Error::new(error.kind(), message))
+            }
+            ended => ended,
+        }
     }
 
     fn attempt(&self, run: &Run, space: &Space, extent: Extent, is_streamed: bool) -> Result<Option<Stop>, Error> {

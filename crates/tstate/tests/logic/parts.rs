@@ -15,7 +15,11 @@ fn apply(operator: &'static str, operands: impl Into<Vec<Path>>) -> Path {
 
 /// By components for some seeds, and by sweeps for the others.
 fn either_way(explorer: Explorer<Graph>, seed: u64) -> Explorer<Graph> {
-    if seed % 3 == 2 { explorer.streamed() } else { explorer }
+    match seed % 6 {
+        2 => explorer.streamed(),
+        5 => explorer.vertex_bits(1 + seed as u32 / 6 % 2),
+        _ => explorer,
+    }
 }
 
 /// Whether some fair run satisfies `formula`.

@@ -169,7 +169,12 @@ fn ctl_agrees_with_the_oracle_and_every_path_shows_its_verdict() {
         let formulas: Vec<_> = (1..=FORMULAS_PER_GRAPH).map(|size| generator.ctl(size)).collect();
         let explorer =
             formulas.iter().fold(graph.explorer(), |explorer, (text, ..)| explorer.ctl(text.to_string(), text));
-        let report = if seed % 2 == 0 { explorer } else { explorer.streamed() }.run().unwrap();
+        let explorer = match seed % 4 {
+            1 => explorer.streamed(),
+            3 => explorer.vertex_bits(1 + seed as u32 / 4 % 2),
+            _ => explorer,
+        };
+        let report = explorer.run().unwrap();
         for ((formula, states, outermost), found) in formulas.iter().zip(report.properties()) {
             let holds = graph.initial.iter().all(|state| states.contains(state));
             let context = || format!("seed {seed}: {formula} in {graph:?}");

@@ -75,7 +75,10 @@ fn sweeps_agree_with_the_oracle_on_disk_and_on_a_cluster() {
         let (graph, count) = random_graph(random);
         let mut generator = Generator { graph: &graph, count, random };
         let formulas = [2, 3].map(|size| generator.ltl(size));
-        let explorer = || formulas.iter().fold(graph.explorer(), |all, (text, _)| all.ltl(text.to_string(), text));
+        let bits = [32, 1, 2][seed as usize % 3];
+        let explorer = || {
+            formulas.iter().fold(graph.explorer().vertex_bits(bits), |all, (text, _)| all.ltl(text.to_string(), text))
+        };
         let reports = match seed % 2 {
             0 => vec![explorer().streamed().spill(directory.path()).run().unwrap()],
             _ => shared(2 + usize::from(seed % 8 == 1), |rank| explorer().share_with(rank).run().unwrap()),
@@ -110,6 +113,27 @@ fn a_graph_that_does_not_fit_is_spilled() {
     let explorer = || wheel_formulas(&wheels).ctl("holds", "AG AF home").memory_limit_bytes(400 << 10);
     assert_eq!(explorer().run().unwrap().stopped_by(), Some(Stop::Memory));
     assert_named_verdicts(&explorer().spill(directory.path()).run().unwrap(), &wheels);
+}
+
+#[test]
+fn a_graph_that_outgrows_its_vertices_gives_the_same_report_as_any_on_a_tape() {
+    let wheels = Wheels { count: 4, size: 10 };
+    let directory = tempfile::tempdir().unwrap();
+    let explorer = || wheel_formulas(&wheels).ctl("holds", "AG AF home").ctl("holds", "EX EF away");
+    let expected = explorer().streamed().run().unwrap();
+    assert_named_verdicts(&expected, &wheels);
+    // With 13 bits the first page is narrow, and the last is wide.
+    for wide in [
+        explorer().vertex_bits(13).spill(directory.path()),
+        explorer().vertex_bits(10).threads(1),
+        explorer().vertex_bits(11),
+    ] {
+        assert_eq!(wide.run().unwrap().to_string(), expected.to_string());
+    }
+    let on_two = |bits| shared(2, |rank| wheel_formulas(&wheels).vertex_bits(bits).share_with(rank).run().unwrap());
+    let wide = on_two(11);
+    assert_named_verdicts(&wide[0], &wheels);
+    assert_eq!(wide[0].to_string(), on_two(32)[0].to_string());
 }
 
 #[test]

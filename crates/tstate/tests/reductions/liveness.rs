@@ -18,11 +18,26 @@ type Test = Box<dyn Fn(&Position) -> bool>;
 /// A formula as text, and its truth at each position of a lasso, given the one that the last leads back to.
 struct Claim(String, Box<dyn Fn(&[Position], usize) -> Vec<bool>>);
 
-fn atom(random: &mut Rng, count: usize, steps: bool) -> (String, Test) {
+/// What a formula may speak of.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// Conditions that few actions change, which leave partial order much to put off.
+    Local,
+    States,
+    /// Also `X`, primes and `taken`.
+    Steps,
+}
+
+fn atom(random: &mut Rng, count: usize, scope: Scope) -> (String, Test) {
     let place = random.u8(..PLACES);
     let id = random.usize(..count);
     let name = format!("r{}", random.u8(..3));
-    match random.u8(..if steps { 11 } else { 8 }) {
+    let kind = match scope {
+        Scope::Local => [0, 1, 3, 4, 5, 6][random.usize(..6)],
+        Scope::States => random.u8(..8),
+        Scope::Steps => random.u8(..11),
+    };
+    match kind {
         0 | 1 => (format!("pc[{id}] == {place}"), Box::new(move |at| at.state.pc[id] == place)),
         2 => (format!("exists(i in 0..{count}, pc[i] == {place})"), Box::new(move |at| at.state.pc.contains(&place))),
         3 => (format!("owner == {id}"), Box::new(move |at| at.state.owner == Some(id as u8))),
@@ -43,15 +58,15 @@ fn atom(random: &mut Rng, count: usize, steps: bool) -> (String, Test) {
     }
 }
 
-/// `steps` allows `X`, primes and `taken`.
-fn ltl(random: &mut Rng, count: usize, steps: bool, size: u32) -> Claim {
+fn ltl(random: &mut Rng, count: usize, scope: Scope, size: u32) -> Claim {
     if size == 0 {
-        let (text, test) = atom(random, count, steps);
+        let (text, test) = atom(random, count, scope);
         return Claim(format!("({text})"), Box::new(move |run, _| run.iter().map(&test).collect()));
     }
-    let operator = ["F", "F", "G", "G", "!", "U", "||", "&&", "X"][random.usize(..8 + usize::from(steps))];
-    let Claim(left_text, left) = ltl(random, count, steps, size / 3);
-    let Claim(right_text, right) = ltl(random, count, steps, size - 1);
+    let operator =
+        ["F", "F", "G", "G", "!", "U", "||", "&&", "X"][random.usize(..8 + usize::from(scope == Scope::Steps))];
+    let Claim(left_text, left) = ltl(random, count, scope, size / 3);
+    let Claim(right_text, right) = ltl(random, count, scope, size - 1);
     let text = format!("({} {operator} {right_text})", if "FG!X".contains(operator) { "" } else { &left_text });
     let truths = move |run: &[Position], back| {
         let left = left(run, back);
@@ -158,7 +173,11 @@ impl Case {
             ctl.iter().fold(explorer, |explorer, text| explorer.ctl(text, text))
         };
         let whole = explorer().run().unwrap();
-        let reduced_explorer = || if seed % 5 == 4 { reduce(explorer()).streamed() } else { reduce(explorer()) };
+        let reduced_explorer = || match seed % 5 {
+            3 if self.fairness.iter().all(|(.., process)| process != "(*)") => reduce(explorer()).vertex_bits(3),
+            4 => reduce(explorer()).streamed(),
+            _ => reduce(explorer()),
+        };
         let reduced = reduced_explorer().run().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         for (number, (found, expected)) in reduced.properties().iter().zip(whole.properties()).enumerate() {
             assert_eq!(found.verdict(), expected.verdict(), "seed {seed}: {reduced} with {:?}", self.fairness);
@@ -188,11 +207,11 @@ fn formulas_agree_under_symmetry_with_fairness_to_each_process() {
         let mut case = Case::new(random, seed as usize % 4);
         case.bound = (random.u8(..8) == 0).then_some(1);
         let count = case.system.count;
-        let Claim(text, truths) = ltl(random, count, true, 0);
+        let Claim(text, truths) = ltl(random, count, Scope::Steps, 0);
         let recurs = move |run: &[Position], back| vec![truths(run, back)[back..].contains(&true)];
-        let claims = [Claim(format!("G F {text}"), Box::new(recurs)), ltl(random, count, true, 3)];
+        let claims = [Claim(format!("G F {text}"), Box::new(recurs)), ltl(random, count, Scope::Steps, 3)];
         let operators = ["AG AF", "EG !", "AF", "EF EG", "AG EX"][random.usize(..5)];
-        let ctl = [format!("{operators} ({})", atom(random, count, false).0)];
+        let ctl = [format!("{operators} ({})", atom(random, count, Scope::States).0)];
         let report = case.compare(seed, &claims, &ctl, Explorer::symmetry);
         for found in report.properties().iter().filter(|found| has_note(found, "under symmetry")) {
             counts[usize::from(found.verdict() == Verdict::Holds)] += usize::from(has_note(found, "(*)"));
@@ -204,14 +223,26 @@ fn formulas_agree_under_symmetry_with_fairness_to_each_process() {
 #[test]
 fn formulas_agree_under_partial_order() {
     let mut counts = [0; 3];
-    for seed in 0..2000 {
+    for seed in 0..800 {
         let random = &mut Rng::with_seed(seed);
-        let case = Case::new(random, usize::from(seed % 16 == 1));
-        let claims = [2, 3].map(|size| ltl(random, case.system.count, seed % 16 == 2, size));
+        let mut case = Case::new(random, usize::from(seed % 10 == 1));
+        if seed % 4 != 0 {
+            case.system.loosen(random);
+        }
+        let scope = match seed % 16 {
+            2 => Scope::Steps,
+            0..4 => Scope::States,
+            _ => Scope::Local,
+        };
+        // Most random formulas are violated, so one is the first of several that holds.
+        let mut drawn = Vec::from([2; 5].map(|size| ltl(random, case.system.count, scope, size)));
+        let plain = drawn.iter().fold(case.explorer(), |all, Claim(text, _)| all.ltl(text, text)).run().unwrap();
+        let holding = plain.properties().iter().position(|found| found.verdict() == Verdict::Holds);
+        let claims = [drawn.swap_remove(holding.unwrap_or(0)), ltl(random, case.system.count, scope, 3)];
         let symmetry = seed % 3 == 0;
         let report =
             case.compare(seed, &claims, &[], |all| if symmetry { all.symmetry() } else { all }.partial_order());
-        let states = case.explorer().count().unwrap().states();
+        let states = plain.states();
         for found in report.properties() {
             let has_shrunk = has_note(found, "under partial order") && !has_note(found, &format!("on {states} state"));
             counts[usize::from(found.verdict() == Verdict::Holds)] += usize::from(has_shrunk);
@@ -219,7 +250,7 @@ fn formulas_agree_under_partial_order() {
                 usize::from(has_note(found, "unreduced search, since partial order cannot serve with fairness"));
         }
     }
-    assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+    assert!(counts.iter().all(|&count| count > 100), "{counts:?}");
 }
 
 #[test]
@@ -363,6 +394,22 @@ impl System for Watch {
     fn declare<'a>(&'a self, spec: &mut Spec<'a, Post>) {
         spec.interchangeable("guard", 2);
     }
+}
+
+#[test]
+fn fairness_to_each_process_under_symmetry_is_refused_once_the_vertices_run_out() {
+    let office = Office(|spec| {
+        marks(spec);
+        spec.process_type("*", Some("client")).process_type("rotate", Some("clerk")).process_type("set", None);
+    });
+    let explorer =
+        |fair| Explorer::new(&office).symmetry().weak_fair(fair).ltl("it", "G F client == None").vertex_bits(2);
+    explorer("go").run().unwrap().assert_holds();
+    let error = explorer("go(*)").run().unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Unsupported && error.message().contains("each process under symmetry"),
+        "{error}"
+    );
 }
 
 #[test]

@@ -85,6 +85,15 @@ impl Processes {
         }
     }
 
+    /// Makes about half of the rules touch nothing but their own process, so that more steps commute.
+    pub fn loosen(&mut self, random: &mut Rng) {
+        self.coarse = false;
+        for rule in self.rules.iter_mut().filter(|_| random.bool()) {
+            rule.guard = Guard::None;
+            rule.effect = Effect::None;
+        }
+    }
+
     fn footprint(&self, footprints: &mut Footprints, name: &str, rule: &Rule, i: usize) {
         let footprint = match self.coarse {
             true => footprints.action(name).writes("pc"),

@@ -15,7 +15,6 @@ use super::canonical::{Canonicaliser, renamed};
 use super::group::{self, Permutation, WHOLE_GROUP, id_count};
 use super::processes::ProcessIds;
 use super::subgroup::Subgroup;
-use crate::digraph::Vertex;
 use crate::expression::{ActionPattern, Expr, Expression, Process};
 use crate::reductions::sample::{is_sampled, wrong};
 use crate::steps::step_truths;
@@ -236,7 +235,7 @@ impl Folder<'_> {
 
     /// Tests that the images of the state `key` look as it does: in full if `vertex` is in the sample, and otherwise
     /// as far as closures and assumed types of process are concerned, since nothing else vouches for those.
-    pub fn audit(&mut self, key: Key, vertex: Vertex) -> Result<(), Error> {
+    pub fn audit(&mut self, key: Key, vertex: usize) -> Result<(), Error> {
         let Folding { trials, label_trials, state_atoms, opaque, full_audit, .. } = self.folding;
         if *full_audit || self.audits_each_step || is_sampled(vertex) {
             return trials.iter().try_for_each(|trial| self.compare(key, trial).map(drop));

@@ -6,7 +6,6 @@
 use tstate_core::Error;
 
 use super::sweeper::{Field, OUT, Source, Sweeper, Way};
-use crate::digraph::Vertex;
 use crate::temporal::automaton::AutomatonComponent;
 use crate::temporal::fairness::Set;
 use crate::temporal::normal_form::Literal;
@@ -116,7 +115,7 @@ impl Sweeper<'_> {
     pub(super) fn survivors(
         &self,
         group: &AutomatonComponent,
-        candidates: impl Fn(Vertex, u32) -> bool,
+        candidates: impl Fn(usize, u32) -> bool,
     ) -> Result<Field, Error> {
         let first = |local, state| if candidates(local, state) { 0 } else { OUT };
         let mut field = self.field(group.states.clone(), first)?;

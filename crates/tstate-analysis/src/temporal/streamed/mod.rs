@@ -3,6 +3,8 @@
 //! Everything is a *sweep*: a pass over the pages that recomputes a number for each node of the product from those of
 //! its successors. Sweeps alternate in direction, and each follows any number of edges that run against its own. So
 //! few are needed on most graphs, though no bound is better than one for each step of the longest shortest path.
+//!
+//! There may be more vertices than a [`Vertex`](crate::digraph::Vertex) can number, so here each is a `usize`.
 
 mod elimination;
 mod lasso;

@@ -4,7 +4,6 @@ use fixedbitset::FixedBitSet;
 use tstate_core::Error;
 
 use super::sweeper::{OUT, Streamed, Sweeper};
-use crate::digraph::Vertex;
 use crate::temporal::automaton::Automaton;
 use crate::temporal::paths::Paths;
 use crate::temporal::structure::{Structure, Walk};
@@ -18,13 +17,18 @@ impl Streamed<'_> {
         work(Sweeper { graph: Streamed { structure, ..*self }, automaton: &Automaton::always(), stutter: false })
     }
 
-    /// Calls `visit` with each vertex and its successors, in order, until it gives something.
-    fn find<T>(&self, mut visit: impl FnMut(Vertex, &[Vertex]) -> Option<T>) -> Result<Option<T>, Error> {
+    /// Calls `visit` with each vertex and the first of its edges that leads to `goal`, in order, until it gives something.
+    fn find<T>(
+        &self,
+        goal: &FixedBitSet,
+        mut visit: impl FnMut(usize, Option<usize>) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
         for (number, span) in self.tape.spans.iter().enumerate() {
             self.team.run().budget.check()?;
             let page = self.tape.page(number)?;
-            let mut vertices = span.vertices.clone().zip(0..);
-            if let Some(found) = vertices.find_map(|(vertex, own)| visit(vertex, page.edges.successors(own))) {
+            let arrives = |edge| goal.contains(self.team.locate(page.target(edge)).1);
+            let mut vertices = span.vertices.clone();
+            if let Some(found) = vertices.find_map(|vertex| visit(vertex, page.edges(vertex).position(arrives))) {
                 return Ok(Some(found));
             }
         }
@@ -37,14 +41,18 @@ impl Paths for Streamed<'_> {
         self.tape.vertex_count()
     }
 
+    fn vertex(&self, position: usize) -> usize {
+        self.team.vertex(position)
+    }
+
     fn counterexample(&self, automaton: &Automaton, stutter: bool) -> Result<Option<Walk>, Error> {
         Sweeper { graph: *self, automaton, stutter }.lasso(&(0..self.structure.initial_count).collect())
     }
 
     fn before(&self, set: &FixedBitSet) -> Result<FixedBitSet, Error> {
         let mut found = FixedBitSet::with_capacity(self.vertex_count());
-        self.find(|vertex, successors| {
-            found.set(vertex as usize, successors.iter().any(|&to| set.contains(to as usize)));
+        self.find(set, |vertex, choice| {
+            found.set(vertex, choice.is_some());
             None::<()>
         })?;
         Ok(found)
@@ -55,7 +63,7 @@ impl Paths for Streamed<'_> {
         const OPEN: u32 = 1;
         self.inside(hold, |sweeper| {
             let mut field = match weak {
-                true => sweeper.survivors(&sweeper.automaton.groups[0], |vertex, _| hold[vertex as usize])?,
+                true => sweeper.survivors(&sweeper.automaton.groups[0], |vertex, _| hold[vertex])?,
                 false => sweeper.field(0..1, |_, _| OUT)?,
             };
             for (vertex, value) in field.values.iter_mut().enumerate() {
@@ -71,18 +79,17 @@ impl Paths for Streamed<'_> {
         })
     }
 
-    fn always_reaches(&self, goal: &mut dyn Iterator<Item = Vertex>) -> Result<bool, Error> {
+    fn always_reaches(&self, goal: &mut dyn Iterator<Item = usize>) -> Result<bool, Error> {
         let mut sets = [(); 2].map(|()| FixedBitSet::with_capacity(self.vertex_count()));
         sets[0].insert_range(..);
-        sets[1].extend(goal.map(|vertex| vertex as usize));
+        sets[1].extend(goal);
         Ok(self.until(&sets, false)?.is_full())
     }
 
     fn step_to(&self, starts: &FixedBitSet, goal: &FixedBitSet) -> Result<Option<Walk>, Error> {
-        self.find(|start, successors| {
-            let choice = successors.iter().position(|&to| goal.contains(to as usize));
-            choice.filter(|_| starts.contains(start as usize)).map(|_| Walk {
-                start,
+        self.find(goal, |start, choice| {
+            choice.filter(|_| starts.contains(start)).map(|_| Walk {
+                start: self.vertex(start),
                 choices: vec![choice],
                 loop_start: None,
             })
@@ -90,7 +97,7 @@ impl Paths for Streamed<'_> {
     }
 
     fn path_to(&self, starts: &FixedBitSet, [hold, goal]: &[FixedBitSet; 2]) -> Result<Option<Walk>, Error> {
-        self.inside(hold, |sweeper| sweeper.path_to(starts, |vertex, _| goal[vertex as usize]))
+        self.inside(hold, |sweeper| sweeper.path_to(starts, |vertex, _| goal[vertex]))
     }
 
     fn lasso(&self, starts: &FixedBitSet, hold: &FixedBitSet) -> Result<Option<Walk>, Error> {

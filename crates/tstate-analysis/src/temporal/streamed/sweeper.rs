@@ -8,12 +8,11 @@ use tstate_core::peers::garbled;
 use tstate_core::record::{self, Records};
 use tstate_core::{Budget, Error, Reservation, Stop};
 
-use crate::digraph::{NO_VERTEX, Vertex, reserve};
-use crate::state_graph::{Page, StateGraph, Tape};
+use crate::digraph::reserve;
+use crate::state_graph::{NO_NUMBER, Page, StateGraph, Tape};
 use crate::team::Team;
 use crate::temporal::automaton::Automaton;
 use crate::temporal::normal_form::Literal;
-use crate::temporal::product::Node;
 use crate::temporal::structure::Structure;
 
 /// The value of a node that is out of the question.
@@ -32,11 +31,11 @@ pub struct Streamed<'a> {
 
 impl Streamed<'_> {
     /// The state of an initial vertex of `graph`, whichever process holds it.
-    pub fn initial_state(&self, graph: &StateGraph, vertex: Vertex) -> Result<OwnedKey, Error> {
+    pub fn initial_state(&self, graph: &StateGraph, vertex: usize) -> Result<OwnedKey, Error> {
         let (owner, local) = self.team.locate(vertex);
         let mut mine = Vec::new();
         if owner == self.team.rank() {
-            record::append(&mut mine, graph.key(local));
+            record::append(&mut mine, graph.initial_key(local));
         }
         Records(&self.team.gather(mine)?[owner]).next().map(|key| key.owned()).ok_or_else(garbled)
     }
@@ -51,14 +50,14 @@ pub(super) struct Field {
 
 impl Field {
     #[inline]
-    pub fn index(&self, local: Vertex, state: u32) -> usize {
-        local as usize * self.states.len() + (state - self.states.start) as usize
+    pub fn index(&self, local: usize, state: u32) -> usize {
+        local * self.states.len() + (state - self.states.start) as usize
     }
 
     /// The process's own number for the vertex at `index`, and the state.
     #[inline]
-    fn place(&self, index: usize) -> (Vertex, u32) {
-        ((index / self.states.len()) as Vertex, self.states.start + (index % self.states.len()) as u32)
+    fn place(&self, index: usize) -> (usize, u32) {
+        (index / self.states.len(), self.states.start + (index % self.states.len()) as u32)
     }
 
     /// Replaces each value that is not [`OUT`].
@@ -88,20 +87,27 @@ impl News {
 
     /// A repeat leads from `vertex` to itself.
     #[inline]
-    fn concern(&self, vertex: Vertex, successors: &[Vertex]) -> bool {
-        self.recent[vertex as usize] || successors.iter().any(|&to| self.recent.contains(to as usize))
+    fn concern(&self, vertex: usize, mut successors: impl Iterator<Item = usize>) -> bool {
+        self.recent[vertex] || successors.any(|to| self.recent.contains(to))
     }
 
     #[inline]
-    fn add(&mut self, vertex: Vertex) {
-        self.recent.insert(vertex as usize);
-        self.latest.insert(vertex as usize);
+    fn add(&mut self, vertex: usize) {
+        self.recent.insert(vertex);
+        self.latest.insert(vertex);
     }
 
     fn end_sweep(&mut self) {
         std::mem::swap(&mut self.recent, &mut self.latest);
         self.latest.clear();
     }
+}
+
+/// A run is at `vertex` of the whole graph, which the automaton has yet to read in `state`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Node {
+    pub vertex: usize,
+    pub state: u32,
 }
 
 /// A step of the product.
@@ -118,7 +124,7 @@ pub(super) struct Way {
 /// A node whose page is at hand, and its steps.
 pub(super) struct Source<'p> {
     pub page: &'p Page,
-    pub local: Vertex,
+    pub local: usize,
     /// Its edges within the page, and the number of the first among all of its process.
     pub edges: Range<usize>,
     pub first_edge: usize,
@@ -138,17 +144,17 @@ impl Sweeper<'_> {
         0..self.automaton.state_count() as u32
     }
 
-    pub fn field(&self, states: Range<u32>, value: impl Fn(Vertex, u32) -> u32) -> Result<Field, Error> {
+    pub fn field(&self, states: Range<u32>, value: impl Fn(usize, u32) -> u32) -> Result<Field, Error> {
         let count = self.graph.tape.vertex_count();
         let memory = reserve::<u32>(&self.graph.team.run().budget, count * states.len())?;
         let mut values = Vec::with_capacity(count * states.len());
-        (0..count as Vertex).for_each(|local| values.extend(states.clone().map(|state| value(local, state))));
+        (0..count).for_each(|local| values.extend(states.clone().map(|state| value(local, state))));
         Ok(Field { states, values, _memory: memory })
     }
 
     /// Whether `literal` is true where a run leaves `local` by `edge`, a number among all of this process's edges.
     #[inline]
-    pub fn holds(&self, literal: Literal, local: Vertex, edge: Option<usize>) -> bool {
+    pub fn holds(&self, literal: Literal, local: usize, edge: Option<usize>) -> bool {
         self.graph.structure.is_true(literal.atom(), local, edge) != literal.is_negative()
     }
 
@@ -157,7 +163,7 @@ impl Sweeper<'_> {
     fn source<'p>(
         &self,
         (number, page): (usize, &'p Page),
-        (local, state): (Vertex, u32),
+        (local, state): (usize, u32),
         states: &Range<u32>,
         ways: &'p mut Vec<Way>,
         mut value: impl FnMut(Node) -> u32,
@@ -165,15 +171,15 @@ impl Sweeper<'_> {
         let Streamed { structure, tape, team } = self.graph;
         ways.clear();
         let span = &tape.spans[number];
-        let edges = page.edges.edges(local - span.vertices.start);
-        let targets = page.edges.successors(local - span.vertices.start);
+        let edges = page.edges(local);
         let first_edge = span.first_edge + edges.start;
         let repeats = self.stutter || edges.is_empty() && !structure.is_cut(local);
-        let choices = || (0..targets.len()).map(Some).chain(repeats.then_some(None));
+        let choices = || (0..edges.len()).map(Some).chain(repeats.then_some(None));
         let moves = |edge| self.automaton.moves(state, move |literal| self.holds(literal, local, edge));
         let mut add = |choice: Option<usize>, (state, postponed): (u32, u64)| {
-            let to = Node { vertex: choice.map_or(team.vertex(local), |choice| targets[choice]), state };
-            if to.vertex != NO_VERTEX && states.contains(&state) {
+            let to =
+                Node { vertex: choice.map_or(team.vertex(local), |choice| page.target(edges.start + choice)), state };
+            if to.vertex != NO_NUMBER && states.contains(&state) {
                 ways.push(Way { choice, to, postponed, value: value(to) });
             }
         };
@@ -183,12 +189,6 @@ impl Sweeper<'_> {
             choices().for_each(|choice| moves(choice.map(|own| first_edge + own)).for_each(|own| add(choice, own)));
         }
         Source { page, local, edges, first_edge, ways }
-    }
-
-    /// Sends each process the nodes that are its own, and gives those that come here.
-    fn deliver(&self, nodes: Vec<Vec<u32>>) -> Result<Vec<Vec<(Vertex, u32)>>, Error> {
-        let pairs = |numbers: Vec<u32>| numbers.as_chunks().0.iter().map(|&[local, state]| (local, state)).collect();
-        Ok(self.graph.team.exchange_numbers(nodes)?.into_iter().map(pairs).collect())
     }
 
     /// Gives the nodes at `indices` of `field`, which lie in page `number`, the values that `update` finds for them.
@@ -211,26 +211,27 @@ impl Sweeper<'_> {
             self.source(page, field.place(index), &field.states, &mut ways, |to| {
                 let (owner, local) = team.locate(to.vertex);
                 if owner != team.rank() {
-                    questions[owner].extend([local, to.state]);
+                    questions[owner].push(field.index(local, to.state) as u64);
                 }
                 OUT
             });
         }
-        let value = |&(local, state): &(Vertex, u32)| field.values[field.index(local, state)];
-        let answers = self.deliver(questions)?.iter().map(|nodes| nodes.iter().map(value).collect()).collect();
+        let value = |&index: &u64| u64::from(field.values[index as usize]);
+        let questions = team.exchange_numbers(questions)?;
+        let answers = questions.iter().map(|indices| indices.iter().map(value).collect()).collect();
         let mut answers: Vec<_> = team.exchange_numbers(answers)?.into_iter().map(Vec::into_iter).collect();
 
         let mut has_changed = false;
         let mut is_garbled = false;
         for (page, index) in nodes() {
             let place @ (local, _) = field.place(index);
-            let successors = page.1.edges.successors(local - tape.spans[number].vertices.start);
+            let successors = page.1.edges(local).map(|edge| team.locate(page.1.target(edge)).1);
             if news.as_ref().is_some_and(|news| !news.concern(local, successors)) {
                 continue;
             }
             let source = self.source(page, place, &field.states, &mut ways, |to| match team.locate(to.vertex) {
                 (owner, local) if owner == team.rank() => field.values[field.index(local, to.state)],
-                (owner, _) => answers[owner].next().unwrap_or_else(|| {
+                (owner, _) => answers[owner].next().map(|value| value as u32).unwrap_or_else(|| {
                     is_garbled = true;
                     OUT
                 }),
@@ -289,25 +290,24 @@ impl Sweeper<'_> {
         let mut ways = Vec::new();
         while team.any(reached != expanded)? {
             for (number, span) in tape.spans.iter().enumerate() {
-                let all = span.vertices.start as usize * width..span.vertices.end as usize * width;
+                let all = span.vertices.start * width..span.vertices.end * width;
                 let mut pending: Vec<_> = all.clone().filter(|&bit| reached[bit] && !expanded[bit]).collect();
                 let page = (!pending.is_empty()).then(|| tape.page(number)).transpose()?;
                 let mut found = vec![Vec::new(); team.count()];
                 while let Some((page, bit)) = page.as_ref().zip(pending.pop()) {
                     expanded.insert(bit);
-                    let place = ((bit / width) as Vertex, (bit % width) as u32);
+                    let place = (bit / width, (bit % width) as u32);
                     for Way { to, .. } in self.source((number, page), place, &self.states(), &mut ways, |_| OUT).ways {
                         let (owner, local) = team.locate(to.vertex);
-                        let bit = local as usize * width + to.state as usize;
+                        let bit = local * width + to.state as usize;
                         if owner != team.rank() {
-                            found[owner].extend([local, to.state]);
+                            found[owner].push(bit as u64);
                         } else if !reached.put(bit) && all.contains(&bit) {
                             pending.push(bit);
                         }
                     }
                 }
-                let found = self.deliver(found)?.into_iter().flatten();
-                reached.extend(found.map(|(local, state)| local as usize * width + state as usize));
+                reached.extend(team.exchange_numbers(found)?.into_iter().flatten().map(|bit| bit as usize));
             }
         }
         Ok((reached, memory))
