@@ -104,7 +104,7 @@ pub fn value(ty: &Type, words: &[u64], at: usize) -> Value {
             }
         }
         Kind::Multiset { capacity, item } => {
-            Value::List(used_slots(*capacity, item.bits, words, at).map(|slot| value(item, words, slot)).collect())
+            Value::Set(used_slots(*capacity, item.bits, words, at).map(|slot| value(item, words, slot)).collect())
         }
         _ => match read(ty, words, at) {
             Some(value) => simple_value(ty, value),

@@ -84,7 +84,7 @@ fn variables_are_fields() {
     );
     let model = murphi.model();
     let report = Explorer::new(&model).invariant_text("never", "false").run().unwrap();
-    let shown = "{on: true, n: -1, gone: None, u: B, v: S(0), zero: [None, B], one: {1: 7, 2: 8}, bag: [B, A], \
+    let shown = "{on: true, n: -1, gone: None, u: B, v: S(0), zero: [None, B], one: {1: 7, 2: 8}, bag: {B, A}, \
         odd: None, unset: undefined}";
     assert_eq!(report.assert_violated("never").steps()[0].fields().to_string(), shown);
     let facts = [
