@@ -283,6 +283,11 @@ impl Job<'_> {
             Some(cluster) => cluster.share(&run, plan, &mut search)?,
             None => search(run.peers)?,
         };
+        if outcome.resumed && reductions.full_audit && !reductions.partial_order {
+            let warning =
+                "the states in the checkpoint were audited in full only if the earlier runs asked for that too";
+            outcome.warnings.push(warning.into());
+        }
         outcome.reductions = reductions;
         outcome.unreduced_states.take_if(|_| reductions.partial_order);
         outcome.warnings.extend(partial_order.iter().flat_map(PartialOrder::warnings).cloned().chain(unreduced));
