@@ -255,3 +255,9 @@ def test_a_failed_check_in_pytest_shows_its_trace(pytester: pytest.Pytester) -> 
     result = pytester.runpytest("-p", "no:cacheprovider")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["E*violated: low*", "E*tick*110 -> 111*", "E*tick*119 -> 120*"])
+
+
+@pytest.mark.parametrize("truth", [False, True])
+def test_a_truth_value_is_no_property(truth):
+    with pytest.raises(TypeError, match="invariant must be text or a function"):
+        tstate.check("two-phase:3", invariant=truth)

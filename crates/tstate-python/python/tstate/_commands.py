@@ -100,6 +100,10 @@ def _run(
 ) -> Report:
     if command in _NEED_A_TERMINAL:
         raise InputError(f"`{command}` gives no report; run it with the `tstate` command")
+    for name in (*Source.DECLARABLE, "step_invariant"):
+        # As from `invariant=x < 3`. Left out like any other `False`, it would let the run pass.
+        if isinstance(given.get(name), bool):
+            raise TypeError(f"{name} must be text or a function of a state, but it is {given[name]}")
     options = {name: value for name, value in given.items() if value is not None and value is not False}
     if options.get("html") is True:
         del options["html"]
