@@ -258,6 +258,6 @@ def test_a_failed_check_in_pytest_shows_its_trace(pytester: pytest.Pytester) -> 
 
 
 @pytest.mark.parametrize("truth", [False, True])
-def test_a_truth_value_is_no_property(truth):
+def test_a_truth_value_is_no_property(truth: bool) -> None:
     with pytest.raises(TypeError, match="invariant must be text or a function"):
         tstate.check("two-phase:3", invariant=truth)
