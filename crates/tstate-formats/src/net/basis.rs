@@ -53,8 +53,8 @@ impl Basis {
         };
         let peaks: Vec<u64> = fields.list.iter().map(peak).collect();
         let mut invariants = invariants(net, viable, fields, &peaks)?;
-        // Only an odd weight can be divided by, modulo 2^64.
-        invariants.retain(|invariant| invariant.weights[invariant.own] % 2 != 0);
+        // Modulo 2^64 only an odd weight can be divided by. A field's shift takes up the factors of two, if it is enough.
+        invariants.retain(|Invariant { own, weights }| weights[*own].trailing_zeros() <= fields.list[*own].shift);
         let mut widths: Vec<u32> = peaks.iter().map(|&peak| bits_for(peak)).collect();
         invariants.iter().for_each(|invariant| widths[invariant.own] = 0);
         for _ in 0..MOST_BITS.checked_sub(widths.iter().sum())? {
@@ -78,8 +78,9 @@ impl Basis {
             weights[field.word] = 1 << field.shift;
             for Invariant { own, weights: sum } in &invariants {
                 let follower = &fields.list[*own];
-                let loss = (sum[index] as u64).wrapping_mul(inverse(sum[*own] as u64));
-                weights[follower.word] = weights[follower.word].wrapping_sub(loss << follower.shift);
+                let twos = sum[*own].trailing_zeros();
+                let loss = (sum[index] as u64).wrapping_mul(inverse((sum[*own] >> twos) as u64));
+                weights[follower.word] = weights[follower.word].wrapping_sub(loss << (follower.shift - twos));
             }
             for (origin, weight) in basis.origin.iter_mut().zip(weights) {
                 *origin = origin.wrapping_sub(weight.wrapping_mul(field.read(&start)));
