@@ -152,6 +152,7 @@ fn race() -> io::Result<String> {
     Ok(server.lock().expect("no thread panics").log.clone())
 }
 
+/// Prints the story.
 pub fn main() -> Result<(), Error> {
     let failed = |cause: io::Error| Error::new(ErrorKind::Machine, cause.to_string());
     let suite = Explorer::new(&Model).max_depth(12).tests(Cover::Edges)?;

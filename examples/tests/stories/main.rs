@@ -132,6 +132,6 @@ fn tests_from_the_model_catch_a_client_that_jumps_the_queue() {
 fn a_quorum_read_must_write_back() {
     tells(
         quorum_register::main,
-        &["violated: linearizable", "deliver(4) {from: ", "holds: linearizable", "holds: linearizable", "symmetry"],
+        &["violated: linearizable", "deliver(4) {from: ", "holds: linearizable", "holds: linearizable", "Symmetry"],
     );
 }

@@ -148,7 +148,7 @@ impl Numbering {
     /// The first vertex in the way of a key with this `head` that has its tag, and that `is_match` accepts.
     #[inline(always)]
     fn probe(&self, head: u64, is_match: impl Fn(usize) -> bool) -> Option<usize> {
-        const ONES: u128 = u128::MAX / 255 >> (8 * (16 - SLOTS));
+        const ONES: u128 = (u128::MAX / 255) >> (8 * (16 - SLOTS));
         let (mut index, tag) = self.home(head);
         loop {
             let bucket = &self.buckets[index];

@@ -49,7 +49,7 @@ fn threads_that_race_for_many_small_components_agree_with_petgraph() {
     for size in [2, 30, 1000] {
         // Rings whose members lie far apart, so that every block has a share of each. Each leads to a later ring.
         let rings = N / size;
-        let later = |v: u32| (v % 5 == 0 && v % rings < rings / 2).then_some(v % rings + rings / 2);
+        let later = |v: u32| (v.is_multiple_of(5) && v % rings < rings / 2).then_some(v % rings + rings / 2);
         let graph = Digraph::from_lists((0..N).map(|v| [(v + rings) % N].into_iter().chain(later(v))));
         agrees_with_petgraph(&graph, &[pool(2), pool(8)], &format!("rings of {size}"));
     }

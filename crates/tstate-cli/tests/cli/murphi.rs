@@ -41,8 +41,8 @@ fn mistakes_name_their_place() {
 fn reading_keeps_to_the_limits() {
     let rules = "rule x := 0 end;".repeat(20_000);
     let desk = desk()
-        .file("long.m", &format!("{COUNTER}{rules}"))
-        .file("wide.txt", &format!("{COUNTER} ruleset i: 0..999999 do rule end end"));
+        .file("long.m", format!("{COUNTER}{rules}"))
+        .file("wide.txt", format!("{COUNTER} ruleset i: 0..999999 do rule end end"));
     desk.run("check long.m --memory 8MiB", 3).remarks(&["long.m", "memory budget while the file was being read"]);
     desk.run("check wide.txt --input-format murphi --memory 8MiB", 3).remarks(&["wide.txt", "memory budget"]);
     desk.run("check long.m --timeout 1ms", 3).remarks(&["long.m", "out of time while the file was being read"]);

@@ -31,7 +31,7 @@ fn at_random(explorer: Explorer<Web>, seed: u64) -> Explorer<Web> {
             2 => explorer.reachable("goal", move |node| node.id % goal == goal - 2),
             3 => explorer.deadlock_free(),
             4 => explorer.maximum("highest", |node| node.id.into()),
-            5 if seed % 2 == 0 => explorer.max_depth(seed % 9).skip_last_level(),
+            5 if seed.is_multiple_of(2) => explorer.max_depth(seed % 9).skip_last_level(),
             5 => explorer.max_depth(seed % 9),
             6 => explorer.constraint(|node| node.id % 11 != 10),
             _ => explorer.coverage(),

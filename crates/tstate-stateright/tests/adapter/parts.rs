@@ -87,7 +87,7 @@ fn whims(seed: u64) -> Whims {
         })
         .property(Expectation::Always, "low", |_, state| state.history < 2)
         .property(Expectation::Sometimes, "busy", |_, state| state.network.len() == 5 && *state.actor_states[1] == 2);
-    if seed % 2 == 0 { model.within_boundary(|_, state| state.network.len() < 6) } else { model }
+    if seed.is_multiple_of(2) { model.within_boundary(|_, state| state.network.len() < 6) } else { model }
 }
 
 fn summary<S>(report: &Report<S>) -> ([u64; 5], Vec<(Verdict, Option<usize>)>) {

@@ -16,6 +16,8 @@ pub trait Sequential: Part + Ord {
     fn apply(&mut self, operation: &Self::Operation) -> Self::Response;
 }
 
+type ByClient<C, T> = BTreeSet<(C, T)>;
+
 /// A history that knows whether it is linearizable: whether each operation could have taken effect on an `S` at one
 /// instant between its invocation and its response. An operation with no response yet may have taken effect or not.
 ///
@@ -50,9 +52,9 @@ pub trait Sequential: Part + Ord {
 #[derive(Clone, PartialEq, Eq, Hash, Pack, Symmetric)]
 pub struct Linearizable<S: Sequential, C: Ord = usize> {
     /// The operations that await a response, with their clients.
-    pending: BTreeSet<(C, S::Operation)>,
+    pending: ByClient<C, S::Operation>,
     /// What may have happened: the object, and the responses of the pending operations that have taken effect on it.
-    possible: BTreeSet<(S, BTreeSet<(C, S::Response)>)>,
+    possible: BTreeSet<(S, ByClient<C, S::Response>)>,
 }
 
 impl<S: Sequential + Default, C: Ord + Clone> Default for Linearizable<S, C> {

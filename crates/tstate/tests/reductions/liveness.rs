@@ -15,8 +15,11 @@ struct Position<'t> {
 
 type Test = Box<dyn Fn(&Position) -> bool>;
 
-/// A formula as text, and its truth at each position of a lasso, given the one that the last leads back to.
-struct Claim(String, Box<dyn Fn(&[Position], usize) -> Vec<bool>>);
+/// The truth at each position of a lasso, given the one that the last leads back to.
+type Truths = Box<dyn Fn(&[Position], usize) -> Vec<bool>>;
+
+/// A formula as text, and its meaning.
+struct Claim(String, Truths);
 
 /// What a formula may speak of.
 #[derive(Clone, Copy, PartialEq)]

@@ -61,7 +61,7 @@ impl Whims {
     }
 
     fn fresh(&self) -> Local {
-        Local { mood: 0, fuel: 2 + u8::from(self.seed % 5 == 0) }
+        Local { mood: 0, fuel: 2 + u8::from(self.seed.is_multiple_of(5)) }
     }
 
     fn act(&self, local: &mut Local, input: Input, out: &mut Context<Self>) {
@@ -124,7 +124,7 @@ impl Protocol for Whims {
     }
 
     fn channel(&self, &message: &u8) -> usize {
-        usize::from(self.seed % 7 == 0 && message == 1)
+        usize::from(self.seed.is_multiple_of(7) && message == 1)
     }
 }
 
