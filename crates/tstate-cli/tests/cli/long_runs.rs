@@ -116,13 +116,17 @@ fn a_spill_file_that_cannot_grow_is_a_failure_that_keeps_the_checkpoint() {
 
 #[test]
 fn liveness_after_a_resume_sees_a_loop_from_before_it() {
-    let desk = Desk::new().graph((0..50).map(|state| (state, state + 1)).chain([(1, 0)]));
+    // The loop closes beyond the first run's limit. One within it would be found at once.
+    let desk = Desk::new().graph((0..50).map(|state| (state, state + 1)).chain([(20, 0)]));
     let line = "check g.aut --ltl 'F state == 50' --checkpoint c";
     has(&desk.json(&format!("{line} --max-depth 10"), 3), json!({"states": 11}));
     let report = desk.json(&format!("{line} --resume"), 1);
     has(&report, json!({"states": 51, "edges": 51, "resumed": true}));
     let lasso = &report["properties"][0]["trace"];
-    assert_eq!((each(&lasso["steps"], "/state/state"), &lasso["loop_start"]), (json!([0, 1, 0]), &json!(0)));
+    assert_eq!(
+        (each(&lasso["steps"], "/state/state"), &lasso["loop_start"]),
+        (json!(Vec::from_iter((0..=20).chain([0]))), &json!(0))
+    );
 }
 
 #[test]
