@@ -1,4 +1,4 @@
-//! LTL and CTL under weak and strong fairness, over any [`Digraph`] whose vertices are marked with atoms.
+//! LTL and CTL under weak and strong fairness, over any graph whose vertices are marked with atoms.
 //!
 //! A formula is parsed into a [`Formula`] over numbered [`Atoms`]. The caller evaluates the atoms in every vertex, and
 //! describes the graph as a [`Structure`]. [`Paths`] has the operators on it: [`InMemory`] uses rayon, so call it inside
