@@ -55,6 +55,24 @@ impl OwnedKey {
     }
 }
 
+/// A hash of a set of states, whatever their order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StateDigest(u64);
+
+impl StateDigest {
+    /// That of the one state with this [head](Key::head).
+    #[inline]
+    pub fn of(head: u64) -> Self {
+        Self(xxh3_64(&head.to_le_bytes()))
+    }
+
+    /// That of both sets, which must share no state.
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+}
+
 /// A list of keys, which for words is no more than a `Vec<u64>`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Keys {

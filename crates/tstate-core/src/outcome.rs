@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::action::Action;
 use crate::budget::Stop;
-use crate::key::OwnedKey;
+use crate::key::{OwnedKey, StateDigest};
 use crate::levels::Levels;
 use crate::options::Store;
 use crate::pack::Value;
@@ -128,6 +128,8 @@ pub struct Outcome {
     pub dead_ends: u64,
     /// Successors that a constraint dropped.
     pub dropped: u64,
+    /// Of the states that were expanded, if a graph follows and this run expanded them all.
+    pub digest: Option<StateDigest>,
     /// With fingerprints, a bound on the chance that a state was missed. `None` with exact storage.
     pub collision_probability: Option<f64>,
     /// The reductions that the counts and traces rest on.

@@ -179,8 +179,8 @@ impl Builder<'_> {
     /// How many states a piece may have. The pieces live in what the graph leaves of the budget, so states that make
     /// much come in small ones.
     fn piece_states(&self, pieces: usize) -> usize {
-        let so_far = Size { states: self.expanded() as u64, edges: self.edge_count() as u64 };
-        let Size { states: states @ 1.., edges } = self.request.size.unwrap_or(so_far) else { return 1 };
+        let so_far = Size { states: self.expanded() as u64, edges: self.edge_count() as u64, digest: None };
+        let Size { states: states @ 1.., edges, .. } = self.request.size.unwrap_or(so_far) else { return 1 };
         let room = PIECE_BYTES.min(self.budget.available_bytes() / (4 * pieces as u64)) as usize;
         let key_bytes = self.numbering.keys.size_bytes() / self.numbering.len();
         let edge_bytes = PIECE_BYTES_AN_EDGE + 2 * key_bytes + 2 * self.permutations.id_count;

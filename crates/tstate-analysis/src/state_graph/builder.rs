@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
-use tstate_core::key::Keys;
+use tstate_core::key::{Keys, StateDigest};
 use tstate_core::model::blame;
 use tstate_core::search::changed_its_mind;
 use tstate_core::threads::add_pieces;
@@ -16,7 +16,7 @@ use super::numbering::{AHEAD, Numbering};
 use super::request::{Request, Size};
 use super::tape::Tape;
 use super::targets::{NO_NUMBER, Targets};
-use crate::digraph::NO_VERTEX;
+use crate::digraph::{BLOCK, NO_VERTEX};
 use crate::team::Team;
 use crate::vertex_list::VertexList;
 use crate::vertex_set::VertexSet;
@@ -77,7 +77,7 @@ impl<'a> Builder<'a> {
         if states > capacity {
             return Err(overflow(tape.as_ref()));
         }
-        let held = request.size.filter(|_| tape.is_none()).unwrap_or(Size { states: 0, edges: 0 });
+        let held = request.size.filter(|_| tape.is_none()).unwrap_or_default();
         let memory = run.budget.reserve(8 * held.states + held.edges * (4 + u64::from(request.labels)))?;
         let limit = request.size.map(|size| size.states).or(request.max_states).unwrap_or(capacity).min(capacity);
         let mut offsets = Vec::with_capacity(held.states as usize + 1);
@@ -239,7 +239,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn check_size(&self, run: &Run) -> Result<(), Error> {
-        let Some(Size { states, edges }) = self.request.size else {
+        let Some(Size { states, edges, digest }) = self.request.size else {
             let is_full = self.stopped_by.is_some() && self.numbering.len() as u64 == self.capacity;
             return if is_full { Err(overflow(self.tape.as_ref())) } else { Ok(()) };
         };
@@ -250,6 +250,8 @@ impl<'a> Builder<'a> {
         }
         let is_same =
             self.numbering.len() as u64 == states && self.edge_count() as u64 == edges && self.stopped_by.is_none();
-        is_same.then_some(()).ok_or_else(changed_its_mind)
+        let digests = self.numbering.keys.heads().par_iter().with_min_len(BLOCK).map(|&head| StateDigest::of(head));
+        let own = digest.map(|_| run.in_pool(|| digests.reduce(StateDigest::default, StateDigest::union)));
+        (is_same && own.transpose()? == digest).then_some(()).ok_or_else(changed_its_mind)
     }
 }

@@ -1,5 +1,6 @@
 //! What graph to build, and what to record beside its edges.
 
+use tstate_core::key::StateDigest;
 use tstate_core::model::Probe;
 use tstate_core::outcome::Outcome;
 
@@ -7,16 +8,17 @@ use crate::expression::Expression;
 use crate::reductions::{Ample, Folding};
 
 /// The size of a graph, as a complete search of the same model found it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Size {
     pub(super) states: u64,
     pub(super) edges: u64,
+    pub(super) digest: Option<StateDigest>,
 }
 
 impl Size {
     /// The size that `outcome` gives.
     pub fn of(outcome: &Outcome) -> Self {
-        Self { states: outcome.levels.states(), edges: outcome.edges - outcome.dropped }
+        Self { states: outcome.levels.states(), edges: outcome.edges - outcome.dropped, digest: outcome.digest }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::action::ActionId;
 use crate::budget::{Budget, Stop};
 use crate::checkpoint::BoundSample;
 use crate::error::{Error, ErrorKind};
-use crate::key::{Key, Keys, OwnedKey};
+use crate::key::{Key, Keys, OwnedKey, StateDigest};
 use crate::model::{Cursor, Limit, Model, Needs, Successors, guard};
 use crate::record;
 use crate::search_state::tally::{Hit, Tally};
@@ -43,6 +43,8 @@ pub struct Notes {
     /// A digest of the successors of the first states, by which to name the state where a model changes its mind.
     pub answers: Vec<(OwnedKey, u64)>,
     pub answer_bytes: usize,
+    /// Of the states that were expanded, if a graph follows.
+    pub digest: StateDigest,
     pub bounds: BoundSample,
     /// The limit that cut the last expansion short. That state counts as not examined.
     pub stop: Option<Stop>,
@@ -53,6 +55,7 @@ impl Notes {
         self.fault = self.fault.take().into_iter().chain(other.fault).min_by(|a, b| a.0.cmp(&b.0));
         self.answers.extend(other.answers);
         self.answer_bytes += other.answer_bytes;
+        self.digest = self.digest.union(other.digest);
         self.bounds.merge(other.bounds);
         self.stop = self.stop.or(other.stop);
     }
@@ -166,6 +169,9 @@ impl<'a> Examiner<'a> {
         self.tally.dead_ends += u64::from(self.successors.is_dead_end());
         if coverage {
             self.successors.actions.iter().flatten().for_each(|&action| *self.coverage.entry(action).or_default() += 1);
+        }
+        if plan.precedes_graph {
+            self.notes.digest = self.notes.digest.union(StateDigest::of(key.head()));
         }
         if self.level.samples_bounds {
             self.notes.bounds.offer(key, self.level.depth, self.successors.dropped > 0);

@@ -69,6 +69,7 @@ impl Run<'_> {
         let is_total = |states: &u128| stopped_by.is_none() && (1..u128::MAX).contains(states);
         outcome.unreduced_states = Some(tally.class_sizes).filter(is_total);
         outcome.resumed = resumed;
+        outcome.digest = (plan.precedes_graph && !resumed && self.peers.count() == 1).then_some(notes.digest);
         outcome.skipped_last_level = skipped_last_level;
         outcome.warnings.extend(remarks.into_iter().flatten());
         if stopped_by == Some(Stop::Decided) && plan.awaits_assertions(self.model, true, &tally.hits) {

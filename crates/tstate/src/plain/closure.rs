@@ -8,7 +8,6 @@ use parking_lot::Mutex;
 use tstate_analysis::digraph::Vertex;
 use tstate_core::key::Key;
 use tstate_core::options::Options;
-use tstate_core::search::changed_its_mind;
 use tstate_core::typed::Typed;
 use tstate_core::{Budget, Reservation};
 
@@ -47,10 +46,6 @@ where
 {
     let (table, mut finished) = explore(options, initial, succ, Purpose::Graph { labels: false })?;
     let stored = Stored::new(finished.whole_graph()?, &finished, options, false);
-    // The table also holds any state that only one of the search and the graph was given.
-    if stored.graph.states != table.states.count() {
-        return Err(changed_its_mind());
-    }
     Ok(Arc::new(InternedGraph { table, stored }))
 }
 

@@ -96,6 +96,21 @@ fn a_failed_assertion_is_a_violation() {
 }
 
 #[test]
+fn a_graph_of_other_states_than_the_search_is_caught_though_the_counts_agree() {
+    for ask_ltl in [false, true] {
+        let calls = AtomicU32::new(0);
+        let system = steps(|x, out| match x {
+            ..3000 => out.push(x + 1),
+            3000 => out.push(3001 + calls.fetch_add(1, Relaxed)),
+            _ => {}
+        });
+        let explorer = Explorer::new(&system);
+        let error = if ask_ltl { explorer.ltl("ends", "F state == 3002").run().err() } else { explorer.graph().err() };
+        assert_eq!(error.map(|error| error.kind()), Some(ErrorKind::Nondeterministic));
+    }
+}
+
+#[test]
 fn a_model_that_changes_its_mind_is_caught() {
     for (turncoat, honest_calls) in [(2, 1), (2, 2), (2, 3), (2, 4), (3000, 1), (3000, 2)] {
         let calls = AtomicU32::new(0);
