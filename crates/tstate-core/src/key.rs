@@ -168,6 +168,43 @@ impl Keys {
         self.ends.push(self.bytes.len());
     }
 
+    /// Moves the bytes to `writer`, so that wide keys can be written in their place, and gives how many there are. Until
+    /// they are [taken back](Self::take_back_bytes), the list can only be added to or cleared.
+    #[inline(always)]
+    pub(crate) fn lend_bytes(&mut self, writer: &mut Vec<u8>) -> usize {
+        writer.clear();
+        if !self.all_words() || self.bytes.capacity() > writer.capacity() {
+            std::mem::swap(&mut self.bytes, writer);
+        }
+        writer.len()
+    }
+
+    /// Appends the wide key that has been written up to `end` of the bytes that were lent.
+    #[inline(always)]
+    pub(crate) fn push_lent(&mut self, end: usize) {
+        if self.ends.len() < self.heads.len() {
+            self.ends.resize(self.heads.len(), self.ends.last().copied().unwrap_or(0));
+        }
+        self.heads.push(0);
+        self.ends.push(end);
+    }
+
+    /// Hashes the wide keys from `first` on. That comes last, since bytes that were only just written are slow to read.
+    #[inline(always)]
+    pub(crate) fn take_back_bytes(&mut self, writer: &mut Vec<u8>, first: usize) {
+        if !self.all_words() {
+            std::mem::swap(&mut self.bytes, writer);
+            self.hash_from(first);
+        }
+    }
+
+    #[inline(never)]
+    fn hash_from(&mut self, first: usize) {
+        for index in first..self.ends.len() {
+            self.heads[index] = self.get(index).head();
+        }
+    }
+
     /// The key at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> Key<'_> {

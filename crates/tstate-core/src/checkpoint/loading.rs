@@ -142,9 +142,10 @@ impl Reader {
                     return Err(malformed());
                 }
                 if shards.sizing.processes == 1 || shards.owner(key.head()) == rank {
-                    self.keys.push(self.tree.stored(shards.parts.as_ref(), key));
+                    self.tree.post(shards.parts.as_ref(), key, &mut self.keys);
                 }
             }
+            self.tree.flush(shards.parts.as_ref(), &mut self.keys);
             self.restored += self.keys.len() as u64;
             match kind {
                 Kind::Visited | Kind::Fingerprints => self.restore(shards, kind == Kind::Fingerprints)?,
@@ -161,7 +162,7 @@ impl Reader {
 
     fn restore(&mut self, shards: &Shards, are_fingerprints: bool) -> Result<(), Error> {
         match are_fingerprints {
-            true => self.batches.sort_fingerprints(self.keys.heads(), shards.router),
+            true => self.batches.sort_hashes(self.keys.heads(), shards.router),
             false => self.batches.sort(&self.keys, shards.router),
         }
         for batch in &self.batches.list {

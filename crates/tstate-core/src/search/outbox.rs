@@ -94,6 +94,8 @@ pub struct Outbox {
     recent: Recent<u64>,
     /// Splitting a key into parts costs more than comparing it whole.
     recent_wide: RecentWide,
+    /// What the tree has handed on.
+    stored: Keys,
 
     block: Keys,
     /// How many keys fill it in this round.
@@ -137,6 +139,7 @@ impl Outbox {
         keys + sorted
             + self.recent_wide.capacity_bytes()
             + self.tree.capacity_bytes()
+            + self.stored.capacity_bytes()
             + self.kept.capacity_bytes()
             + self.frames.iter().map(of).sum::<usize>()
     }
@@ -148,7 +151,7 @@ impl Outbox {
             self.recent.remember(source);
         }
         if to.shards.parts.is_some() {
-            self.post_as_trees(keys, source, to);
+            self.post_as_trees(keys, to);
         } else if keys.all_words() {
             self.words.extend_from_slice(keys.heads());
         } else {
@@ -165,7 +168,7 @@ impl Outbox {
     }
 
     #[inline(never)]
-    fn post_as_trees(&mut self, keys: &Keys, source: Option<Key>, to: &Delivery) {
+    fn post_as_trees(&mut self, keys: &Keys, to: &Delivery) {
         for (key, &head) in keys.iter().zip(keys.heads()) {
             if matches!(key, Key::Wide(bytes) if self.recent_wide.is_repeat(head, bytes)) {
                 continue;
@@ -180,12 +183,21 @@ impl Outbox {
                 }
                 continue;
             }
-            match self.tree.stored(to.shards.parts.as_ref(), key) {
+            self.tree.post(to.shards.parts.as_ref(), key, &mut self.stored);
+        }
+        if !self.stored.is_empty() {
+            self.take_stored(to);
+        }
+    }
+
+    fn take_stored(&mut self, to: &Delivery) {
+        for key in self.stored.iter() {
+            match key {
                 Key::Word(word) => self.words.push(word),
-                stored if Some(stored) != source => self.block.push(stored),
-                Key::Wide(_) => {}
+                Key::Wide(_) => self.block.push(key),
             }
         }
+        self.stored.clear();
         self.flush_if_full(to);
         if to.shards.needs_attention() {
             to.pause();
@@ -209,7 +221,7 @@ impl Outbox {
     /// Posts whole keys that are this process's.
     pub fn post_own<'k>(&mut self, keys: impl Iterator<Item = Key<'k>>, to: &Delivery) {
         for key in keys {
-            self.block.push(self.tree.stored(to.shards.parts.as_ref(), key));
+            self.tree.post(to.shards.parts.as_ref(), key, &mut self.block);
             self.flush_if_full(to);
         }
     }
@@ -223,6 +235,7 @@ impl Outbox {
 
     /// Delivers everything that was posted.
     pub fn flush(&mut self, to: &Delivery) {
+        self.tree.flush(to.shards.parts.as_ref(), &mut self.block);
         self.filter_words();
         if !self.block.is_empty() {
             self.deliver(true, to);

@@ -20,6 +20,9 @@ use crate::store::Shards;
 use crate::store::list::{Chunk, KeyList};
 use crate::store::tree::Tree;
 
+/// How many states before its turn the parts of a state are asked for.
+const RESTORED_AHEAD: usize = 4;
+
 /// What one round is to do.
 pub struct Round<'a> {
     pub run: &'a Run<'a>,
@@ -181,6 +184,7 @@ impl Round<'_> {
         let mut examiner = Examiner::within(self.level.clone(), &self.run.budget).expanding(expands);
         let mut now = Keys::default();
         let mut next = Keys::default();
+        let mut stored = Keys::default();
         let mut buffer = Vec::new();
         while let Some(chunk) = state.current.pop() {
             chunk.read(&mut buffer)?.for_each(|key| now.push(key));
@@ -195,10 +199,12 @@ impl Round<'_> {
             if examiner.notes.stop.is_some() {
                 break;
             }
-            let keys = &examiner.successors.keys;
-            for (whole, &head) in keys.iter().zip(keys.heads()) {
-                let key = tree.stored(state.shards.parts.as_ref(), whole);
-                let head = if state.shards.parts.is_some() { key.head() } else { head };
+            let mut keys = &examiner.successors.keys;
+            if let Some(parts) = &state.shards.parts {
+                tree.store_all(parts, keys, &mut stored);
+                keys = &stored;
+            }
+            for (key, &head) in keys.iter().zip(keys.heads()) {
                 if key != source && state.shards.get_mut(state.shards.index_of(key, head)).set.insert(key, head) {
                     next.push(key);
                 }
@@ -253,7 +259,11 @@ fn expand_chunks(
         let mut records = chunk.read(&mut buffer)?;
         let mut done = 0;
         examiner.announced = 0;
+        let mut ahead = records.clone().skip(RESTORED_AHEAD);
         loop {
+            if let Some(parts) = parts {
+                ahead.next().into_iter().for_each(|key| Tree::prefetch(parts, key));
+            }
             examiner.announce(records.clone(), parts);
             let mut rest = records.clone();
             let Some(key) = rest.next() else { break };

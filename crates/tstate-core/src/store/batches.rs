@@ -53,8 +53,8 @@ impl Batches {
         self.sort_groups(router.shards());
     }
 
-    /// Sorts the heads of wide keys, which are all that the fingerprint store keeps of them.
-    pub fn sort_fingerprints(&mut self, heads: &[u64], router: Router) {
+    /// Sorts hashes, such as the heads of wide keys, which are all that the fingerprint store keeps of them.
+    pub fn sort_hashes(&mut self, heads: &[u64], router: Router) {
         self.groups.clear();
         self.groups.extend(heads.iter().map(|&head| 2 * router.route_head(head).0 as u16 + 1));
         self.sort_groups(router.shards());

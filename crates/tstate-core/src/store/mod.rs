@@ -1,6 +1,7 @@
 //! The visited set: shards that each grow, spill and find new states alone.
 
 pub(crate) mod batches;
+mod deferred;
 mod disk;
 pub(crate) mod list;
 pub(crate) mod pages;

@@ -9,8 +9,11 @@ use std::sync::{Arc, OnceLock};
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
+use super::batches::Batches;
 use super::pages::Pool;
+use super::router::Router;
 use super::table::{Lookup, Table};
+use super::vector::prefetch;
 
 /// The bits of a part's number.
 pub const NUMBER_BITS: u32 = 29;
@@ -22,6 +25,8 @@ const PART_BYTES: u64 = 14;
 const TRIAL_PARTS: u64 = 1 << 19;
 /// The words of a shard lie in segments, of which four have each size: this, then twice this, and so on.
 const FIRST_SEGMENT: usize = 16;
+/// How many looks in a shard wait for memory together.
+const OVERLAP: usize = 64;
 
 pub struct Parts {
     shards: Box<[Shard]>,
@@ -60,9 +65,14 @@ pub fn hash(word: u64) -> u64 {
 
 impl Shard {
     #[inline(always)]
-    fn word(&self, position: usize) -> u64 {
+    fn place(&self, position: usize) -> &AtomicU64 {
         let (segment, offset, _) = locate(position);
-        self.segments[segment].get().expect("the part exists")[offset].load(Relaxed)
+        &self.segments[segment].get().expect("the part exists")[offset]
+    }
+
+    #[inline(always)]
+    fn word(&self, position: usize) -> u64 {
+        self.place(position).load(Relaxed)
     }
 }
 
@@ -86,18 +96,58 @@ impl Parts {
         }
     }
 
+    #[inline(always)]
+    fn place(&self, number: u32) -> &AtomicU64 {
+        self.shards[number as usize & (self.shards.len() - 1)].place(number as usize >> self.shard_bits)
+    }
+
     /// The word with this `number`.
     #[inline(always)]
     pub fn word(&self, number: u32) -> u64 {
-        self.shards[number as usize & (self.shards.len() - 1)].word(number as usize >> self.shard_bits)
+        self.place(number).load(Relaxed)
     }
 
-    /// The number of `word`, unless it is new and the table takes no more.
-    pub fn number(&self, word: u64) -> Option<u32> {
-        let hash = hash(word);
-        let shard_number = (hash >> (64 - self.shard_bits)) as usize;
+    /// Starts to load the word with this `number`.
+    #[inline(always)]
+    pub fn prefetch(&self, number: u32) {
+        prefetch(self.place(number));
+    }
+
+    /// Gives `found` the index of each of `words`, which have these `hashes`, and its number. A word has none if it is
+    /// new and the table takes no more.
+    #[inline]
+    pub fn number_all(
+        &self,
+        words: &[u64],
+        hashes: &[u64],
+        batches: &mut Batches,
+        mut found: impl FnMut(usize, Option<u32>),
+    ) {
+        let Some(&first_hash) = hashes.first() else { return };
+        batches.sort_hashes(hashes, Router::new(u64::BITS, self.shard_bits));
+        // Each call starts at another shard, so that threads do not follow each other round.
+        let (last, first) = batches.list.split_at(first_hash as u32 as usize % batches.list.len());
+        for batch in first.iter().chain(last) {
+            let shard = &self.shards[batch.shard];
+            let (table, len) = &mut *shard.index.lock();
+            for indices in batches.order[batch.all()].chunks(OVERLAP) {
+                let indices = indices.iter().map(|&index| index as usize);
+                indices.clone().for_each(|index| table.prefetch(self.entry(table, hashes[index], 0).0));
+                for (home, entry) in indices.clone().map(|index| self.entry(table, hashes[index], 0)) {
+                    table.find::<WIDTH>(home, entry as u8, |candidate| {
+                        prefetch(shard.place(candidate as usize));
+                        true
+                    });
+                }
+                indices
+                    .for_each(|index| found(index, self.number(batch.shard, table, len, words[index], hashes[index])));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn number(&self, shard_number: usize, table: &mut Table, len: &mut usize, word: u64, hash: u64) -> Option<u32> {
         let shard = &self.shards[shard_number];
-        let (table, len) = &mut *shard.index.lock();
         let mut position = 0;
         loop {
             let (home, entry) = self.entry(table, hash, *len);

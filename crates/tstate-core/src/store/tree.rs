@@ -12,13 +12,12 @@
 
 use std::ops::Range;
 
-use super::parts::{NUMBER_BITS, Parts, hash};
-use crate::key::Key;
+use super::deferred::{Deferred, Halves, Link};
+use super::parts::{NUMBER_BITS, Parts};
+use crate::key::{Key, Keys};
 
 const HANDLE: u64 = 1 << 63;
-/// A *link* is a part's number, and then one bit that is set for an inner node.
 const LINK_BITS: u32 = NUMBER_BITS + 1;
-const NO_NUMBER: u32 = u32::MAX;
 const SAMPLE_PERIOD: usize = 256;
 
 /// One thread's means to turn keys into their stored form and back. Without `parts`, the two are the same.
@@ -26,13 +25,28 @@ const SAMPLE_PERIOD: usize = 256;
 pub struct Tree {
     /// The leaves of the key that was last restored, and its links from left to right. A successor shares most of them.
     leaves: Vec<[u8; 8]>,
-    links: Vec<u32>,
+    links: Vec<Link>,
     /// The leaves in which the key being stored differs from those, each with its position.
     changed: Vec<(usize, u64)>,
-    /// Parts that this thread met lately, which cost no lock.
-    recent: Box<[(u64, u32)]>,
-    escaped: [u8; 8],
+    deferred: Deferred,
+    /// The keys that were posted and have yet to be handed on. Each is in its stored form, unless it has a root.
+    posted: Keys,
+    /// The index there of each key that waits for some part, and the cell of its root.
+    roots: Vec<(usize, u32)>,
+    /// How much may wait.
+    most_bytes: usize,
     keys: usize,
+}
+
+/// The handle of a key of `bytes`, whose root holds the links to its halves.
+#[inline(always)]
+fn handle(bytes: &[u8], root: u64) -> Key<'static> {
+    Key::Word(HANDLE | (bytes.len().wrapping_neg() as u64 % 8) << (2 * LINK_BITS) | root)
+}
+
+#[inline(always)]
+fn halves_of(handle: u64) -> [Link; 2] {
+    [LINK_BITS, 0].map(|shift| (handle >> shift) as Link & ((1 << LINK_BITS) - 1))
 }
 
 /// Where the link to the leaves in `span` is, among all links from left to right.
@@ -44,13 +58,21 @@ fn place(span: &Range<usize>) -> usize {
 impl Tree {
     /// Makes room to remember `parts` parts, a power of two.
     pub fn open(&mut self, parts: usize) {
-        if self.recent.is_empty() {
-            self.recent = vec![(0, NO_NUMBER); parts].into();
-        }
+        self.deferred.open(parts);
+        self.most_bytes = 16 * parts;
     }
 
     pub fn capacity_bytes(&self) -> usize {
-        size_of_val(&*self.recent) + 16 * (self.leaves.capacity() + self.changed.capacity())
+        let lists = 16 * (self.leaves.capacity() + self.changed.capacity() + self.roots.capacity());
+        lists + self.deferred.capacity_bytes() + self.posted.capacity_bytes()
+    }
+
+    /// Starts to load the halves of a key that will soon be made whole. The parts below those are few, and at hand.
+    #[inline(always)]
+    pub fn prefetch(parts: &Parts, stored: Key) {
+        if let Key::Word(handle @ HANDLE..) = stored {
+            halves_of(handle).into_iter().for_each(|link| parts.prefetch(link >> 1));
+        }
     }
 
     /// The whole key of `stored`.
@@ -65,13 +87,14 @@ impl Tree {
     }
 
     fn restore(&mut self, parts: &Parts, handle: u64) -> &[u8] {
-        let link = |shift: u32| (handle >> shift) as u32 & ((1 << LINK_BITS) - 1);
-        if self.leaves.is_empty() || !self.update_halves(parts, 0..self.leaves.len(), link(LINK_BITS), link(0)) {
+        let [left, right] = halves_of(handle);
+        if self.leaves.is_empty() || !self.update_halves(parts, 0..self.leaves.len(), left, right) {
             self.leaves.clear();
             self.links.clear();
-            self.follow(parts, link(LINK_BITS));
-            self.links.push(NO_NUMBER);
-            self.follow(parts, link(0));
+            self.follow(parts, left);
+            // The root has no link, but it has a place.
+            self.links.push(0);
+            self.follow(parts, right);
         }
         let bytes = self.leaves.as_flattened();
         &bytes[..bytes.len() - (handle >> (2 * LINK_BITS) & 7) as usize]
@@ -79,13 +102,13 @@ impl Tree {
 
     /// Changes the leaves in `span` to those of two links, reading only the parts that differ. Fails if those make a
     /// tree of another shape.
-    fn update_halves(&mut self, parts: &Parts, span: Range<usize>, left: u32, right: u32) -> bool {
+    fn update_halves(&mut self, parts: &Parts, span: Range<usize>, left: Link, right: Link) -> bool {
         let middle = span.start.midpoint(span.end);
         self.update(parts, span.start..middle, left) && self.update(parts, middle..span.end, right)
     }
 
     #[inline(always)]
-    fn update(&mut self, parts: &Parts, span: Range<usize>, link: u32) -> bool {
+    fn update(&mut self, parts: &Parts, span: Range<usize>, link: Link) -> bool {
         if std::mem::replace(&mut self.links[place(&span)], link) == link {
             return true;
         }
@@ -97,7 +120,7 @@ impl Tree {
         link & 1 == 1 && self.update_halves(parts, span, (word >> 32) as u32, word as u32)
     }
 
-    fn follow(&mut self, parts: &Parts, mut link: u32) {
+    fn follow(&mut self, parts: &Parts, mut link: Link) {
         let mut word = parts.word(link >> 1);
         while link & 1 == 1 {
             self.follow(parts, (word >> 32) as u32);
@@ -109,21 +132,51 @@ impl Tree {
         self.leaves.push(word.to_le_bytes());
     }
 
-    /// The stored form of `whole`. It is quickest for a key much like the one that was last made whole.
+    /// Appends the stored form of `whole` to `out`, now or in a later call, but in order. It is quickest for a key much
+    /// like the one that was last made whole.
     #[inline(always)]
-    pub fn stored<'k>(&'k mut self, parts: Option<&Parts>, whole: Key<'k>) -> Key<'k> {
-        let Some(parts) = parts else { return whole };
+    pub fn post(&mut self, parts: Option<&Parts>, whole: Key, out: &mut Keys) {
+        let Some(parts) = parts else { return out.push(whole) };
         match whole {
-            Key::Wide(bytes) => self.handle(parts, bytes).map_or(whole, Key::Word),
-            Key::Word(word @ HANDLE..) => {
-                self.escaped = word.to_le_bytes();
-                Key::Wide(&self.escaped)
-            }
-            Key::Word(_) => whole,
+            Key::Wide(bytes) => match self.root(parts, bytes) {
+                Ok(root) => self.posted.push(handle(bytes, root)),
+                Err(cell) => {
+                    self.roots.push((self.posted.len(), cell));
+                    // Nothing reads this head.
+                    self.posted.push_wide(0, bytes);
+                }
+            },
+            Key::Word(word @ HANDLE..) => self.posted.push(Key::Wide(&word.to_le_bytes())),
+            Key::Word(_) => self.posted.push(whole),
+        }
+        if self.posted.size_bytes() + self.deferred.size_bytes() > self.most_bytes {
+            self.flush(Some(parts), out);
         }
     }
 
-    fn handle(&mut self, parts: &Parts, bytes: &[u8]) -> Option<u64> {
+    /// Appends all that was posted and is still held back.
+    pub fn flush(&mut self, parts: Option<&Parts>, out: &mut Keys) {
+        let Some(parts) = parts else { return };
+        let cells = self.deferred.settle(parts);
+        let mut roots = self.roots.drain(..).peekable();
+        for (index, key) in self.posted.iter().enumerate() {
+            let root = roots.next_if(|&(waiting, _)| waiting == index).and_then(|(_, cell)| cells[cell as usize]);
+            out.push(if let (Key::Wide(bytes), Some(root)) = (key, root) { handle(bytes, root) } else { key });
+        }
+        self.posted.clear();
+        self.deferred.clear();
+    }
+
+    /// Replaces `out` with the stored forms of `keys`.
+    #[inline]
+    pub fn store_all(&mut self, parts: &Parts, keys: &Keys, out: &mut Keys) {
+        out.clear();
+        keys.iter().for_each(|key| self.post(Some(parts), key, out));
+        self.flush(Some(parts), out);
+    }
+
+    /// The links to the halves of `bytes`, or else the cell that will hold them.
+    fn root(&mut self, parts: &Parts, bytes: &[u8]) -> Result<u64, u32> {
         assert!(bytes.len() > 8, "a key that fits a word is a word");
         if self.keys.is_multiple_of(SAMPLE_PERIOD) {
             parts.sample(bytes.len());
@@ -131,7 +184,7 @@ impl Tree {
         self.keys += 1;
         let count = bytes.len().div_ceil(8);
         let padding = 8 * count - bytes.len();
-        let last = u64::from_le_bytes(*bytes.last_chunk()?) >> (8 * padding);
+        let last = u64::from_le_bytes(*bytes.last_chunk().expect("it is longer")) >> (8 * padding);
         // Keys of another length have trees of another shape.
         let known = if self.leaves.len() == count { &self.leaves[..] } else { &[] };
         let mut changed = std::mem::take(&mut self.changed);
@@ -144,42 +197,31 @@ impl Tree {
         let leaves = &bytes.as_chunks().0[..count - 1];
         leaves.iter().enumerate().for_each(|(position, leaf)| compare(position, u64::from_le_bytes(*leaf)));
         compare(count - 1, last);
-        let halves = self.halves(parts, 0..count, &changed);
+        let links = self.halves(0..count, &changed, 0);
         self.changed = changed;
-        let (left, right) = halves?;
-        Some(HANDLE | ((padding as u64) << LINK_BITS | u64::from(left)) << LINK_BITS | u64::from(right))
+        self.deferred.join(Halves { links, shift: LINK_BITS, depth: 0 })
     }
 
     #[inline(always)]
-    fn halves(&mut self, parts: &Parts, span: Range<usize>, changed: &[(usize, u64)]) -> Option<(u32, u32)> {
+    fn halves(&mut self, span: Range<usize>, changed: &[(usize, u64)], depth: usize) -> (Link, Link) {
         let middle = span.start.midpoint(span.end);
         let (left, right) = changed.split_at(changed.partition_point(|&(position, _)| position < middle));
-        Some((self.link(parts, span.start..middle, left)?, self.link(parts, middle..span.end, right)?))
+        (self.link(span.start..middle, left, depth + 1), self.link(middle..span.end, right, depth + 1))
     }
 
     /// The link to the tree of the leaves in `span`.
     #[inline(always)]
-    fn link(&mut self, parts: &Parts, span: Range<usize>, changed: &[(usize, u64)]) -> Option<u32> {
+    fn link(&mut self, span: Range<usize>, changed: &[(usize, u64)], depth: usize) -> Link {
         match (span.len(), changed) {
-            (_, []) => Some(self.links[place(&span)]),
-            (1, &[(_, leaf)]) => Some(self.number(parts, leaf)? << 1),
-            _ => self.inner_link(parts, span, changed),
+            (_, []) => self.links[place(&span)],
+            (1, &[(_, leaf)]) => self.deferred.leaf(leaf),
+            _ => self.inner_link(span, changed, depth),
         }
     }
 
-    fn inner_link(&mut self, parts: &Parts, span: Range<usize>, changed: &[(usize, u64)]) -> Option<u32> {
-        let (left, right) = self.halves(parts, span, changed)?;
-        Some(self.number(parts, u64::from(left) << 32 | u64::from(right))? << 1 | 1)
-    }
-
-    #[inline(always)]
-    fn number(&mut self, parts: &Parts, word: u64) -> Option<u32> {
-        let slot = (hash(word) >> 32) as usize & self.recent.len().wrapping_sub(1);
-        let Some(recent) = self.recent.get_mut(slot) else { return parts.number(word) };
-        if recent.0 != word || recent.1 == NO_NUMBER {
-            *recent = (word, parts.number(word)?);
-        }
-        Some(recent.1)
+    fn inner_link(&mut self, span: Range<usize>, changed: &[(usize, u64)], depth: usize) -> Link {
+        let links = self.halves(span, changed, depth);
+        self.deferred.inner(Halves { links, shift: Link::BITS, depth })
     }
 }
 
@@ -198,21 +240,28 @@ mod tests {
             let parts = Parts::new(6, most_bytes, &Pool::new(512, usize::MAX, false, &Budget::unlimited()));
             let mut random = fastrand::Rng::with_seed(seed);
             let mut trees = [Tree::default(), Tree::default()];
-            trees[0].open(16);
+            trees[0].open(64);
             let mut forms = HashMap::new();
             let mut bytes = vec![0; 20];
-            for _ in 0..20_000 {
-                if random.u8(..8) == 0 {
-                    bytes = vec![0; random.usize(9..70)];
+            let mut stored = Keys::default();
+            for _ in 0..2_000 {
+                let mut keys = Keys::default();
+                for _ in 0..random.usize(..20) {
+                    if random.u8(..8) == 0 {
+                        bytes = vec![0; random.usize(9..70)];
+                    }
+                    let place = random.usize(..bytes.len());
+                    bytes[place] = random.u8(..3);
+                    let word = Key::Word(random.u64(..4) << 62 | random.u64(..4));
+                    keys.push(if random.u8(..16) == 0 { word } else { Key::Wide(&bytes) });
                 }
-                let place = random.usize(..bytes.len());
-                bytes[place] = random.u8(..3);
-                let word = Key::Word(random.u64(..4) << 62 | random.u64(..4));
-                let key = if random.u8(..16) == 0 { word } else { Key::Wide(&bytes) };
                 let tree = &mut trees[random.usize(..2)];
-                let stored = tree.stored(Some(&parts), key).owned();
-                assert_eq!(tree.whole(Some(&parts), stored.key()), key, "seed {seed}");
-                assert_eq!(*forms.entry(key.owned()).or_insert(stored.clone()), stored, "seed {seed}");
+                tree.store_all(&parts, &keys, &mut stored);
+                assert_eq!(stored.len(), keys.len());
+                for ((key, form), &head) in keys.iter().zip(stored.iter()).zip(stored.heads()) {
+                    assert_eq!((tree.whole(Some(&parts), form), head), (key, form.head()), "seed {seed}");
+                    assert_eq!(forms.entry(key.owned()).or_insert(form.owned()).key(), form, "seed {seed}");
+                }
             }
             let is_handle = |stored: &&OwnedKey| matches!(stored, OwnedKey::Word(HANDLE..));
             let is_whole = |stored: &&OwnedKey| matches!(stored, OwnedKey::Wide(bytes) if bytes.len() > 8);

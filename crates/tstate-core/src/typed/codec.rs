@@ -143,8 +143,9 @@ impl<'a, S: System> Typed<'a, S> {
     /// Appends the keys of `states` to `keys`.
     #[inline(never)]
     pub fn pack_all(&self, states: &[S::State], overflow: &mut Overflow, keys: &mut Keys) -> Result<(), Error> {
-        overflow.bytes.clear();
         let word_bits = self.description.word_bits;
+        let first = keys.len();
+        let mut end = keys.lend_bytes(&mut overflow.bytes);
         for state in states {
             let mut out = Writer::new(overflow);
             match self.system.layout() {
@@ -155,12 +156,14 @@ impl<'a, S: System> Typed<'a, S> {
                 None => state.pack(&mut out),
             }
             let (word, used) = out.finish();
-            if used <= word_bits && overflow.bytes.is_empty() {
+            if used <= word_bits && overflow.bytes.len() == end {
                 keys.push(Key::Word(word));
             } else {
-                push_wide(word, used, &mut overflow.bytes, keys);
+                end = end_wide(word, used, &mut overflow.bytes);
+                keys.push_lent(end);
             }
         }
+        keys.take_back_bytes(&mut overflow.bytes, first);
         let Some(reason) = overflow.rejection.take() else { return Ok(()) };
         Err(Error::new(ErrorKind::OutOfRange, name_field(reason, &mut states.iter().map(|state| self.value(state)))))
     }
@@ -173,13 +176,18 @@ pub fn push_written(word_bits: u32, keys: &mut Keys, write: impl FnOnce(&mut Wri
     write(&mut out);
     match out.finish() {
         (word, used) if used <= word_bits && overflow.bytes.is_empty() => keys.push(Key::Word(word)),
-        (word, used) => push_wide(word, used, &mut overflow.bytes, keys),
+        (word, used) => {
+            end_wide(word, used, &mut overflow.bytes);
+            keys.push(Key::Wide(&overflow.bytes));
+        }
     }
 }
 
-fn push_wide(last_word: u64, used: u32, bytes: &mut Vec<u8>, keys: &mut Keys) {
-    let len = bytes.len() + used.div_ceil(8) as usize;
+/// Appends the `used` bits of a key's last word, and gives where the key ends.
+#[inline(always)]
+fn end_wide(last_word: u64, used: u32, bytes: &mut Vec<u8>) -> usize {
+    let end = bytes.len() + used.div_ceil(8) as usize;
     bytes.extend_from_slice(&last_word.to_le_bytes());
-    keys.push(Key::Wide(&bytes[..len]));
-    bytes.clear();
+    bytes.truncate(end);
+    end
 }

@@ -34,8 +34,10 @@ impl Batch {
         let mut bundles = bundles.into_iter().peekable();
         let mut batch = Self { first: bundles.peek().map_or(0, |bundle| bundle.first), ..Self::default() };
         for (parent, key) in bundles.flat_map(Bundle::entries) {
-            batch.push(parent, tree.stored(shards.parts.as_ref(), key));
+            batch.parents.push(parent);
+            tree.post(shards.parts.as_ref(), key, &mut batch.keys);
         }
+        tree.flush(shards.parts.as_ref(), &mut batch.keys);
         batch
     }
 

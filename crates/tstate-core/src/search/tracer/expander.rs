@@ -115,7 +115,11 @@ impl<'a> Expander<'a> {
             match (task.is_last, parts.filter(|_| task.is_local)) {
                 (true, _) => {}
                 (false, None) if successors.all_words() => filter.post_words(number, successors.heads(), batch),
-                (false, parts) => successors.iter().for_each(|key| filter.post(number, tree.stored(parts, key), batch)),
+                (false, parts) => {
+                    filter.stored_parents.resize(filter.stored_parents.len() + successors.len(), number);
+                    successors.iter().for_each(|key| tree.post(parts, key, &mut filter.stored));
+                    filter.post_stored(batch);
+                }
             }
             done += 1;
             stop = examiner.notes.stop.take();
@@ -125,6 +129,8 @@ impl<'a> Expander<'a> {
                 break;
             }
         }
+        tree.flush(parts, &mut filter.stored);
+        filter.post_stored(batch);
         filter.flush(batch);
         Ok(Expanded {
             states: done as u64,
@@ -141,6 +147,9 @@ impl<'a> Expander<'a> {
 /// Drops most of the words that the same piece made before, and keeps the order of the rest.
 #[derive(Default)]
 struct Filter {
+    /// What the tree has handed on, and the parents of those and of the keys that it holds back.
+    stored: Keys,
+    stored_parents: Vec<u64>,
     words: Vec<u64>,
     parents: Vec<u64>,
     recent: Recent<u64>,
@@ -164,14 +173,21 @@ impl Filter {
     }
 
     #[inline]
-    fn post(&mut self, parent: u64, key: Key, batch: &mut Batch) {
-        match key {
-            Key::Word(word) => self.post_words(parent, &[word], batch),
-            Key::Wide(_) => {
-                self.flush(batch);
-                batch.push(parent, key);
+    fn post_stored(&mut self, batch: &mut Batch) {
+        let mut stored = std::mem::take(&mut self.stored);
+        for (index, key) in stored.iter().enumerate() {
+            let parent = self.stored_parents[index];
+            match key {
+                Key::Word(word) => self.post_words(parent, &[word], batch),
+                Key::Wide(_) => {
+                    self.flush(batch);
+                    batch.push(parent, key);
+                }
             }
         }
+        self.stored_parents.drain(..stored.len());
+        stored.clear();
+        self.stored = stored;
     }
 
     fn flush(&mut self, batch: &mut Batch) {

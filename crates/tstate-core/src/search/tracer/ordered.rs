@@ -160,9 +160,8 @@ impl<'a> OrderedSearch<'a> {
         let executor = Executor::new(self.run, batches.len() > 1)?;
         if let Some(parts) = self.visited.shards.parts.as_ref().filter(|_| self.is_local()) {
             executor.map(&mut batches, |batch| {
-                let mut tree = Tree::default();
                 let whole = std::mem::take(&mut batch.keys);
-                whole.iter().for_each(|key| batch.keys.push(tree.stored(Some(parts), key)));
+                Tree::default().store_all(parts, &whole, &mut batch.keys);
             });
         }
         batches.retain(|_| self.run.peers.rank() == 0);
