@@ -120,6 +120,8 @@ pub struct Declared {
     pub aliases: Arc<Aliases>,
     /// Tells this system from others with the same fields.
     pub identity: String,
+    /// What the model's file says its propositions are, where `identity` is older than they are and must not change.
+    pub definitions: String,
     /// Why the packed states mean nothing outside this process, if that is so.
     pub not_portable: Option<String>,
     /// The memory in which the system itself keeps states, which counts against a run's budget.

@@ -42,7 +42,7 @@ pub mod typed;
 pub mod violation;
 
 pub use budget::{Budget, Reservation, Stop};
-pub use checkpoint::{StageReader, StageWriter, has_checkpoint};
+pub use checkpoint::{StageReader, StageWriter, has_checkpoint, names_entry};
 pub use error::{Error, ErrorKind};
 pub use run::Run;
 pub use sink::Sink;

@@ -199,6 +199,12 @@ impl<'a, S> Spec<'a, S> {
         self
     }
 
+    #[doc(hidden)]
+    pub fn definitions(&mut self, definitions: String) -> &mut Self {
+        self.declared.definitions = definitions;
+        self
+    }
+
     /// Says that states refer to something that only this process has, such as a table of interned values.
     /// Checkpoints and clusters are then refused with `reason`.
     pub fn not_portable(&mut self, reason: impl Into<String>) -> &mut Self {

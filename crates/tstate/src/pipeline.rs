@@ -18,7 +18,7 @@ use tstate_core::progress::Phase;
 use tstate_core::rules::Setting;
 use tstate_core::search::{Plan, Walks};
 use tstate_core::threads::Threads;
-use tstate_core::{Budget, Error, ErrorKind, Run, Stop};
+use tstate_core::{Budget, Error, ErrorKind, Run, Stop, names_entry};
 
 use crate::fields::{FieldCounter, FieldValues};
 use crate::job::{Job, constrained, state_conditions};
@@ -233,7 +233,9 @@ impl Job<'_> {
             ("view", model.declared().hidden.join(", ")),
             ("kind of run that formulas judge", self.runs_for_peers(properties)),
         ];
+        let has_text = !identity[0].1.is_empty() || texts(self.constraints.iter().chain(&self.ends)).next().is_some();
         identity.extend(later.into_iter().filter(|(_, value)| !value.is_empty()));
+        identity.extend(has_text.then(|| names_entry(model.declared())).flatten());
         identity
     }
 

@@ -85,3 +85,19 @@ fn a_limit_ends_the_loading_of_a_file() {
         assert!(result["error"]["message"].as_str().unwrap().contains("while the file was being read"));
     }
 }
+
+#[test]
+fn a_checkpoint_is_refused_once_a_name_in_its_formulas_means_something_else() {
+    let desk = Desk::new()
+        .file("f.pnml", FLOW)
+        .file("ends.pnml", FLOW.replace("idref='n2'", "idref='n1'"))
+        .file("names.pnml", FLOW.replace("done", "other").replace("start", "done"));
+    let question = "--deadlock --end final --reachable done==1 --checkpoint c --resume";
+    desk.run(&format!("check f.pnml {question}"), 0);
+    desk.run(&format!("check f.pnml {question}"), 0);
+    for edited in ["ends.pnml", "names.pnml"] {
+        desk.run(&format!("check {edited} {question}"), 2).remarks(&["another meaning of the names in formulas"]);
+    }
+    desk.run("explore f.pnml --checkpoint d", 0);
+    desk.run("explore names.pnml --checkpoint d --resume", 0);
+}

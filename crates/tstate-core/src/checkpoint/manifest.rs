@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::frames::{FrameReader, FrameWriter, Kind, damaged};
+use crate::aliases::Aliases;
+use crate::declared::Declared;
 use crate::error::{Error, ErrorKind};
 use crate::levels::Levels;
 use crate::record::{read_number, write_number};
@@ -89,12 +92,22 @@ impl Manifest {
     }
 }
 
+/// A checkpoint without this entry used no such name, so it is not compared then.
+const NAMES: &str = "meaning of the names in formulas";
+
+/// The entry of an identity for the names that a text can use and that the model's own identity does not cover.
+pub fn names_entry(Declared { aliases, definitions, .. }: &Declared) -> Option<(&'static str, String)> {
+    let all = || json!([aliases.fields, aliases.actions, definitions]).to_string();
+    let has_any = **aliases != Aliases::default() || !definitions.is_empty();
+    has_any.then(|| (NAMES, format!("digest {:016x}", xxh3_64(all().as_bytes()))))
+}
+
 /// An entry that one side lacks counts as empty, so that a later release can add settings that are off by default.
 fn compare(path: &Path, saved: &[(String, String)], identity: &[(&str, String)]) -> Result<(), Error> {
     for what in identity.iter().map(|entry| entry.0).chain(saved.iter().map(|entry| &*entry.0)) {
         let then = saved.iter().find(|entry| entry.0 == what).map_or("", |entry| &entry.1);
         let now = identity.iter().find(|entry| entry.0 == what).map_or("", |entry| &entry.1);
-        if then != now {
+        if then != now && !(what == NAMES && then.is_empty()) {
             let show = |text: &str| match text.char_indices().nth(200) {
                 Some((cut, _)) => format!("`{}…`", &text[..cut]),
                 None if text.is_empty() => "none".into(),

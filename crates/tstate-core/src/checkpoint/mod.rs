@@ -20,6 +20,7 @@ use self::directory::Directory;
 pub use self::directory::has_checkpoint;
 use self::loading::{CanGoOn, Part};
 use self::manifest::Manifest;
+pub use self::manifest::names_entry;
 pub(crate) use self::stages::Stages;
 pub use self::stages::{StageReader, StageWriter};
 use crate::error::Error;

@@ -214,6 +214,12 @@ impl System for Net {
         properties::declare(&self.structure, &self.coding, &self.measures, spec);
         if !self.annotations.finals.is_empty() {
             spec.proposition(FINAL, |marking| self.is_final(marking));
+            let mut finals = Identity::new(FINAL);
+            for marking in &self.annotations.finals {
+                finals.size(marking.len());
+                marking.iter().for_each(|&(place, tokens)| _ = finals.size(place).number(tokens));
+            }
+            spec.definitions(finals.finish());
         }
     }
 
