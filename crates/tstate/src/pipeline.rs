@@ -235,7 +235,7 @@ impl Job<'_> {
         ];
         let has_text = !identity[0].1.is_empty() || texts(self.constraints.iter().chain(&self.ends)).next().is_some();
         identity.extend(later.into_iter().filter(|(_, value)| !value.is_empty()));
-        identity.extend(has_text.then(|| names_entry(model.declared())).flatten());
+        identity.extend(has_text.then(|| names_entry(model.declared())));
         identity
     }
 

@@ -250,8 +250,19 @@ impl<'a> Builder<'a> {
         }
         let is_same =
             self.numbering.len() as u64 == states && self.edge_count() as u64 == edges && self.stopped_by.is_none();
-        let digests = self.numbering.keys.heads().par_iter().with_min_len(BLOCK).map(|&head| StateDigest::of(head));
-        let own = digest.map(|_| run.in_pool(|| digests.reduce(StateDigest::default, StateDigest::union)));
-        (is_same && own.transpose()? == digest).then_some(()).ok_or_else(changed_its_mind)
+        let own = digest.map(|_| self.digest(run)).transpose()?;
+        (is_same && own == digest).then_some(()).ok_or_else(changed_its_mind)
+    }
+
+    fn digest(&self, run: &Run) -> Result<StateDigest, Error> {
+        let heads = self.numbering.keys.heads();
+        let of_all = |heads: &[u64]| {
+            heads.iter().map(|&head| StateDigest::of(head)).fold(StateDigest::default(), StateDigest::union)
+        };
+        // A small graph is not worth starting the threads for.
+        if heads.len() <= BLOCK {
+            return Ok(of_all(heads));
+        }
+        run.in_pool(|| heads.par_chunks(BLOCK).map(of_all).reduce(StateDigest::default, StateDigest::union))
     }
 }

@@ -25,14 +25,15 @@ impl Builder<'_> {
         }
         let before = self.expanded();
         let ended = self.number_rest(run, expander);
-        let is_worth_saving = match &ended {
+        let is_worth_saving = || match &ended {
             Ok(()) => self.check_size(run).is_ok(),
             Err(error) => matches!(error.kind(), ErrorKind::Incomplete(Stop::Time | Stop::Cancelled)),
         };
         if let Some(Stage { name, question }) = stage
-            && is_worth_saving
+            && run.options.checkpoint.directory.is_some()
             && self.expanded() > before
             && self.stopped_by.is_none()
+            && is_worth_saving()
         {
             run.save_stage(name, question, |out| self.save(&expander.actions(), out))?;
         }

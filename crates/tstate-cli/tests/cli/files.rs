@@ -101,3 +101,15 @@ fn a_checkpoint_is_refused_once_a_name_in_its_formulas_means_something_else() {
     desk.run("explore f.pnml --checkpoint d", 0);
     desk.run("explore names.pnml --checkpoint d --resume", 0);
 }
+
+#[test]
+fn a_checkpoint_is_refused_once_a_first_name_takes_over_a_word_of_its_formulas() {
+    let ring = "<pnml><net><place id='p' initialMarking='1'/><place id='q'/><transition id='t'/><transition id='u'/>\
+        <arc source='p' target='t'/><arc source='t' target='q'/><arc source='q' target='u'/><arc source='u' target='p'/>\
+        </net></pnml>";
+    let desk = Desk::new().file("bare.pnml", ring).file("named.pnml", ring.replace("id='q'", "id='q' name='deadlock'"));
+    desk.run("check bare.pnml --invariant !deadlock --checkpoint c", 0);
+    desk.run("check named.pnml --invariant !deadlock", 1);
+    let resumed = desk.run("check named.pnml --invariant !deadlock --checkpoint c --resume", 2);
+    resumed.remarks(&["another meaning of the names in formulas"]);
+}

@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::frames::{FrameReader, FrameWriter, Kind, damaged};
-use crate::aliases::Aliases;
 use crate::declared::Declared;
 use crate::error::{Error, ErrorKind};
 use crate::levels::Levels;
@@ -92,14 +91,13 @@ impl Manifest {
     }
 }
 
-/// A checkpoint without this entry used no such name, so it is not compared then.
+/// The first release had no such names and wrote no such entry, so it is compared only if the checkpoint has it.
 const NAMES: &str = "meaning of the names in formulas";
 
 /// The entry of an identity for the names that a text can use and that the model's own identity does not cover.
-pub fn names_entry(Declared { aliases, definitions, .. }: &Declared) -> Option<(&'static str, String)> {
-    let all = || json!([aliases.fields, aliases.actions, definitions]).to_string();
-    let has_any = **aliases != Aliases::default() || !definitions.is_empty();
-    has_any.then(|| (NAMES, format!("digest {:016x}", xxh3_64(all().as_bytes()))))
+pub fn names_entry(Declared { aliases, definitions, .. }: &Declared) -> (&'static str, String) {
+    let all = json!([aliases.fields, aliases.actions, definitions]).to_string();
+    (NAMES, format!("digest {:016x}", xxh3_64(all.as_bytes())))
 }
 
 /// An entry that one side lacks counts as empty, so that a later release can add settings that are off by default.

@@ -20,6 +20,9 @@ const HANDLE: u64 = 1 << 63;
 const LINK_BITS: u32 = NUMBER_BITS + 1;
 const SAMPLE_PERIOD: usize = 256;
 
+/// With this much room, a tree that is made for one list and never opened still looks up many parts together.
+const LEAST_WAITING_BYTES: usize = 2048;
+
 /// One thread's means to turn keys into their stored form and back. Without `parts`, the two are the same.
 #[derive(Default)]
 pub struct Tree {
@@ -33,7 +36,7 @@ pub struct Tree {
     posted: Keys,
     /// The index there of each key that waits for some part, and the cell of its root.
     roots: Vec<(usize, u32)>,
-    /// How much may wait.
+    /// How much may wait. A flush then adds at most half a block of keys to a thread's block.
     most_bytes: usize,
     keys: usize,
 }
@@ -59,7 +62,7 @@ impl Tree {
     /// Makes room to remember `parts` parts, a power of two.
     pub fn open(&mut self, parts: usize) {
         self.deferred.open(parts);
-        self.most_bytes = 16 * parts;
+        self.most_bytes = 4 * parts;
     }
 
     pub fn capacity_bytes(&self) -> usize {
@@ -170,6 +173,7 @@ impl Tree {
     /// Replaces `out` with the stored forms of `keys`.
     #[inline]
     pub fn store_all(&mut self, parts: &Parts, keys: &Keys, out: &mut Keys) {
+        self.most_bytes = self.most_bytes.max(LEAST_WAITING_BYTES);
         out.clear();
         keys.iter().for_each(|key| self.post(Some(parts), key, out));
         self.flush(Some(parts), out);
