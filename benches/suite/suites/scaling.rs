@@ -80,7 +80,7 @@ fn bytes_moved(phase: Phase, run: &Measured) -> f64 {
     match phase {
         Phase::Starting => (CACHE_LINE_BYTES + 8.0) * initial,
         Phase::Exploring => search,
-        Phase::Saving => 3.0 * run.number("checkpoint_bytes"),
+        Phase::Saving => 3.0 * (run.number("checkpoint_bytes") + graph),
         Phase::Resuming => 5.0 * run.number("checkpoint_bytes"),
         Phase::Tracing => 1.5 * search,
         Phase::Graph => 2.0 * search + CACHE_LINE_BYTES * states + graph,

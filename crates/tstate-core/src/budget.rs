@@ -175,14 +175,14 @@ impl Budget {
         self.update(|progress| progress.phase = phase);
     }
 
-    /// Counts `work` as `phase` if the run is exploring. A search for a trace stays part of tracing.
-    pub(crate) fn aside<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
-        if self.progress().phase != Phase::Exploring {
+    /// Counts `work` as `phase` if the run is in the phase `within`, so that a search for a trace stays part of tracing.
+    pub(crate) fn aside<T>(&self, within: Phase, phase: Phase, work: impl FnOnce() -> T) -> T {
+        if self.progress().phase != within {
             return work();
         }
         self.enter(phase);
         let result = work();
-        self.enter(Phase::Exploring);
+        self.enter(within);
         result
     }
 

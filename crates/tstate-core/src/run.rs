@@ -14,7 +14,7 @@ use crate::model::Model;
 use crate::options::Options;
 use crate::outcome::{Outcome, Verdict};
 use crate::peers::{Alone, Peers};
-use crate::progress::Progress;
+use crate::progress::{Phase, Progress};
 use crate::threads::Threads;
 use crate::violation::Violation;
 
@@ -142,7 +142,9 @@ impl<'a> Run<'a> {
         question: &str,
         write: impl FnOnce(&mut StageWriter) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.shared.stages.get().map_or(Ok(()), |stages| stages.save(name, question, write))
+        let save =
+            |stages: &Stages| self.budget.aside(Phase::Graph, Phase::Saving, || stages.save(name, question, write));
+        self.shared.stages.get().map_or(Ok(()), save)
     }
 
     /// The stage called `name`, if it was saved for this `question`.

@@ -35,7 +35,8 @@ impl Builder<'_> {
             && self.stopped_by.is_none()
             && is_worth_saving()
         {
-            run.save_stage(name, question, |out| self.save(&expander.actions(), out))?;
+            let actions = expander.actions();
+            run.save_stage(name, question, |out| run.in_pool(|| self.save(&actions, out))?)?;
         }
         ended.map(|()| saved.is_some())
     }
@@ -43,8 +44,8 @@ impl Builder<'_> {
     fn save(&self, actions: &[Action], out: &mut StageWriter) -> Result<(), Error> {
         out.numbers([self.initial, self.numbering.len(), self.size_bytes()].map(|count| count as u64))?;
         out.keys(self.numbering.keys.iter())?;
-        out.numbers(self.offsets.windows(2).map(|ends| (ends[1] - ends[0]) as u64))?;
-        out.numbers((0..self.targets.len()).map(|edge| self.targets.get(edge) as u64))?;
+        out.numbers_by_index(self.expanded(), |vertex| (self.offsets[vertex + 1] - self.offsets[vertex]) as u64)?;
+        out.numbers_by_index(self.targets.len(), |edge| self.targets.get(edge) as u64)?;
         save_edge_numbers(&self.labels, out)?;
         out.numbers(self.dropped.iter().flat_map(|(source, label)| [source as u64, label.into()]))?;
         out.numbers([actions.len() as u64])?;
@@ -121,7 +122,7 @@ fn each_member(saved: &mut StageReader, mut receive: impl FnMut(usize)) -> Resul
 
 /// The number that stands for none becomes zero, which is short.
 fn save_edge_numbers(numbers: &EdgeNumbers, out: &mut StageWriter) -> Result<(), Error> {
-    out.numbers((0..numbers.count()).map(|edge| numbers.get(edge).wrapping_add(1).into()))
+    out.numbers_by_index(numbers.count(), |edge| numbers.get(edge).wrapping_add(1).into())
 }
 
 fn load_edge_numbers(numbers: &mut EdgeNumbers, saved: &mut StageReader) -> Result<(), Error> {

@@ -146,7 +146,7 @@ impl<'a> Checkpoints<'a> {
         if self.saved == Some(extent(&state.levels, &state.total)) {
             return Ok(());
         }
-        run.budget.aside(Phase::Saving, || self.replace(run, state, next_level))
+        run.budget.aside(Phase::Exploring, Phase::Saving, || self.replace(run, state, next_level))
     }
 
     /// Writes this process's parts, and gives their checksums.

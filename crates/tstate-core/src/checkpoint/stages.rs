@@ -5,6 +5,7 @@
 use std::cell::Cell;
 use std::fs;
 
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::directory::{Directory, existing};
@@ -70,6 +71,31 @@ impl StageWriter {
     /// Adds a list of numbers.
     pub fn numbers(&mut self, numbers: impl IntoIterator<Item = u64>) -> Result<(), Error> {
         numbers.into_iter().try_for_each(|number| self.add(|bytes| write_number(bytes, number)))?;
+        self.end_list()
+    }
+
+    /// Adds a long list, of `number` for each index below `count`. Call it in a pool, whose threads encode the next
+    /// frames while one of them writes the last.
+    pub fn numbers_by_index(&mut self, count: usize, number: impl Fn(usize) -> u64 + Sync) -> Result<(), Error> {
+        const NUMBERS_A_FRAME: usize = FRAME_BYTES / 4;
+        let frames = 8 * rayon::current_num_threads();
+        let mut ready = vec![Vec::new(); frames];
+        let mut next = ready.clone();
+        // The last round encodes nothing, and writes the frames of the one before.
+        for first in (0..count + frames * NUMBERS_A_FRAME).step_by(frames * NUMBERS_A_FRAME) {
+            let encode = |(frame, slot): (usize, &mut Vec<u8>)| {
+                // Neighbouring lists share a cache line, so the one that grows is kept on this thread's stack.
+                let mut bytes = std::mem::take(slot);
+                bytes.clear();
+                let start = first + frame * NUMBERS_A_FRAME;
+                (start..count.min(start + NUMBERS_A_FRAME)).for_each(|index| write_number(&mut bytes, number(index)));
+                *slot = bytes;
+            };
+            let mut full = ready.iter().take_while(|bytes| !bytes.is_empty());
+            let write = || full.try_for_each(|bytes| self.file.write(Kind::Stage, bytes));
+            rayon::join(write, || next.par_iter_mut().enumerate().with_max_len(1).for_each(encode)).0?;
+            std::mem::swap(&mut ready, &mut next);
+        }
         self.end_list()
     }
 

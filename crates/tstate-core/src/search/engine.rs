@@ -62,11 +62,11 @@ impl<'a> Engine<'a> {
                 if let Some(ending) = next_level.and_then(|found| self.ending(found)) {
                     return Ok(ending);
                 }
-                self.run.budget.aside(Phase::Resuming, || {
+                self.run.budget.aside(Phase::Exploring, Phase::Resuming, || {
                     checkpoints.restore(self.run, &mut self.state, &mut |state| self.limiter.can_go_on(state))
                 })?;
             }
-            _ => self.run.budget.aside(Phase::Starting, || self.seed())?,
+            _ => self.run.budget.aside(Phase::Exploring, Phase::Starting, || self.seed())?,
         }
         self.go_on(checkpoints)
     }
