@@ -29,11 +29,15 @@ const PHASES: [Phase; 11] = [
 ];
 
 pub fn scaling(bench: &Bench, models: &[String]) -> Result<()> {
-    // One run has every phase, and is long enough.
+    // The runs take turns, so that a slow minute does not fall on one number of threads alone.
     let once = Bench { runs: 1, cap_seconds: 5 * bench.cap_seconds, ..bench.clone() };
     for model in models {
-        let alone = once.child(Contender::Phases, model, 1)??;
-        let together = once.child(Contender::Phases, model, bench.threads)??;
+        let mut alone = Vec::new();
+        let mut together = Vec::new();
+        for _ in 0..bench.runs {
+            alone.push(once.child(Contender::Phases, model, 1)??);
+            together.push(once.child(Contender::Phases, model, bench.threads)??);
+        }
         print_phases(model, bench.threads, &alone, &together);
     }
     println!(
@@ -43,27 +47,36 @@ pub fn scaling(bench: &Bench, models: &[String]) -> Result<()> {
     crowding(bench)
 }
 
-fn print_phases(model: &str, threads: usize, alone: &Measured, together: &Measured) {
+/// The median of `figure` over the runs that have it.
+fn median(runs: &[Measured], figure: impl Fn(&Measured) -> Option<f64>) -> Option<f64> {
+    let mut figures: Vec<f64> = runs.iter().filter_map(figure).collect();
+    figures.sort_by(f64::total_cmp);
+    figures.get(figures.len() / 2).copied()
+}
+
+fn print_phases(model: &str, threads: usize, alone: &[Measured], together: &[Measured]) {
     let on_many = format!("On {threads}");
     let projection = format!("Bound on {PROJECTED_CORES} cores (projected)");
     let columns =
         ["Phase", "Seconds on 1", &on_many, "Speed-up", "Serial", "Lock waits", "MB moved (estimated)", &projection];
-    let listing = alone.number("listing_seconds");
+    let number = |runs: &[Measured], name: &str| median(runs, |run| run.output[name].as_f64()).unwrap_or(f64::NAN);
+    let listing = number(alone, "listing_seconds");
     table(&format!("`{model}`, leaving out the {listing:.2} s that `init` takes each time"), &columns);
     for phase in PHASES {
-        let seconds = |run: &Measured, name: &str| {
+        let seconds_of = |run: &Measured, name: &str| {
             let lists = matches!(phase, Phase::Starting | Phase::Graph);
             let listing = if lists { run.number("listing_seconds") } else { 0.0 };
             Some((run.output["phases"][phase.to_string()][name].as_f64()? - listing).max(0.0))
         };
+        let seconds = |runs: &[Measured], name: &str| median(runs, |run| seconds_of(run, name));
         // A few samples say nothing.
         let Some(one) = seconds(alone, "seconds").filter(|&seconds| seconds >= 0.02) else { continue };
         let Some((many, serial)) = seconds(together, "seconds").zip(seconds(together, "serial_seconds")) else {
             continue;
         };
         let serial = (serial / one).min(1.0);
-        let waits = (phase == Phase::Exploring).then(|| together.number("lock_wait_seconds") / one);
-        let bytes = bytes_moved(phase, together);
+        let waits = (phase == Phase::Exploring).then(|| number(together, "lock_wait_seconds") / one);
+        let bytes = bytes_moved(phase, &together[0]);
         let stuck = (serial + waits.unwrap_or(0.0)).min(1.0);
         let bound = (1.0 / (stuck + (1.0 - stuck) / PROJECTED_CORES)).min(one * PROJECTED_BYTES_A_SECOND / bytes);
         let waits = waits.map_or(String::new(), |share| format!("{:.2}%", 100.0 * share));

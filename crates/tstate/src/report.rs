@@ -176,6 +176,12 @@ impl<S> Report<S> {
         self.outcome.resumed
     }
 
+    /// With a checkpoint directory, whether the run saved anything that was not there before. If a time limit ended a
+    /// run that did not, resuming with the same limit will get no further.
+    pub fn has_advanced(&self) -> Option<bool> {
+        self.outcome.advanced
+    }
+
     /// The size of what was explored, in one line.
     pub fn size_line(&self) -> String {
         self.outcome.size_line()

@@ -38,6 +38,9 @@ fn after_stop(run: &RunReport) -> Vec<String> {
         _ => Vec::new(),
     };
     match &options.checkpoint {
+        Some(_) if stop == Stop::Time && report.is_resumed() && report.has_advanced() == Some(false) => {
+            advice = vec!["--resume with a longer --timeout: this run was too short to save anything new".into()];
+        }
         Some(directory) if stop.is_limit() && tstate::has_checkpoint(directory) => {
             advice.push(format!("--resume, to continue from the checkpoint in {}", directory.display()));
         }

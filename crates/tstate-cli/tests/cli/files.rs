@@ -113,3 +113,10 @@ fn a_checkpoint_is_refused_once_a_first_name_takes_over_a_word_of_its_formulas()
     let resumed = desk.run("check named.pnml --invariant !deadlock --checkpoint c --resume", 2);
     resumed.remarks(&["another meaning of the names in formulas"]);
 }
+
+#[test]
+fn a_resumed_run_that_saved_nothing_new_says_that_it_was_too_short() {
+    let desk = Desk::new();
+    desk.run("explore two-phase:5 --max-states 100 --checkpoint c", 3).prints(&["--resume, to continue"]);
+    desk.run("explore two-phase:5 --checkpoint c --resume --timeout 0s", 3).prints(&["too short to save anything new"]);
+}

@@ -138,7 +138,7 @@ fn slots(calls: u32, spills: bool) -> Option<u32> {
         if report.properties()[0].trace().is_some() {
             assert_eq!(path_of(&report, "not all"), expected);
             return Some(slot);
-        } else if report.to_json().contains(r#""advanced":false"#) {
+        } else if report.has_advanced() == Some(false) {
             assert!(report.to_string().contains("give it more time"), "{report}");
             return None;
         }
