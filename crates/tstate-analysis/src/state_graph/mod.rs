@@ -94,9 +94,10 @@ impl StateGraph {
             builder.number_in_stages(team, &expander)?
         } else {
             builder.number_initial(team)?;
-            builder.number_shared(&expander, team).map(|()| false)?
+            builder.number_shared(&expander, team)?;
+            builder.check_size(run)?;
+            false
         };
-        builder.check_size(run)?;
 
         let Builder { mut offsets, targets, mut labels, mut dropped, mut tape, mut stopped_by, numbering, .. } =
             builder;

@@ -12,7 +12,7 @@ use super::request::Stage;
 use crate::team::Team;
 
 impl Builder<'_> {
-    /// Builds the graph in one process, from what an earlier run saved if one did, and says whether one did.
+    /// Builds and checks the graph in one process, from what an earlier run saved if one did, and says whether one did.
     pub fn number_in_stages(&mut self, team: &Team, expander: &Expander) -> Result<bool, Error> {
         let run = team.run();
         // A saved graph does not say where its levels end.
@@ -24,16 +24,15 @@ impl Builder<'_> {
             None => self.number_initial(team)?,
         }
         let before = self.expanded();
-        let ended = self.number_rest(run, expander);
-        let is_worth_saving = || match &ended {
-            Ok(()) => self.check_size(run).is_ok(),
+        let ended = self.number_rest(run, expander).and_then(|()| self.check_size(run));
+        let is_worth_saving = match &ended {
+            Ok(()) => true,
             Err(error) => matches!(error.kind(), ErrorKind::Incomplete(Stop::Time | Stop::Cancelled)),
         };
         if let Some(Stage { name, question }) = stage
-            && run.options.checkpoint.directory.is_some()
+            && is_worth_saving
             && self.expanded() > before
             && self.stopped_by.is_none()
-            && is_worth_saving()
         {
             let actions = expander.actions();
             run.save_stage(name, question, |out| run.in_pool(|| self.save(&actions, out))?)?;
